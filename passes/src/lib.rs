@@ -1,0 +1,1 @@
+//! The source of the LLVM pass plugin, and the names of its transforms.
