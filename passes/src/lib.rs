@@ -1,1 +1,55 @@
-//! The source of the LLVM pass plugin, and the names of its transforms.
+//! The source of payoff's LLVM pass plugin, and how to build it and switch its transforms on.
+
+mod transform;
+
+pub use transform::{ParseTransformError, Transform};
+
+use include_dir::{Dir, include_dir};
+
+/// The plugin's C++ sources and headers, in one flat folder.
+pub static SOURCES: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/plugin");
+
+/// One translation unit for the whole plugin, so that LLVM's headers are parsed once.
+/// The extracted [`SOURCES`] must be beside it or on the include path.
+pub fn unity_source() -> String {
+    let mut includes: Vec<String> = SOURCES
+        .files()
+        .map(include_dir::File::path)
+        .filter(|path| path.extension().is_some_and(|extension| extension == "cpp"))
+        .map(|path| format!("#include \"{}\"\n", path.display()))
+        .collect();
+    includes.sort();
+    includes.concat()
+}
+
+/// What the C++ compiler needs after `llvm-config --cxxflags` to produce the plugin.
+pub fn compile_flags() -> &'static [&'static str] {
+    // The passes take milliseconds, so optimizing them would only delay the first run. Hidden inline
+    // functions bind within the plugin, which makes it load faster.
+    &["-O0", "-fPIC", "-shared", "-fvisibility-inlines-hidden"]
+}
+
+/// Flags that add `transforms` to clang's standard pipeline.
+pub fn clang_flags(plugin: &str, transforms: &[Transform]) -> Vec<String> {
+    // Only `-fplugin` loads the library early enough for its option to be parsed.
+    let mut flags = vec![
+        format!("-fplugin={plugin}"),
+        format!("-fpass-plugin={plugin}"),
+    ];
+    for transform in transforms {
+        flags.extend(["-mllvm".to_owned(), request(transform)]);
+    }
+    flags
+}
+
+/// Flags that add `transforms` to a `default<O2>`-style pipeline of opt, and that let
+/// `-passes=` name any transform.
+pub fn opt_flags(plugin: &str, transforms: &[Transform]) -> Vec<String> {
+    let mut flags = vec![format!("-load-pass-plugin={plugin}")];
+    flags.extend(transforms.iter().map(request));
+    flags
+}
+
+fn request(transform: &Transform) -> String {
+    format!("-payoff-transform={transform}")
+}

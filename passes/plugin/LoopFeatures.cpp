@@ -1,0 +1,65 @@
+#include "LoopFeatures.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/ProfDataUtils.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+namespace payoff {
+
+LoopFeatures describeLoop(Loop *L, ScalarEvolution &SE, Type *ElementType) {
+  LoopFeatures Features;
+  Features.ElementType = ElementType;
+  if (!L)
+    return Features;
+
+  if (unsigned Exact = SE.getSmallConstantTripCount(L))
+    Features.TripCount = Exact;
+  else if (L->getHeader()->getParent()->hasProfileData())
+    Features.TripCount = getLoopEstimatedTripCount(L);
+
+  uint64_t Size = 0;
+  for (const BasicBlock *Block : L->blocks())
+    Size += count_if(*Block, [](const Instruction &I) { return !I.isDebugOrPseudoInst(); });
+  Features.LoopSize = Size;
+  return Features;
+}
+
+std::optional<double> probabilityOfTrue(const Instruction &Choice) {
+  SmallVector<uint32_t, 2> Weights;
+  if (!isa<BranchInst, SelectInst>(Choice) || !extractBranchWeights(Choice, Weights) ||
+      Weights.size() != 2)
+    return std::nullopt;
+  double Total = static_cast<double>(Weights[0]) + Weights[1];
+  if (Total == 0)
+    return std::nullopt;
+  return Weights[0] / Total;
+}
+
+std::optional<double> probabilityOfReaching(const BasicBlock &Block, const Loop &L,
+                                            const DominatorTree &DT) {
+  const BasicBlock *Latch = L.getLoopLatch();
+  if (!Latch || DT.dominates(&Block, Latch))
+    return std::nullopt;
+
+  double Probability = 1;
+  for (const BasicBlock *Current = &Block; !DT.dominates(Current, Latch);) {
+    const BasicBlock *Previous = Current->getSinglePredecessor();
+    if (!Previous)
+      return std::nullopt;
+    if (!Previous->getSingleSuccessor()) {
+      const Instruction *Branch = Previous->getTerminator();
+      std::optional<double> True = probabilityOfTrue(*Branch);
+      if (!True)
+        return std::nullopt;
+      Probability *= Branch->getSuccessor(0) == Current ? *True : 1 - *True;
+    }
+    Current = Previous;
+  }
+  return Probability;
+}
+
+} // namespace payoff

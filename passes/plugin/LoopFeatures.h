@@ -1,0 +1,41 @@
+// What is known at compile time about whether a rewrite will pay off.
+#ifndef PAYOFF_LOOPFEATURES_H
+#define PAYOFF_LOOPFEATURES_H
+
+#include <cstdint>
+#include <optional>
+
+namespace llvm {
+class BasicBlock;
+class DominatorTree;
+class Instruction;
+class Loop;
+class ScalarEvolution;
+class Type;
+} // namespace llvm
+
+namespace payoff {
+
+struct LoopFeatures {
+  /// A constant trip count, or else a profile's estimate.
+  std::optional<uint64_t> TripCount;
+  /// How often the deciding condition holds. From a profile or a hint, never from a heuristic.
+  std::optional<double> BranchProbability;
+  llvm::Type *ElementType = nullptr;
+  /// IR instructions in the loop.
+  std::optional<uint64_t> LoopSize;
+};
+
+/// Every feature but the probability. `L` is null for code outside any loop.
+LoopFeatures describeLoop(llvm::Loop *L, llvm::ScalarEvolution &SE, llvm::Type *ElementType);
+
+/// The weighted share of the true side of a two-way branch or a select.
+std::optional<double> probabilityOfTrue(const llvm::Instruction &Choice);
+
+/// The share of the iterations of `L` that run `Block`, if every branch on the way has weights.
+std::optional<double> probabilityOfReaching(const llvm::BasicBlock &Block, const llvm::Loop &L,
+                                            const llvm::DominatorTree &DT);
+
+} // namespace payoff
+
+#endif

@@ -1,0 +1,22 @@
+// The entry point that clang and opt look for.
+#include "Registration.h"
+
+#include "llvm/Config/llvm-config.h"
+#if LLVM_VERSION_MAJOR >= 22
+#include "llvm/Plugins/PassPlugin.h"
+#else
+#include "llvm/Passes/PassPlugin.h"
+#endif
+
+static void registerPayoffTransforms(llvm::PassBuilder &PB) {
+  payoff::placeRequestedTransforms(PB);
+}
+
+extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  llvm::PassPluginLibraryInfo Info{};
+  Info.APIVersion = LLVM_PLUGIN_API_VERSION;
+  Info.PluginName = "payoff";
+  Info.PluginVersion = LLVM_VERSION_STRING;
+  Info.RegisterPassBuilderCallbacks = registerPayoffTransforms;
+  return Info;
+}
