@@ -1,5 +1,10 @@
 // The entry point that clang and opt look for.
+#include "ConditionalPromotion.h"
+#include "EvlReverse.h"
+#include "GepReassociation.h"
+#include "MinFinding.h"
 #include "Registration.h"
+#include "VectorMemory.h"
 
 #include "llvm/Config/llvm-config.h"
 #if LLVM_VERSION_MAJOR >= 22
@@ -9,6 +14,11 @@
 #endif
 
 static void registerPayoffTransforms(llvm::PassBuilder &PB) {
+  payoff::registerConditionalPromotion(PB);
+  payoff::registerMinFinding(PB);
+  payoff::registerGepReassociation(PB);
+  payoff::registerEvlReverse(PB);
+  payoff::registerVectorMemory(PB);
   payoff::placeRequestedTransforms(PB);
 }
 

@@ -32,10 +32,7 @@ pub fn compile_flags() -> &'static [&'static str] {
 /// Flags that add `transforms` to clang's standard pipeline.
 pub fn clang_flags(plugin: &str, transforms: &[Transform]) -> Vec<String> {
     // Only `-fplugin` loads the library early enough for its option to be parsed.
-    let mut flags = vec![
-        format!("-fplugin={plugin}"),
-        format!("-fpass-plugin={plugin}"),
-    ];
+    let mut flags = vec![format!("-fplugin={plugin}"), format!("-fpass-plugin={plugin}")];
     for transform in transforms {
         flags.extend(["-mllvm".to_owned(), request(transform)]);
     }

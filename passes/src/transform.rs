@@ -41,18 +41,8 @@ static PASSES: [Pass; 5] = [
         arity: Arity::AtMostOne,
         oldest_llvm: 19,
     },
-    Pass {
-        name: "min-finding",
-        choices: &[],
-        arity: Arity::AtMostOne,
-        oldest_llvm: 19,
-    },
-    Pass {
-        name: "gep-reassociation",
-        choices: &["undo"],
-        arity: Arity::AtMostOne,
-        oldest_llvm: 19,
-    },
+    Pass { name: "min-finding", choices: &[], arity: Arity::AtMostOne, oldest_llvm: 19 },
+    Pass { name: "gep-reassociation", choices: &["undo"], arity: Arity::AtMostOne, oldest_llvm: 19 },
     Pass {
         name: "evl-reverse",
         choices: &["strided", "splice", "cancel"],
@@ -61,14 +51,7 @@ static PASSES: [Pass; 5] = [
     },
     Pass {
         name: "vector-memory",
-        choices: &[
-            "uniform",
-            "one-lane",
-            "consecutive",
-            "splat-gep",
-            "extract",
-            "demanded",
-        ],
+        choices: &["uniform", "one-lane", "consecutive", "splat-gep", "extract", "demanded"],
         arity: Arity::Any,
         oldest_llvm: 19,
     },
@@ -124,12 +107,10 @@ impl FromStr for Transform {
             .iter()
             .find(|pass| pass.name == name)
             .ok_or_else(|| ParseTransformError::UnknownName(spelling.to_owned()))?;
-        let parameters =
-            pass.parameters(suffix)
-                .ok_or_else(|| ParseTransformError::InvalidParameter {
-                    spelling: spelling.to_owned(),
-                    usage: pass.usage(),
-                })?;
+        let parameters = pass.parameters(suffix).ok_or_else(|| ParseTransformError::InvalidParameter {
+            spelling: spelling.to_owned(),
+            usage: pass.usage(),
+        })?;
         Ok(Self { pass, parameters })
     }
 }

@@ -3,7 +3,7 @@
 //! `PAYOFF_GENERATED_LOOPS` sets how many loops each suite generates, `PAYOFF_GENERATED_SEED` the
 //! first seed, and `PAYOFF_GENERATED_LLVM` the version of LLVM. Loop `loop_N` comes from seed N.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
@@ -54,15 +54,9 @@ impl Suite<'_> {
             for seeds in seeds.chunks(LOOPS_PER_EXECUTABLE) {
                 // A failure leaves the folder behind, to be looked at.
                 let folder = tempfile::tempdir().unwrap().keep();
-                let batch = Batch {
-                    suite: self,
-                    llvm,
-                    plugin: &plugin,
-                    machine,
-                    folder: &folder,
-                };
+                let batch = Batch { suite: self, llvm, plugin: &plugin, machine, folder: &folder };
                 batch.write_sources(seeds);
-                let baseline = batch.build_and_run("");
+                let baseline = batch.build_and_run("", "^$");
                 assert_eq!(baseline.digests.lines().count(), seeds.len());
                 for (variant, fired) in self.variants.iter().zip(&mut fired) {
                     *fired += batch.compare(variant, &baseline);
@@ -79,11 +73,8 @@ impl Suite<'_> {
 }
 
 fn setting(name: &str, default: u64) -> u64 {
-    env::var(name).map_or(default, |value| {
-        value
-            .parse()
-            .unwrap_or_else(|_| panic!("{name} must be a number"))
-    })
+    env::var(name)
+        .map_or(default, |value| value.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
 
 struct Batch<'a> {
@@ -131,15 +122,14 @@ impl Batch<'_> {
         run(self.clang().args(["-c", "driver.c"]));
     }
 
-    fn build_and_run(&self, variant: &str) -> Outcome {
+    /// Records the remarks of the passes whose names match `recorded`.
+    fn build_and_run(&self, variant: &str, recorded: &str) -> Outcome {
         let transforms = parse_variant(variant);
         let mut compile = self.clang();
-        if let Some(tested) = transforms.last() {
+        if !transforms.is_empty() {
             compile.args(clang_flags(self.plugin, &transforms));
-            compile.arg(format!("-foptimization-record-passes={}", tested.name()));
-        } else {
-            compile.arg("-foptimization-record-passes=^$");
         }
+        compile.arg(format!("-foptimization-record-passes={recorded}"));
         run(compile
             .args(self.suite.flags)
             .args(["-fverify-intermediate-code", "-fno-verbose-asm", "-S"])
@@ -164,24 +154,27 @@ impl Batch<'_> {
             String::from_utf8_lossy(&output.stderr),
         );
         let read = |name| fs::read_to_string(self.folder.join(name)).unwrap();
-        Outcome {
-            digests,
-            assembly: read("kernels.s"),
-            remarks: read("remarks.yaml"),
-        }
+        Outcome { digests, assembly: read("kernels.s"), remarks: read("remarks.yaml") }
     }
 
     /// Returns the number of loops in which the variant fired.
     fn compare(&self, variant: &str, baseline: &Outcome) -> usize {
-        let outcome = self.build_and_run(variant);
+        let tested = parse_variant(variant).last().unwrap().name();
+        let outcome = self.build_and_run(variant, tested);
         let context = self.describe(variant);
-        let fired = functions_that_fired(&outcome.remarks);
-        let alone = parse_variant(variant).len() == 1;
+        let mut fired = rewrites_by_function(&outcome.remarks);
+        let earlier = variant.rsplit_once(' ').map(|(earlier, _)| earlier);
+        if let Some(earlier) = earlier {
+            // An earlier transform may report under the same name.
+            let remarks = self.build_and_run(earlier, tested).remarks;
+            let before = rewrites_by_function(&remarks);
+            fired.retain(|name, count| *count > before.get(name).copied().unwrap_or(0));
+        }
         assert_eq!(outcome.digests.len(), baseline.digests.len(), "{context}");
         for (found, expected) in outcome.digests.lines().zip(baseline.digests.lines()) {
             assert_eq!(found, expected, "{context}: the outputs differ");
             let (name, _) = found.split_once(' ').unwrap();
-            if alone && !fired.contains(name) {
+            if earlier.is_none() && !fired.contains_key(name) {
                 assert!(
                     machine_code(&outcome.assembly, name) == machine_code(&baseline.assembly, name),
                     "{context}: {name} changed although nothing fired in it"
@@ -201,26 +194,25 @@ fn parse_variant(variant: &str) -> Vec<Transform> {
     spellings.map(|word| word.parse().unwrap()).collect()
 }
 
-fn functions_that_fired(remarks: &str) -> HashSet<&str> {
-    remarks
-        .split("--- !")
-        .filter(|remark| remark.starts_with("Passed"))
-        .filter_map(|remark| remark.lines().find_map(|l| l.strip_prefix("Function:")))
-        .map(str::trim)
-        .collect()
+fn rewrites_by_function(remarks: &str) -> HashMap<&str, usize> {
+    let mut counts = HashMap::new();
+    for remark in remarks.split("--- !").filter(|remark| remark.starts_with("Passed")) {
+        let function = remark.lines().find_map(|line| line.strip_prefix("Function:")).unwrap();
+        *counts.entry(function.trim()).or_default() += 1;
+    }
+    counts
 }
 
-/// A function's assembly, without the label numbers that run through the whole file.
+/// A function's assembly, without line tables or the label numbers that run through the file.
 fn machine_code(assembly: &str, function: &str) -> String {
     let (_, rest) = assembly.split_once(&format!("\n{function}:")).unwrap();
     let (body, _) = rest.split_once(".Lfunc_end").unwrap();
+    let body: String = body.split_inclusive('\n').filter(|line| !line.starts_with("\t.loc\t")).collect();
     let mut pieces = body.split(".L");
     let mut code = pieces.next().unwrap().to_owned();
     for piece in pieces {
         let kind = |c: char| c.is_ascii_alphabetic() || c == '_';
-        code += piece
-            .trim_start_matches(kind)
-            .trim_start_matches(|c: char| c.is_ascii_digit());
+        code += piece.trim_start_matches(kind).trim_start_matches(|c: char| c.is_ascii_digit());
     }
     code
 }

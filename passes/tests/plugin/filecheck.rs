@@ -43,11 +43,8 @@ fn check_every_file(llvm: Llvm) {
             .replace("%clang", &clang)
             .replace("%s", file.to_str().unwrap())
             .replace("%t", scratch.path().join("t").to_str().unwrap());
-        let output = attempt(
-            Command::new("bash")
-                .env("PATH", &search_path)
-                .args(["-exo", "pipefail", "-c", &script]),
-        );
+        let output =
+            attempt(Command::new("bash").env("PATH", &search_path).args(["-exo", "pipefail", "-c", &script]));
         if !output.status.success() {
             let errors = String::from_utf8_lossy(&output.stderr);
             failures.push(format!("{}:\n{errors}", file.display()));

@@ -62,10 +62,6 @@ pub fn attempt(command: &mut Command) -> Output {
 pub fn run(command: &mut Command) -> String {
     let output = attempt(command);
     let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        output.status.success(),
-        "{command:?}: {}\n{errors}",
-        output.status
-    );
+    assert!(output.status.success(), "{command:?}: {}\n{errors}", output.status);
     String::from_utf8(output.stdout).unwrap()
 }

@@ -1,0 +1,76 @@
+#include "ConditionalPromotion.h"
+
+#include "PromotionRewrite.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+
+using namespace llvm;
+
+namespace payoff {
+namespace {
+
+constexpr const char *ConditionalPromotionName = "conditional-promotion";
+
+class ConditionalPromotionPass : public PassInfoMixin<ConditionalPromotionPass> {
+public:
+  explicit ConditionalPromotionPass(GuardLowering How) : How(How) {}
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
+    LoopContext Context(F, FAM);
+    const TargetTransformInfo &TTI = FAM.getResult<TargetIRAnalysis>(F);
+    std::vector<PromotionCandidate> Candidates = findPromotionCandidates(Context, How);
+
+    // An access that an outer loop declined may be erased from an inner one, so report first.
+    for (const PromotionCandidate &Candidate : Candidates)
+      report(Candidate);
+
+    bool Changed = false;
+    for (const PromotionCandidate &Candidate : Candidates)
+      if (!Candidate.Obstacle) {
+        promoteToRegister(Candidate, How, Context, TTI);
+        Changed = true;
+      }
+    return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+
+private:
+  static void report(const PromotionCandidate &Candidate) {
+    const Instruction &At = *Candidate.Accesses.front();
+    if (Candidate.Obstacle)
+      remarkDeclined(ConditionalPromotionName, *Candidate.Obstacle, At, Candidate.Features);
+    else if (Candidate.Updates.empty())
+      remarkFired(ConditionalPromotionName, {"Promoted", "kept the value in a register"}, At,
+                  Candidate.Features);
+    else
+      remarkFired(ConditionalPromotionName,
+                  {"PromotedReduction", "accumulated in a register and merged at the exits"}, At,
+                  Candidate.Features);
+  }
+
+  GuardLowering How;
+};
+
+bool addConditionalPromotion(StringRef Parameter, FunctionPassManager &FPM) {
+  auto How = StringSwitch<std::optional<GuardLowering>>(Parameter)
+                 .Case("", GuardLowering::Branch)
+                 .Case("branch", GuardLowering::Branch)
+                 .Case("masked", GuardLowering::Masked)
+                 .Case("select", GuardLowering::Select)
+                 .Default(std::nullopt);
+  if (How)
+    FPM.addPass(ConditionalPromotionPass(*How));
+  return How.has_value();
+}
+
+} // namespace
+
+void registerConditionalPromotion(PassBuilder &PB) {
+  // The clean-up flattens the blocks that the accesses have left, ready for the vectorizer.
+  registerTransform(PB, {ConditionalPromotionName, "conditional-promotion[<branch|masked|select>]",
+                         addConditionalPromotion, Placement::BeforeVectorizer,
+                         "instcombine<no-verify-fixpoint>,simplifycfg,"
+                         "instcombine<no-verify-fixpoint>"});
+}
+
+} // namespace payoff

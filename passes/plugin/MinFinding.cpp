@@ -1,0 +1,121 @@
+#include "MinFinding.h"
+
+#include "MinFindingAnalysis.h"
+
+#include "llvm/IR/IRBuilder.h"
+
+using namespace llvm;
+
+namespace payoff {
+namespace {
+
+constexpr const char *MinFindingName = "min-finding";
+
+/// Gives each select and phi that picks an index a twin that picks its element. The comparison is
+/// untouched, so ties and NaNs go the way they went.
+class ElementCarrier {
+public:
+  ElementCarrier(const MinFindingCandidate &Candidate, BasicBlock &Preheader)
+      : Candidate(Candidate), Preheader(Preheader) {}
+
+  /// Returns the header phi that always equals the reload.
+  Value *build() { return twinOfPhi(*Candidate.Best); }
+
+private:
+  Value *loadFirstElement() {
+    IRBuilder<> Builder(Preheader.getTerminator());
+    SmallDenseMap<Value *, Value *> AtEntry;
+    AtEntry[Candidate.Best] = Candidate.Best->getIncomingValueForBlock(&Preheader);
+    for (Instruction *Step : Candidate.AddressSteps) {
+      Instruction *Copy = Builder.Insert(Step->clone());
+      for (Use &Operand : Copy->operands())
+        if (Value *Replacement = AtEntry.lookup(Operand))
+          Operand = Replacement;
+      AtEntry[Step] = Copy;
+    }
+    LoadInst &Reload = *Candidate.Reload;
+    LoadInst *First = Builder.CreateAlignedLoad(
+        Reload.getType(), AtEntry[Reload.getPointerOperand()], Reload.getAlign(), "first");
+    First->setDebugLoc(Reload.getDebugLoc());
+    return First;
+  }
+
+  Value *elementAt(Value *Index, Instruction *At) {
+    if (LoadInst *Element = Candidate.Elements.lookup({Index, At})) {
+      // The reload made no such promises about its value.
+      Element->dropPoisonGeneratingMetadata();
+      return Element;
+    }
+    if (Value *Twin = Twins.lookup(Index))
+      return Twin;
+    if (auto *Select = dyn_cast<SelectInst>(Index))
+      return twinOfSelect(*Select);
+    return twinOfPhi(*cast<PHINode>(Index));
+  }
+
+  Value *twinOfSelect(SelectInst &Select) {
+    Value *IfTrue = elementAt(Select.getTrueValue(), &Select);
+    Value *IfFalse = elementAt(Select.getFalseValue(), &Select);
+    return Twins[&Select] = IRBuilder<>(&Select).CreateSelect(Select.getCondition(), IfTrue,
+                                                              IfFalse, "element", &Select);
+  }
+
+  Value *twinOfPhi(PHINode &Phi) {
+    PHINode *Twin = IRBuilder<>(&Phi).CreatePHI(Candidate.Reload->getType(),
+                                                Phi.getNumIncomingValues(), "element");
+    Twins[&Phi] = Twin;
+    for (auto [Index, From] : zip(Phi.incoming_values(), Phi.blocks())) {
+      Value *Element = PoisonValue::get(Twin->getType());
+      if (From == &Preheader)
+        Element = loadFirstElement();
+      else if (Candidate.L->contains(From)) // Any other predecessor is unreachable.
+        Element = elementAt(Index, From->getTerminator());
+      Twin->addIncoming(Element, From);
+    }
+    return Twin;
+  }
+
+  const MinFindingCandidate &Candidate;
+  BasicBlock &Preheader;
+  SmallDenseMap<Value *, Value *> Twins;
+};
+
+class MinFindingPass : public PassInfoMixin<MinFindingPass> {
+public:
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
+    LoopContext Context(F, FAM);
+    SmallVector<std::pair<LoadInst *, Value *>> Replacements;
+    for (const MinFindingCandidate &Candidate : findMinFindingCandidates(Context)) {
+      if (Candidate.Obstacle) {
+        remarkDeclined(MinFindingName, *Candidate.Obstacle, *Candidate.Reload, Candidate.Features);
+        continue;
+      }
+      remarkFired(MinFindingName, {"Carried", "carried the best element in a register"},
+                  *Candidate.Reload, Candidate.Features);
+      BasicBlock &Preheader = Context.ensurePreheader(*Candidate.L);
+      Replacements.emplace_back(Candidate.Reload, ElementCarrier(Candidate, Preheader).build());
+    }
+
+    // One candidate's reload can be another's element, as when the runner-up is tracked too.
+    for (auto [Reload, Carried] : Replacements) {
+      Reload->replaceAllUsesWith(Carried);
+      Reload->eraseFromParent();
+    }
+    return Replacements.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
+  }
+};
+
+bool addMinFinding(StringRef Parameter, FunctionPassManager &FPM) {
+  if (Parameter.empty())
+    FPM.addPass(MinFindingPass());
+  return Parameter.empty();
+}
+
+} // namespace
+
+void registerMinFinding(PassBuilder &PB) {
+  registerTransform(PB, {MinFindingName, MinFindingName, addMinFinding, Placement::BeforeVectorizer,
+                         "instcombine<no-verify-fixpoint>"});
+}
+
+} // namespace payoff

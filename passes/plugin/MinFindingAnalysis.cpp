@@ -1,0 +1,219 @@
+#include "MinFindingAnalysis.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
+
+using namespace llvm;
+
+namespace payoff {
+namespace {
+
+/// Bounds the walks over address arithmetic and over nested choices.
+constexpr unsigned MaxSearchDepth = 8;
+
+/// Rewrites an address for another value of the best index.
+class IndexSubstitution : public SCEVRewriteVisitor<IndexSubstitution> {
+public:
+  IndexSubstitution(ScalarEvolution &SE, const PHINode &Best, Value &Index)
+      : SCEVRewriteVisitor(SE), Best(Best), Index(Index), Narrowed(dyn_cast<TruncInst>(&Index)) {}
+
+  const SCEV *visitUnknown(const SCEVUnknown *Expr) {
+    return isBest(Expr) ? SE.getSCEV(&Index) : Expr;
+  }
+
+  // An `int` index cut from a widened counter says that it loses no bits, but SCEV does not look.
+  const SCEV *visitSignExtendExpr(const SCEVSignExtendExpr *Expr) {
+    if (isBest(Expr->getOperand()) && Narrowed && Narrowed->hasNoSignedWrap())
+      return SE.getTruncateOrSignExtend(SE.getSCEV(Narrowed->getOperand(0)), Expr->getType());
+    return SCEVRewriteVisitor::visitSignExtendExpr(Expr);
+  }
+
+  const SCEV *visitZeroExtendExpr(const SCEVZeroExtendExpr *Expr) {
+    if (isBest(Expr->getOperand()) && Narrowed && Narrowed->hasNoUnsignedWrap())
+      return SE.getTruncateOrZeroExtend(SE.getSCEV(Narrowed->getOperand(0)), Expr->getType());
+    return SCEVRewriteVisitor::visitZeroExtendExpr(Expr);
+  }
+
+private:
+  bool isBest(const SCEV *Expr) const {
+    const auto *Unknown = dyn_cast<SCEVUnknown>(Expr);
+    return Unknown && Unknown->getValue() == &Best;
+  }
+
+  const PHINode &Best;
+  Value &Index;
+  const TruncInst *Narrowed;
+};
+
+class ReloadMatcher {
+public:
+  ReloadMatcher(Loop &L, LoadInst &Reload, LoopContext &Context) : L(L), Context(Context) {
+    Found.L = &L;
+    Found.Reload = &Reload;
+  }
+
+  std::optional<MinFindingCandidate> match() {
+    if (!traceAddress(Found.Reload->getPointerOperand(), 0) || !Found.Best ||
+        !isa<SCEVUnknown>(Context.SE.getSCEV(Found.Best)))
+      return std::nullopt;
+    traceIncoming(*Found.Best, 0);
+    if (!IsEverKept)
+      return std::nullopt;
+    Found.Features = describeLoop(&L, Context.SE, Found.Reload->getType());
+    Found.Features.BranchProbability = probabilityOfNewBest();
+    Found.Obstacle = findObstacle();
+    return std::move(Found);
+  }
+
+private:
+  bool isInLoopProper(const Instruction &I) const {
+    return Context.LI.getLoopFor(I.getParent()) == &L;
+  }
+
+  /// Whether `V` is arithmetic on invariants and on one header phi, which becomes `Best`.
+  bool traceAddress(Value *V, unsigned Depth) {
+    if (L.isLoopInvariant(V))
+      return true;
+    auto *Step = cast<Instruction>(V);
+    if (auto *Phi = dyn_cast<PHINode>(Step)) {
+      if (Phi->getParent() != L.getHeader() || (Found.Best && Found.Best != Phi))
+        return false;
+      Found.Best = Phi;
+      return true;
+    }
+    if (Depth == MaxSearchDepth || !isa<GetElementPtrInst, CastInst, BinaryOperator>(Step) ||
+        !all_of(Step->operands(), [&](Value *Operand) { return traceAddress(Operand, Depth + 1); }))
+      return false;
+    Found.AddressSteps.insert(Step);
+    return true;
+  }
+
+  void traceIncoming(PHINode &Phi, unsigned Depth) {
+    for (auto [Index, From] : zip(Phi.incoming_values(), Phi.blocks()))
+      if (L.contains(From))
+        traceChoice(Index, From->getTerminator(), Depth);
+  }
+
+  /// Follows the selects and phis that pick the next best index, down to the indices themselves.
+  void traceChoice(Value *Index, Instruction *At, unsigned Depth) {
+    if (Index == Found.Best) {
+      IsEverKept = true;
+      return;
+    }
+    if (LoadInst *Element = findElement(*Index, *At)) {
+      Found.Elements[{Index, At}] = Element;
+      return;
+    }
+    auto *Choice = dyn_cast<Instruction>(Index);
+    if (!Choice || !isa<SelectInst, PHINode>(Choice) || !isInLoopProper(*Choice) ||
+        (isa<PHINode>(Choice) && Choice->getParent() == L.getHeader()) || Depth == MaxSearchDepth) {
+      LacksElement = true;
+      return;
+    }
+    if (!Visited.insert(Choice).second)
+      return;
+    if (auto *Select = dyn_cast<SelectInst>(Choice)) {
+      traceChoice(Select->getTrueValue(), Select, Depth + 1);
+      traceChoice(Select->getFalseValue(), Select, Depth + 1);
+    } else {
+      traceIncoming(*cast<PHINode>(Choice), Depth + 1);
+    }
+  }
+
+  /// A load, earlier in the iteration than `At`, of what the reload would read at `Index`.
+  LoadInst *findElement(Value &Index, const Instruction &At) {
+    ScalarEvolution &SE = Context.SE;
+    const SCEV *Address = SE.getSCEV(Found.Reload->getPointerOperand());
+    const SCEV *Wanted = IndexSubstitution(SE, *Found.Best, Index).visit(Address);
+    // SCEV leaves some arithmetic opaque, and then the old index is still hidden in the address.
+    if (SCEVExprContains(Address, [&](const SCEV *Part) {
+          const auto *Opaque = dyn_cast<SCEVUnknown>(Part);
+          return Opaque && Opaque->getValue() != Found.Best && !SE.isLoopInvariant(Opaque, &L);
+        }))
+      return nullptr;
+
+    for (BasicBlock *Block : L.blocks())
+      for (Instruction &I : *Block) {
+        auto *Load = dyn_cast<LoadInst>(&I);
+        if (Load && Load->isSimple() && Load->getType() == Found.Reload->getType() &&
+            isInLoopProper(*Load) && Context.DT.dominates(Load, &At) &&
+            SE.getSCEV(Load->getPointerOperand()) == Wanted)
+          return Load;
+      }
+    return nullptr;
+  }
+
+  std::optional<double> probabilityOfNewBest() const {
+    if (Found.Elements.size() != 1)
+      return std::nullopt;
+    auto [Index, At] = Found.Elements.begin()->first;
+    auto *Select = dyn_cast<SelectInst>(At);
+    if (!Select)
+      return probabilityOfReaching(*At->getParent(), L, Context.DT);
+    std::optional<double> True = probabilityOfTrue(*Select);
+    return True && Select->getTrueValue() != Index ? 1 - *True : True;
+  }
+
+  /// If so, a load before the loop reads nothing that the loop would not have read.
+  bool firstIterationReloads() const {
+    const BasicBlock *Block = Found.Reload->getParent();
+    if (Block == L.getHeader())
+      return all_of(
+          make_range(Block->begin(), std::as_const(*Found.Reload).getIterator()),
+          [](const Instruction &I) { return isGuaranteedToTransferExecutionToSuccessor(&I); });
+    return L.isInnermost() && Context.isOnEveryPath(*Block, L) && alwaysFallsThrough(L);
+  }
+
+  /// The element moves from one iteration to the next, so this asks about its whole array.
+  bool loopMayWriteElements() const {
+    AAMDNodes Tags = Found.Reload->getAAMetadata();
+    for (const auto &[Choice, Element] : Found.Elements)
+      Tags = Tags.merge(Element->getAAMetadata());
+    SmallVector<const Value *> Arrays;
+    getUnderlyingObjects(Found.Reload->getPointerOperand(), Arrays);
+    return any_of(Arrays, [&](const Value *Array) {
+      return !L.isLoopInvariant(Array) ||
+             Context.loopMayAccess(L, MemoryLocation::getBeforeOrAfter(Array, Tags),
+                                   ModRefInfo::Mod);
+    });
+  }
+
+  std::optional<Decision> findObstacle() const {
+    if (!Found.Reload->isSimple())
+      return Decision{"VolatileOrAtomic", "the reload is volatile or atomic"};
+    if (LacksElement)
+      return Decision{"ElementNotLoaded", "the loop may pick an index without loading its element"};
+    if (!firstIterationReloads())
+      return Decision{"ConditionalReload", "the first iteration may not read the best element"};
+    if (!canHavePreheader(L))
+      return Decision{"NoPreheader", "the loop is entered by an edge that cannot be split"};
+    if (loopMayWriteElements())
+      return Decision{"MayBeWritten", "something in the loop may write the best element"};
+    return std::nullopt;
+  }
+
+  Loop &L;
+  LoopContext &Context;
+  MinFindingCandidate Found;
+  SmallPtrSet<const Instruction *, 4> Visited;
+  bool IsEverKept = false;
+  bool LacksElement = false;
+};
+
+} // namespace
+
+std::vector<MinFindingCandidate> findMinFindingCandidates(LoopContext &Context) {
+  std::vector<MinFindingCandidate> Candidates;
+  for (Loop *L : Context.LI.getLoopsInPreorder())
+    for (BasicBlock *Block : L->blocks()) {
+      if (Context.LI.getLoopFor(Block) != L)
+        continue;
+      for (Instruction &I : *Block)
+        if (auto *Load = dyn_cast<LoadInst>(&I))
+          if (std::optional<MinFindingCandidate> Found = ReloadMatcher(*L, *Load, Context).match())
+            Candidates.push_back(std::move(*Found));
+    }
+  return Candidates;
+}
+
+} // namespace payoff
