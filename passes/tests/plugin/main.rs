@@ -3,8 +3,13 @@
 mod choose;
 mod conditional_promotion;
 mod differential;
+mod evl_reverse;
+mod evl_reverse_ir;
 mod filecheck;
 mod gep_reassociation;
 mod llvm;
 mod machine;
 mod min_finding;
+mod vector_ir;
+mod vector_memory;
+mod vector_memory_ir;
