@@ -1,0 +1,95 @@
+//! A build job and what it yields.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::sweep::Target;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BuildJob {
+    pub folder: PathBuf,
+    pub target: Target,
+    pub source: PathBuf,
+    pub toolchain: Option<String>,
+    /// Follow the target's flags.
+    pub flags: Vec<String>,
+    pub passes: Option<String>,
+    pub transforms: Vec<String>,
+    pub driver: PathBuf,
+    /// The baseline's, so that every variant gets the same driver.
+    pub driver_toolchain: Option<String>,
+    pub driver_flags: Vec<String>,
+}
+
+/// The user's code or flags did not work. Trying again would not help.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{error}")]
+pub struct Failure {
+    pub error: String,
+    /// A shell command that shows the same failure.
+    pub reproduce: Option<String>,
+}
+
+impl Failure {
+    pub fn new(error: impl Into<String>) -> Self {
+        Self { error: error.into(), reproduce: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BuildOutcome {
+    Built(Box<Built>),
+    Failed(Failure),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Built {
+    pub toolchain: ToolchainIdentity,
+    pub commands: Vec<String>,
+    /// Equal for two builds that link the same code, data and alignment.
+    pub code_hash: String,
+    pub code_bytes: u64,
+    /// CPU time of the commands that made the kernel's object.
+    pub compile_ns: u64,
+    pub cached: bool,
+    pub executables: Executables,
+    /// Artifact hashes by kind: `source`, `ir`, `asm`, `remarks`.
+    pub artifacts: IndexMap<String, String>,
+    pub transforms: Vec<TransformActivity>,
+}
+
+impl Built {
+    pub fn artifact_hashes(&self) -> impl Iterator<Item = &String> {
+        self.artifacts.values().chain([&self.executables.bundle])
+    }
+}
+
+/// One static executable for each layout, in one artifact.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Executables {
+    pub bundle: String,
+    /// Each layout's length within the unpacked bundle.
+    pub sizes: Vec<usize>,
+    /// The offsets in a cache line that the code's alignment allows.
+    /// Layout `k` has offset number `k % placements`.
+    pub placements: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolchainIdentity {
+    pub version: String,
+    pub path: PathBuf,
+    /// Covers the compiler's executable and every library that it loads.
+    pub fingerprint: String,
+}
+
+/// What one of the plugin's transforms said in its remarks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TransformActivity {
+    pub name: String,
+    pub fired: usize,
+    pub declined: Vec<String>,
+}

@@ -1,0 +1,17 @@
+//! Sweeps, jobs and results. Nothing here does I/O.
+//!
+//! These types are also the JSON documents that cross gRPC and sit in Postgres,
+//! so a field added later needs a default.
+
+pub mod build;
+pub mod event;
+pub mod machine;
+pub mod param;
+pub mod plan;
+pub mod report;
+pub mod run;
+pub mod sample;
+pub mod sweep;
+pub mod sweep_file;
+pub mod text;
+mod validate;

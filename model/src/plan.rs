@@ -1,0 +1,128 @@
+//! Expands a sweep into builds and comparisons.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::build::BuildJob;
+use crate::event::DEFAULT_EVENTS;
+use crate::param::{self, Axis, Point};
+use crate::run::Rule;
+use crate::sweep::{Evidence, Kernel, Sweep, Target};
+
+/// How a sweep is to be judged.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    /// A change smaller than this share counts as none.
+    pub margin: f64,
+    /// Sample until each interval is this tight, in place of stopping at a verdict.
+    pub precision: Option<f64>,
+    /// Machine time for all measured comparisons together.
+    pub budget_ns: Option<u64>,
+    /// Run comparisons whose two sides have the same machine code.
+    pub run_identical: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { margin: 0.01, precision: None, budget_ns: None, run_identical: false }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub sweep: Sweep,
+    /// The folder that the sweep's paths are relative to.
+    pub folder: PathBuf,
+    #[serde(default)]
+    pub options: Options,
+}
+
+/// One build, by its indices in the sweep. Variant 0 is the baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Cell {
+    pub target: usize,
+    pub kernel: usize,
+    pub variant: usize,
+}
+
+impl Cell {
+    #[must_use]
+    pub fn baseline(self) -> Self {
+        Self { variant: 0, ..self }
+    }
+}
+
+impl Kernel {
+    pub fn most_points(&self) -> usize {
+        self.params.values().map(Axis::most_values).fold(1, usize::saturating_mul)
+    }
+}
+
+impl Sweep {
+    /// An upper bound, which is exact unless a parameter is searched.
+    pub fn most_comparisons(&self, include: impl Fn(&Target) -> bool) -> usize {
+        let points = self.kernels.iter().map(Kernel::most_points).fold(0, usize::saturating_add);
+        let targets = self.targets.iter().filter(|target| include(target));
+        let pairs: usize = targets.map(|target| self.rivals_on(target).count()).sum();
+        points.saturating_mul(pairs)
+    }
+
+    /// The variants compared with the baseline on a target.
+    fn rivals_on(&self, target: &Target) -> impl Iterator<Item = usize> {
+        (1..self.variants.len()).filter(|&variant| self.variants[variant].applies_to(target))
+    }
+
+    pub fn cells(&self) -> Vec<Cell> {
+        let mut cells = Vec::new();
+        for (target, description) in self.targets.iter().enumerate() {
+            let mut variants: Vec<_> = self.rivals_on(description).collect();
+            if !variants.is_empty() {
+                variants.insert(0, 0);
+            }
+            for kernel in 0..self.kernels.len() {
+                cells.extend(variants.iter().map(|&variant| Cell { target, kernel, variant }));
+            }
+        }
+        cells
+    }
+
+    /// The comparisons known before anything has run.
+    pub fn first_comparisons(&self) -> Vec<(Cell, Point)> {
+        let points: Vec<_> = self.kernels.iter().map(|kernel| param::cross(&kernel.params)).collect();
+        let rivals = self.cells().into_iter().filter(|cell| cell.variant > 0);
+        rivals.flat_map(|cell| points[cell.kernel].iter().map(move |point| (cell, point.clone()))).collect()
+    }
+
+    pub fn events(&self) -> Vec<String> {
+        let all = DEFAULT_EVENTS.into_iter().chain(self.counters.iter().map(String::as_str));
+        all.collect::<indexmap::IndexSet<_>>().into_iter().map(str::to_owned).collect()
+    }
+}
+
+impl Plan {
+    pub fn rule(&self) -> Rule {
+        let family = self.sweep.most_comparisons(|target| target.evidence == Evidence::Measured);
+        Rule { margin: self.options.margin, precision: self.options.precision, family: family.max(1) }
+    }
+
+    pub fn build_job(&self, cell: Cell) -> BuildJob {
+        let target = &self.sweep.targets[cell.target];
+        let kernel = &self.sweep.kernels[cell.kernel];
+        let variant = &self.sweep.variants[cell.variant];
+        let on_target = variant.target_flags.get(&target.name).map_or(&[][..], Vec::as_slice);
+        BuildJob {
+            folder: self.folder.clone(),
+            target: target.clone(),
+            source: variant.source_of(kernel).to_owned(),
+            toolchain: variant.toolchain.clone(),
+            flags: [&kernel.flags, &variant.flags, on_target].concat(),
+            passes: variant.passes.clone(),
+            transforms: variant.transforms.clone(),
+            driver: kernel.driver.clone(),
+            driver_toolchain: self.sweep.variants[0].toolchain.clone(),
+            driver_flags: kernel.flags.clone(),
+        }
+    }
+}

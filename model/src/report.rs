@@ -1,0 +1,110 @@
+//! A recorded sweep, as `--format json` prints it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::build::BuildOutcome;
+use crate::machine::{Calibration, Machine};
+use crate::param::{Point, Value};
+use crate::plan::Options;
+use crate::run::{Finding, Verdict};
+use crate::sample::Samples;
+use crate::sweep::{Evidence, Target, keyword_enum};
+
+keyword_enum!(State, "state", {
+    Running = "running",
+    Finished = "finished",
+    Interrupted = "interrupted",
+});
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub sweep: i64,
+    pub name: String,
+    pub state: State,
+    pub started: String,
+    pub options: Options,
+    pub comparisons: Vec<Comparison>,
+    /// Comparisons that have no result yet.
+    pub unfinished: usize,
+    pub means: Vec<Mean>,
+    pub searches: Vec<Search>,
+    pub targets: Vec<Target>,
+    pub builds: Vec<Build>,
+    pub machines: Vec<MachineRecord>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Comparison {
+    pub id: i64,
+    pub kernel: String,
+    pub target: String,
+    pub baseline: String,
+    pub variant: String,
+    pub params: Point,
+    pub evidence: Evidence,
+    pub metric: String,
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// An id in the report's `machines`; null if nothing had to run.
+    pub machine: Option<i64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub samples: Option<Samples>,
+}
+
+/// The geometric mean of one variant's speedups on one target.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mean {
+    pub target: String,
+    pub variant: String,
+    pub evidence: Evidence,
+    pub speedup: f64,
+    pub low: f64,
+    pub high: f64,
+    pub comparisons: usize,
+    /// Comparisons that are `wrong` or `failed`, and so not in the mean.
+    pub left_out: usize,
+}
+
+/// Where the verdict flips along a searched parameter, the others held fixed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Search {
+    pub kernel: String,
+    pub target: String,
+    pub variant: String,
+    pub param: String,
+    pub fixed: Point,
+    pub points: usize,
+    pub crossovers: Vec<Crossover>,
+}
+
+/// Two decided points with different verdicts, and no decided point between them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Crossover {
+    pub low: Value,
+    pub high: Value,
+    pub below: Verdict,
+    pub above: Verdict,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Build {
+    pub kernel: String,
+    pub target: String,
+    pub variant: String,
+    #[serde(flatten)]
+    pub outcome: BuildOutcome,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MachineRecord {
+    pub id: i64,
+    #[serde(flatten)]
+    pub machine: Machine,
+    pub calibration: Option<Calibration>,
+}
+
+impl Report {
+    pub fn has_broken(&self) -> bool {
+        self.comparisons.iter().any(|comparison| comparison.finding.verdict.is_broken())
+    }
+}

@@ -1,0 +1,170 @@
+//! A run job, which settles one comparison, and what it yields.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::build::{Executables, Failure};
+use crate::param::Point;
+use crate::sample::Samples;
+use crate::sweep::{Target, keyword_enum};
+
+keyword_enum!(Verdict, "verdict", {
+    Faster = "faster",
+    Slower = "slower",
+    Same = "same",
+    Inconclusive = "inconclusive",
+    Identical = "identical",
+    Wrong = "wrong",
+    Failed = "failed",
+});
+
+impl Verdict {
+    pub fn is_broken(self) -> bool {
+        matches!(self, Self::Wrong | Self::Failed)
+    }
+}
+
+/// When to stop sampling, and how to judge.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rule {
+    pub margin: f64,
+    pub precision: Option<f64>,
+    /// The comparisons that share the sweep's 5% chance of an error.
+    pub family: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tolerance {
+    pub relative: f64,
+    pub absolute: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunJob {
+    pub target: Target,
+    pub params: Point,
+    pub baseline: Executables,
+    pub variant: Executables,
+    pub tolerance: Tolerance,
+    pub timeout_seconds: f64,
+    pub memory_mb: u32,
+    pub events: Vec<String>,
+    pub rule: Rule,
+    /// Machine time that this job may use. The first look is taken whatever it costs.
+    pub allowance_ns: u64,
+    /// What an earlier job found, when an undecided comparison gets more time.
+    pub earlier: Option<RunOutcome>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunOutcome {
+    pub finding: Finding,
+    pub samples: Option<Samples>,
+    /// What one more look would cost, if the rule wants one.
+    pub next_look_ns: Option<u64>,
+}
+
+impl From<Finding> for RunOutcome {
+    fn from(finding: Finding) -> Self {
+        Self { finding, samples: None, next_look_ns: None }
+    }
+}
+
+/// A comparison's result. A figure that was not obtained is null, never zero.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub baseline_value: Option<f64>,
+    pub value: Option<f64>,
+    pub speedup: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reproduce: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub difference: Option<Difference>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub placement: Option<Spread>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effort: Option<Effort>,
+    /// Events per call.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub counters: IndexMap<String, Sides>,
+    /// Why each event that is not in `counters` is missing.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub missing_counters: IndexMap<String, String>,
+    /// The emulator's version and processor, for evidence that is not measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub emulator: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+impl Finding {
+    /// A verdict with no figures.
+    pub fn bare(verdict: Verdict) -> Self {
+        Self {
+            baseline_value: None,
+            value: None,
+            speedup: None,
+            low: None,
+            high: None,
+            verdict,
+            error: None,
+            reproduce: None,
+            difference: None,
+            placement: None,
+            effort: None,
+            counters: IndexMap::new(),
+            missing_counters: IndexMap::new(),
+            emulator: None,
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn identical() -> Self {
+        Self { speedup: Some(1.0), low: Some(1.0), high: Some(1.0), ..Self::bare(Verdict::Identical) }
+    }
+
+    pub fn failed(failure: Failure) -> Self {
+        Self { error: Some(failure.error), reproduce: failure.reproduce, ..Self::bare(Verdict::Failed) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sides {
+    pub baseline: f64,
+    pub variant: f64,
+}
+
+/// The first element in which the outputs differ.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Difference {
+    pub call: u64,
+    /// Outputs are numbered in the order that the driver asked for them.
+    pub output: usize,
+    pub index: usize,
+    pub expected: String,
+    pub actual: String,
+}
+
+/// The speedup when each side lands on its best or its worst placement.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spread {
+    pub least: f64,
+    pub most: f64,
+    pub sign_depends: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Effort {
+    pub cpu: usize,
+    pub rounds: usize,
+    pub pairs: usize,
+    /// Time inside the timed blocks.
+    pub measured_ns: u64,
+    /// All the time for which the comparison held the machine.
+    pub machine_ns: u64,
+}

@@ -1,0 +1,44 @@
+//! Raw timings, from which a verdict can be computed again.
+
+use serde::{Deserialize, Serialize};
+
+/// Fixed before the first sample, and kept when a comparison is taken up again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Design {
+    /// Pairs in a round: one for each placement.
+    pub round_size: usize,
+    /// The placements that each side's alignment allows. Both divide `round_size`.
+    pub baseline_placements: usize,
+    pub variant_placements: usize,
+    /// Calls in a timed block, the same on both sides.
+    pub calls: u64,
+    /// Blocks that each process runs.
+    pub turns: usize,
+}
+
+/// One fresh process for each side, taking turns. This is the unit of inference.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pair {
+    /// Its placement is `layout % round_size`.
+    pub layout: usize,
+    pub baseline_ns: Vec<u64>,
+    pub variant_ns: Vec<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Samples {
+    pub design: Design,
+    /// Whole rounds, in the order they ran.
+    pub pairs: Vec<Pair>,
+}
+
+impl Samples {
+    pub fn rounds(&self) -> usize {
+        self.pairs.len() / self.design.round_size
+    }
+
+    /// Time inside the timed blocks.
+    pub fn measured_ns(&self) -> u64 {
+        self.pairs.iter().flat_map(|pair| pair.baseline_ns.iter().chain(&pair.variant_ns)).sum()
+    }
+}

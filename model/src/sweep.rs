@@ -1,0 +1,220 @@
+//! What a sweep file says.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::param::{Axis, Range};
+
+/// An enum that is written as one of a few words, and read in any case.
+macro_rules! keyword_enum {
+    ($(#[$doc:meta])* $name:ident, $what:literal, { $($case:ident = $word:literal $(| $alias:literal)*),+ $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        #[serde(try_from = "String")]
+        pub enum $name {
+            $(#[serde(rename = $word)] $case),+
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$case),+];
+
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$case => $word),+ }
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = String;
+
+            fn try_from(word: String) -> Result<Self, String> {
+                match word.trim().to_lowercase().as_str() {
+                    $($word $(| $alias)* => Ok(Self::$case),)+
+                    _ => Err($crate::text::unknown($what, &word, &[$($word),+])),
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+    };
+}
+pub(crate) use keyword_enum;
+
+keyword_enum!(Arch, "architecture", {
+    X86_64 = "x86_64" | "x86-64" | "amd64",
+    Aarch64 = "aarch64" | "arm64",
+    Riscv64 = "riscv64",
+});
+
+keyword_enum!(
+    /// Where a number comes from. Kinds are never mixed in one figure.
+    Evidence, "evidence", {
+    Measured = "measured",
+    Counted = "counted",
+});
+
+impl Evidence {
+    pub fn metric(self) -> &'static str {
+        match self {
+            Self::Measured => "time_ns",
+            Self::Counted => "instructions",
+        }
+    }
+
+    pub fn is_emulated(self) -> bool {
+        self != Self::Measured
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sweep {
+    pub name: String,
+    /// Counter events to record beside the default ones.
+    #[serde(default)]
+    pub counters: Vec<String>,
+    #[serde(rename = "kernel", default)]
+    pub kernels: Vec<Kernel>,
+    #[serde(rename = "variant", default)]
+    pub variants: Vec<Variant>,
+    #[serde(rename = "target", default)]
+    pub targets: Vec<Target>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Kernel {
+    pub name: String,
+    pub source: PathBuf,
+    pub driver: PathBuf,
+    #[serde(default)]
+    pub params: IndexMap<String, Axis>,
+    /// For the kernel and its driver alike, such as `-DELEMENT=short`.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    /// Relative difference allowed in float outputs.
+    #[serde(default)]
+    pub tolerance: f64,
+    #[serde(default)]
+    pub absolute_tolerance: f64,
+    /// For the set-up, and for each block of calls.
+    #[serde(default = "Kernel::default_timeout")]
+    pub timeout_seconds: f64,
+    #[serde(default = "Kernel::default_memory")]
+    pub memory_mb: u32,
+}
+
+impl Kernel {
+    fn default_timeout() -> f64 {
+        10.0
+    }
+
+    fn default_memory() -> u32 {
+        2048
+    }
+
+    /// The parameter given as a range, if there is one.
+    pub fn searched(&self) -> Option<(&str, &Range)> {
+        self.params.iter().find_map(|(name, axis)| match axis {
+            Axis::Search(range) => Some((name.as_str(), range)),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Variant {
+    pub name: String,
+    pub toolchain: Option<String>,
+    #[serde(default)]
+    pub flags: Vec<String>,
+    pub passes: Option<String>,
+    #[serde(default)]
+    pub transforms: Vec<String>,
+    pub policy: Option<PathBuf>,
+    #[serde(default)]
+    pub sources: IndexMap<String, PathBuf>,
+    /// The targets that this variant applies to; all of them if absent.
+    pub targets: Option<Vec<String>>,
+    #[serde(default)]
+    pub target_flags: IndexMap<String, Vec<String>>,
+}
+
+impl Variant {
+    pub fn applies_to(&self, target: &Target) -> bool {
+        self.targets.as_ref().is_none_or(|names| names.contains(&target.name))
+    }
+
+    pub fn source_of<'a>(&'a self, kernel: &'a Kernel) -> &'a Path {
+        self.sources.get(&kernel.name).unwrap_or(&kernel.source)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Target {
+    pub name: String,
+    pub arch: Arch,
+    #[serde(default)]
+    pub flags: Vec<String>,
+    pub vector_bits: Option<u32>,
+    #[serde(default = "Target::default_evidence")]
+    pub evidence: Evidence,
+}
+
+impl Target {
+    fn default_evidence() -> Evidence {
+        Evidence::Measured
+    }
+
+    pub fn native(arch: Arch) -> Self {
+        Self {
+            name: "native".into(),
+            arch,
+            flags: Vec::new(),
+            vector_bits: None,
+            evidence: Evidence::Measured,
+        }
+    }
+
+    /// The vector length that an emulator gives this target.
+    pub fn emulated_vector_bits(&self) -> u32 {
+        self.vector_bits.unwrap_or(128)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    C,
+    Cpp,
+    Ir,
+    Assembly,
+    PreprocessedAssembly,
+}
+
+impl Language {
+    pub fn of(source: &Path) -> Option<Self> {
+        match source.extension()?.to_str()? {
+            "c" => Some(Self::C),
+            "cc" | "cpp" | "cxx" | "c++" | "C" | "CC" | "CPP" | "CXX" => Some(Self::Cpp),
+            "ll" | "bc" => Some(Self::Ir),
+            "s" => Some(Self::Assembly),
+            "S" => Some(Self::PreprocessedAssembly),
+            _ => None,
+        }
+    }
+
+    pub fn is_assembly(self) -> bool {
+        matches!(self, Self::Assembly | Self::PreprocessedAssembly)
+    }
+
+    pub fn is_preprocessed(self) -> bool {
+        matches!(self, Self::C | Self::Cpp | Self::PreprocessedAssembly)
+    }
+}

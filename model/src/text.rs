@@ -1,0 +1,38 @@
+//! Wording shared by every message.
+
+/// The choice closest to a mistyped word, if any is close.
+pub fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    choices
+        .into_iter()
+        .map(|choice| (strsim::jaro_winkler(&word, &choice.to_lowercase()), choice))
+        .filter(|(likeness, _)| *likeness > 0.7)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, choice)| choice)
+}
+
+/// "unknown key `flag`; did you mean `flags`? (valid: ...)"
+pub fn unknown(what: &str, word: &str, choices: &[&str]) -> String {
+    let valid = choices.join(", ");
+    let word = word.escape_debug().to_string();
+    match nearest(&word, choices.iter().copied()) {
+        Some(choice) => format!("unknown {what} `{word}`; did you mean `{choice}`? (valid: {valid})"),
+        None => format!("unknown {what} `{word}` (valid: {valid})"),
+    }
+}
+
+/// "1 point", "2 points".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A tool's output, safe for a terminal and for Postgres, and cut to a readable length.
+pub fn diagnostic(bytes: &[u8]) -> String {
+    const MOST_BYTES: usize = 8192;
+    let kept = String::from_utf8_lossy(&bytes[..bytes.len().min(MOST_BYTES)]);
+    let mut text = kept.trim_end().replace(|c: char| c.is_control() && c != '\n' && c != '\t', "");
+    if bytes.len() > MOST_BYTES {
+        text.push_str("\n[cut]");
+    }
+    text
+}

@@ -1,0 +1,243 @@
+//! The rules that a sweep must meet before any work starts.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use payoff_passes::Transform;
+
+use crate::event::Event;
+use crate::param::{Axis, Value};
+use crate::sweep::{Arch, Kernel, Language, Sweep, Target, Variant};
+use crate::sweep_file::{MOST_COMPARISONS, Problem};
+use crate::text::unknown;
+
+const MOST_NAME_CHARS: usize = 200;
+const MOST_PARAMS: usize = 32;
+const MOST_EXTRA_COUNTERS: usize = 16;
+
+type Checked = Result<(), Problem>;
+
+fn require(holds: bool, path: &[&dyn ToString], message: &str) -> Checked {
+    if holds { Ok(()) } else { Err(Problem::new(path, message)) }
+}
+
+fn check_name(name: &str, path: &[&dyn ToString]) -> Checked {
+    let fits = !name.trim().is_empty() && name.chars().count() <= MOST_NAME_CHARS;
+    require(
+        fits && !name.contains(char::is_control),
+        path,
+        &format!("a name is 1 to {MOST_NAME_CHARS} characters, with no control characters"),
+    )
+}
+
+fn check_names(section: &str, names: &[&str]) -> Checked {
+    let mut seen = HashSet::new();
+    for (index, name) in names.iter().enumerate() {
+        let path: &[&dyn ToString] = &[&section, &index, &"name"];
+        check_name(name, path)?;
+        require(seen.insert(name), path, &format!("another {section} is already named `{name}`"))?;
+    }
+    Ok(())
+}
+
+fn check_known(what: &str, name: &str, names: &[&str], path: &[&dyn ToString]) -> Checked {
+    if names.contains(&name) { Ok(()) } else { Err(Problem::new(path, unknown(what, name, names))) }
+}
+
+fn language(source: &Path, path: &[&dyn ToString]) -> Result<Language, Problem> {
+    Language::of(source)
+        .ok_or_else(|| Problem::new(path, "a source's name ends in .c, .cc, .cpp, .cxx, .ll, .bc, .s or .S"))
+}
+
+fn check_flags(flags: &[String], path: &[&dyn ToString]) -> Checked {
+    for (index, flag) in flags.iter().enumerate() {
+        let path = [path, &[&index]].concat();
+        require(!flag.contains(char::is_control), &path, "a flag cannot hold a control character")?;
+        // clang would take "-O2 -g" for one malformed flag; a macro's value may hold anything.
+        let run_together = flag.starts_with('-') && flag.contains(" -") && !flag.starts_with("-D");
+        require(!run_together, &path, "write each flag as its own string, such as [\"-O2\", \"-g\"]")?;
+        require(
+            flag != "-flto" && !flag.starts_with("-flto="),
+            &path,
+            "link-time optimization would put off the kernel's code generation until the link; leave it out",
+        )?;
+    }
+    Ok(())
+}
+
+fn check_axis(axis: &Axis, path: &[&dyn ToString]) -> Checked {
+    if let Axis::Search(range) = axis {
+        let ends = range.from.number().zip(range.to.number());
+        let ordered = ends.is_some_and(|(from, to)| from < to && (to - from).is_finite());
+        require(ordered, path, "a range needs two finite numbers, `from` below `to`")?;
+        return require((2..=1000).contains(&range.steps), path, "`steps` is between 2 and 1000");
+    }
+    let values = axis.first_values();
+    require(!values.is_empty(), path, "a parameter needs at least one value")?;
+    let mut seen = HashSet::new();
+    for (index, value) in values.iter().enumerate() {
+        let path = [path, &[&index]].concat();
+        require(value.number().is_none_or(f64::is_finite), &path, "a parameter's value must be finite")?;
+        if let Value::Text(text) = value {
+            require(!text.contains(char::is_control), &path, "a value cannot hold a control character")?;
+        }
+        require(seen.insert(value.to_string()), &path, &format!("the value {value} is listed twice"))?;
+    }
+    Ok(())
+}
+
+fn check_kernel(index: usize, kernel: &Kernel) -> Checked {
+    language(&kernel.source, &[&"kernel", &index, &"source"])?;
+    require(
+        matches!(Language::of(&kernel.driver), Some(Language::C | Language::Cpp)),
+        &[&"kernel", &index, &"driver"],
+        "a driver is C (.c) or C++ (.cc, .cpp, .cxx)",
+    )?;
+    check_flags(&kernel.flags, &[&"kernel", &index, &"flags"])?;
+    let params: &[&dyn ToString] = &[&"kernel", &index, &"params"];
+    require(
+        kernel.params.len() <= MOST_PARAMS,
+        params,
+        &format!("a kernel has at most {MOST_PARAMS} parameters"),
+    )?;
+    for (name, axis) in &kernel.params {
+        let path = [params, &[name]].concat();
+        check_name(name, &path)?;
+        require(
+            !name.contains('=') && !name.starts_with("--"),
+            &path,
+            "a parameter's name cannot hold `=` or start with `--`",
+        )?;
+        check_axis(axis, &path)?;
+    }
+    let ranges = kernel.params.values().filter(|axis| matches!(axis, Axis::Search(_)));
+    require(ranges.count() <= 1, params, "only one parameter of a kernel can be a range")?;
+    for (key, value, least, most) in [
+        ("tolerance", kernel.tolerance, 0.0, 1.0),
+        ("absolute_tolerance", kernel.absolute_tolerance, 0.0, 1e30),
+        ("timeout_seconds", kernel.timeout_seconds, 0.01, 86_400.0),
+        ("memory_mb", f64::from(kernel.memory_mb), 16.0, 4_194_304.0),
+    ] {
+        let message = format!("`{key}` is between {least} and {most:?}");
+        require((least..=most).contains(&value), &[&"kernel", &index, &key], &message)?;
+    }
+    Ok(())
+}
+
+fn check_target(index: usize, target: &Target) -> Checked {
+    check_flags(&target.flags, &[&"target", &index, &"flags"])?;
+    let Some(bits) = target.vector_bits else { return Ok(()) };
+    let path: &[&dyn ToString] = &[&"target", &index, &"vector_bits"];
+    let most = match target.arch {
+        Arch::X86_64 => {
+            return Err(Problem::new(
+                path,
+                "x86_64 has no scalable vectors; choose a width with -mprefer-vector-width=",
+            ));
+        }
+        Arch::Aarch64 => 2048,
+        Arch::Riscv64 => 1024,
+    };
+    require(
+        bits.is_power_of_two() && (128..=most).contains(&bits),
+        path,
+        &format!("`vector_bits` on {} is a power of two from 128 to {most}", target.arch),
+    )
+}
+
+impl Sweep {
+    pub fn validate(&self) -> Checked {
+        check_name(&self.name, &[&"name"])?;
+        require(!self.kernels.is_empty(), &[&"kernel"], "a sweep needs at least one [[kernel]]")?;
+        require(!self.targets.is_empty(), &[&"target"], "a sweep needs at least one [[target]]")?;
+        require(
+            self.variants.len() >= 2,
+            &[&"variant", &0],
+            "a sweep needs at least two [[variant]] sections: the baseline, then one to compare with it",
+        )?;
+        self.check_size()?;
+        let kernels: Vec<_> = self.kernels.iter().map(|kernel| kernel.name.as_str()).collect();
+        let variants: Vec<_> = self.variants.iter().map(|variant| variant.name.as_str()).collect();
+        let targets: Vec<_> = self.targets.iter().map(|target| target.name.as_str()).collect();
+        check_names("kernel", &kernels)?;
+        check_names("variant", &variants)?;
+        check_names("target", &targets)?;
+        require(
+            self.counters.len() <= MOST_EXTRA_COUNTERS,
+            &[&"counters"],
+            &format!("a sweep adds at most {MOST_EXTRA_COUNTERS} counters"),
+        )?;
+        for (index, name) in self.counters.iter().enumerate() {
+            name.parse::<Event>().map_err(|message| Problem::new(&[&"counters", &index], message))?;
+        }
+        for (index, kernel) in self.kernels.iter().enumerate() {
+            check_kernel(index, kernel)?;
+        }
+        for (index, target) in self.targets.iter().enumerate() {
+            check_target(index, target)?;
+        }
+        for (index, variant) in self.variants.iter().enumerate() {
+            check_references(index, variant, &kernels, &targets)?;
+            self.check_variant(index, variant)?;
+        }
+        Ok(())
+    }
+
+    fn check_size(&self) -> Checked {
+        let most = self.most_comparisons(|_| true);
+        let count = if most == usize::MAX { "too many".to_owned() } else { most.to_string() };
+        let largest = self.kernels.iter().enumerate().max_by_key(|(_, kernel)| kernel.most_points());
+        require(
+            most <= MOST_COMPARISONS,
+            &[&"kernel", &largest.map_or(0, |(index, _)| index), &"params"],
+            &format!("this sweep asks for {count} comparisons, and the limit is {MOST_COMPARISONS}"),
+        )
+    }
+
+    fn check_variant(&self, index: usize, variant: &Variant) -> Checked {
+        check_flags(&variant.flags, &[&"variant", &index, &"flags"])?;
+        require(
+            variant.policy.is_none(),
+            &[&"variant", &index, &"policy"],
+            "this release cannot apply a policy; name the transform in `transforms`",
+        )?;
+        for (position, transform) in variant.transforms.iter().enumerate() {
+            let path: &[&dyn ToString] = &[&"variant", &index, &"transforms", &position];
+            transform.parse::<Transform>().map_err(|error| Problem::new(path, error.to_string()))?;
+        }
+        if variant.passes.is_none() && variant.transforms.is_empty() {
+            return Ok(());
+        }
+        let key = if variant.passes.is_some() { "passes" } else { "transforms" };
+        for kernel in &self.kernels {
+            require(
+                !Language::of(variant.source_of(kernel)).is_some_and(Language::is_assembly),
+                &[&"variant", &index, &key],
+                &format!("kernel `{}` is assembly, which `{key}` cannot change", kernel.name),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// The kernels and targets that a variant names must exist.
+fn check_references(index: usize, variant: &Variant, kernels: &[&str], targets: &[&str]) -> Checked {
+    for (kernel, source) in &variant.sources {
+        let path: &[&dyn ToString] = &[&"variant", &index, &"sources", kernel];
+        check_known("kernel", kernel, kernels, path)?;
+        language(source, path)?;
+    }
+    for (target, flags) in &variant.target_flags {
+        let path: &[&dyn ToString] = &[&"variant", &index, &"target_flags", target];
+        check_known("target", target, targets, path)?;
+        check_flags(flags, path)?;
+    }
+    let Some(chosen) = &variant.targets else { return Ok(()) };
+    let path: &[&dyn ToString] = &[&"variant", &index, &"targets"];
+    require(index > 0, path, "the baseline runs on every target, so it takes no `targets`")?;
+    require(!chosen.is_empty(), path, "name at least one target, or leave `targets` out")?;
+    for (position, target) in chosen.iter().enumerate() {
+        check_known("target", target, targets, &[path, &[&position]].concat())?;
+    }
+    Ok(())
+}

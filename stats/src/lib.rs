@@ -1,0 +1,11 @@
+//! From raw samples to verdicts. Nothing here does I/O; `docs/method.md` gives the reasoning.
+
+pub mod budget;
+pub mod calibration;
+pub mod crossover;
+mod moments;
+pub mod sequential;
+mod speedup;
+mod spread;
+pub mod summary;
+pub mod verdict;

@@ -1,0 +1,56 @@
+//! Means, and how far they can be trusted.
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::statistics::Statistics;
+
+/// The mean of the middle half.
+pub fn trimmed_mean(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    let cut = (values.len() + 1) / 4;
+    values[cut..values.len() - cut].mean()
+}
+
+/// An estimate, its variance, and that variance's degrees of freedom.
+#[derive(Clone, Copy, Debug)]
+pub struct Estimate {
+    pub mean: f64,
+    variance: f64,
+    freedom: f64,
+}
+
+impl Estimate {
+    /// Needs at least two values.
+    pub fn of(values: &[f64]) -> Self {
+        let count = values.len() as f64;
+        Self { mean: values.mean(), variance: values.variance() / count, freedom: count - 1.0 }
+    }
+
+    /// A weighted sum of independent estimates, with Welch and Satterthwaite's degrees of freedom.
+    fn combine(terms: &[(f64, Self)]) -> Self {
+        let share = |(weight, term): &(f64, Self)| weight * weight * term.variance;
+        let variance: f64 = terms.iter().map(share).sum();
+        let unevenness: f64 = terms.iter().map(|term| share(term).powi(2) / term.1.freedom).sum();
+        Self {
+            mean: terms.iter().map(|(weight, term)| weight * term.mean).sum(),
+            variance,
+            freedom: if unevenness > 0.0 { variance * variance / unevenness } else { 1.0 },
+        }
+    }
+
+    /// Weighs the strata equally, so that what differs between them is not taken for noise.
+    pub fn stratified(strata: &[Vec<f64>]) -> Self {
+        let weight = 1.0 / strata.len() as f64;
+        Self::combine(&strata.iter().map(|stratum| (weight, Self::of(stratum))).collect::<Vec<_>>())
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        Self::combine(&[(1.0, self), (-1.0, other)])
+    }
+
+    /// Half the width of the two-sided interval that misses with chance `error_rate`.
+    pub fn half_width(self, error_rate: f64) -> f64 {
+        let student = StudentsT::new(0.0, 1.0, self.freedom).expect("degrees of freedom are positive");
+        -student.inverse_cdf(error_rate / 2.0) * self.variance.sqrt()
+    }
+}

@@ -1,0 +1,92 @@
+//! A group-sequential design: the data is judged only at fixed looks, and each look
+//! spends its own share of the error rate, so stopping at any of them is sound.
+
+use payoff_model::run::{Finding, Rule, Sides, Verdict};
+use payoff_model::sample::Samples;
+
+use crate::speedup::Reduction;
+use crate::spread::spread;
+use crate::verdict;
+
+/// The chance that any interval of a sweep, at any look, misses its true value.
+pub const SWEEP_ERROR_RATE: f64 = 0.05;
+
+pub const UNTRIMMED_NOTE: &str = "some calls cost much more than others, so no block was trimmed";
+
+/// The rounds after which the data is judged, and each look's share of the error rate.
+const LOOKS: [(usize, f64); 17] = [
+    (3, 0.10),
+    (4, 0.15),
+    (6, 0.15),
+    (8, 0.12),
+    (12, 0.10),
+    (16, 0.08),
+    (24, 0.06),
+    (32, 0.05),
+    (48, 0.04),
+    (64, 0.03),
+    (96, 0.03),
+    (128, 0.02),
+    (192, 0.02),
+    (256, 0.02),
+    (384, 0.01),
+    (512, 0.01),
+    (1024, 0.01),
+];
+
+/// The number of rounds at the next look, if the design has one.
+pub fn next_look(rounds: usize) -> Option<usize> {
+    LOOKS.iter().map(|look| look.0).find(|&look| look > rounds)
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Look {
+    pub finding: Finding,
+    /// The rule wants no more samples.
+    pub settled: bool,
+}
+
+/// Judges the samples, or gives `None` if they do not end on a look.
+pub fn look(samples: &Samples, rule: Rule) -> Option<Look> {
+    let (_, share) = LOOKS.iter().find(|look| look.0 == samples.rounds())?;
+    let reduction = Reduction::choose(samples, rule.margin);
+    let estimate = reduction.estimate(samples);
+    let half_width = estimate.half_width(SWEEP_ERROR_RATE * share / rule.family as f64);
+    let (call_ns, root) = (reduction.call_ns(samples), (estimate.mean / 2.0).exp());
+    let mut finding = verdict::estimated(
+        Sides { baseline: call_ns * root, variant: call_ns / root },
+        half_width,
+        rule.margin,
+    );
+    finding.placement = Some(spread(samples, reduction, rule.margin));
+    if reduction == Reduction::Total {
+        finding.notes.push(UNTRIMMED_NOTE.into());
+    }
+    let settled = match rule.precision {
+        Some(precision) => half_width <= precision.ln_1p(),
+        // An effect that sits on the margin would never get a verdict.
+        None => finding.verdict != Verdict::Inconclusive || half_width <= rule.margin / 5.0,
+    };
+    Some(Look { finding, settled })
+}
+
+/// The look at which `rule` would have stopped, had it been given these samples as they came.
+pub fn replay(samples: &Samples, rule: Rule) -> Option<Look> {
+    let mut last = None;
+    for (rounds, _) in LOOKS.into_iter().take_while(|look| look.0 <= samples.rounds()) {
+        let pairs = samples.pairs[..rounds * samples.design.round_size].to_vec();
+        last = look(&Samples { design: samples.design, pairs }, rule);
+        if last.as_ref()?.settled {
+            break;
+        }
+    }
+    last
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_looks_spend_exactly_the_error_rate() {
+        assert!((super::LOOKS.iter().map(|look| look.1).sum::<f64>() - 1.0).abs() < 1e-9);
+    }
+}

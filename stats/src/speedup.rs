@@ -1,0 +1,74 @@
+//! The mean log speedup over placements.
+
+use payoff_model::sample::{Pair, Samples};
+use statrs::statistics::Statistics;
+
+use crate::moments::{Estimate, trimmed_mean};
+
+/// How to reduce a process's blocks to one figure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    /// The middle half of the turns, which leaves out those that something interrupted.
+    Trimmed,
+    /// Total time, for a kernel whose own calls are uneven.
+    Total,
+}
+
+fn log(ns: u64) -> f64 {
+    (ns.max(1) as f64).ln()
+}
+
+impl Reduction {
+    fn turns(self, pair: &Pair, figure: fn(f64, f64) -> f64) -> f64 {
+        match self {
+            Self::Trimmed => trimmed_mean(
+                pair.baseline_ns
+                    .iter()
+                    .zip(&pair.variant_ns)
+                    .map(|(&baseline, &variant)| figure(log(baseline), log(variant))),
+            ),
+            Self::Total => {
+                let mean = |blocks: &[u64]| log(blocks.iter().sum()) - (blocks.len() as f64).ln();
+                figure(mean(&pair.baseline_ns), mean(&pair.variant_ns))
+            }
+        }
+    }
+
+    pub fn log_speedup(self, pair: &Pair) -> f64 {
+        self.turns(pair, |baseline, variant| baseline - variant)
+    }
+
+    /// The log time of a block, halfway between the sides.
+    pub fn log_level(self, pair: &Pair) -> f64 {
+        self.turns(pair, f64::midpoint)
+    }
+
+    /// Trimming would hide a rare slow call. Noise strikes both sides alike, so a gap between
+    /// the two reductions that keeps its sign from process to process belongs to the kernel.
+    pub fn choose(samples: &Samples, margin: f64) -> Self {
+        let gap = |pair| Self::Total.log_speedup(pair) - Self::Trimmed.log_speedup(pair);
+        let gaps: Vec<_> = samples.pairs.iter().map(gap).collect();
+        let typical = trimmed_mean(gaps.iter().copied());
+        let agreeing = gaps.iter().filter(|gap| gap.signum() == typical.signum()).count() as f64;
+        let count = gaps.len() as f64;
+        // Three standard deviations above an even split of signs.
+        let consistent = agreeing >= (count + 3.0 * count.sqrt()) / 2.0;
+        let mean = Estimate::of(&gaps);
+        let systematic = consistent && typical.abs() > margin / 2.0
+            || mean.mean.abs() - mean.half_width(0.001) > margin / 2.0;
+        if systematic { Self::Total } else { Self::Trimmed }
+    }
+
+    pub fn estimate(self, samples: &Samples) -> Estimate {
+        let mut strata = vec![Vec::new(); samples.design.round_size];
+        for pair in &samples.pairs {
+            strata[pair.layout % samples.design.round_size].push(self.log_speedup(pair));
+        }
+        Estimate::stratified(&strata)
+    }
+
+    /// The geometric mean of both sides' time for one call.
+    pub fn call_ns(self, samples: &Samples) -> f64 {
+        samples.pairs.iter().map(|pair| self.log_level(pair)).mean().exp() / samples.design.calls as f64
+    }
+}

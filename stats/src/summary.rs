@@ -1,0 +1,65 @@
+//! Figures that span a sweep's comparisons.
+
+use indexmap::IndexMap;
+use payoff_model::report::{Comparison, Mean, Search};
+use payoff_model::run::Finding;
+use payoff_model::sweep::Sweep;
+use statrs::statistics::Statistics;
+
+use crate::crossover;
+
+fn grouped<'a, K: Eq + std::hash::Hash>(
+    comparisons: &'a [Comparison],
+    key: impl Fn(&'a Comparison) -> K,
+) -> impl Iterator<Item = Vec<&'a Comparison>> {
+    let mut groups: IndexMap<K, Vec<&Comparison>> = IndexMap::new();
+    for comparison in comparisons {
+        groups.entry(key(comparison)).or_default().push(comparison);
+    }
+    groups.into_values()
+}
+
+/// A mean for each target and variant. The sweep's intervals hold all together,
+/// so the means of their ends bound the mean.
+pub fn means(comparisons: &[Comparison]) -> Vec<Mean> {
+    let mean_of = |group: Vec<&Comparison>| {
+        let mean = |figure: fn(&Finding) -> Option<f64>| {
+            group.iter().filter_map(|each| figure(&each.finding)).geometric_mean()
+        };
+        let counted = group.iter().filter(|each| each.finding.speedup.is_some()).count();
+        (counted > 0).then(|| Mean {
+            target: group[0].target.clone(),
+            variant: group[0].variant.clone(),
+            evidence: group[0].evidence,
+            speedup: mean(|finding| finding.speedup),
+            low: mean(|finding| finding.low),
+            high: mean(|finding| finding.high),
+            comparisons: counted,
+            left_out: group.len() - counted,
+        })
+    };
+    grouped(comparisons, |each| (&each.target, &each.variant)).filter_map(mean_of).collect()
+}
+
+pub fn searches(sweep: &Sweep, comparisons: &[Comparison]) -> Vec<Search> {
+    let mut searches = Vec::new();
+    for group in grouped(comparisons, |each| (&each.target, &each.kernel, &each.variant)) {
+        let first = group[0];
+        let kernel = sweep.kernels.iter().find(|kernel| kernel.name == first.kernel);
+        let Some((param, _)) = kernel.and_then(|kernel| kernel.searched()) else { continue };
+        for line in crossover::lines(param, group.iter().map(|each| (&each.params, each.finding.verdict))) {
+            let mut fixed = line.point.clone();
+            fixed.shift_remove(param);
+            searches.push(Search {
+                kernel: first.kernel.clone(),
+                target: first.target.clone(),
+                variant: first.variant.clone(),
+                param: param.to_owned(),
+                fixed,
+                points: line.verdicts.len(),
+                crossovers: line.crossovers(),
+            });
+        }
+    }
+    searches
+}
