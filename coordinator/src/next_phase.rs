@@ -1,0 +1,53 @@
+//! Decides what a sweep does once every comparison so far has a result.
+
+use anyhow::Result;
+use payoff_model::param::Point;
+use payoff_model::plan::{Cell, Plan};
+use payoff_stats::budget::{self, Account};
+use payoff_stats::crossover;
+use sqlx::PgConnection;
+
+use crate::store::comparisons::{self, Found};
+
+/// The points that would narrow each searched line's flips.
+fn narrowing_points(plan: &Plan, found: &[Found], out_of_time: bool) -> Vec<(Cell, Point)> {
+    let mut points = Vec::new();
+    for results in found.chunk_by(|a, b| Cell::from(a.cell) == Cell::from(b.cell)) {
+        let cell = Cell::from(results[0].cell);
+        let Some((param, range)) = plan.sweep.kernels[cell.kernel].searched() else { continue };
+        if out_of_time && !plan.sweep.targets[cell.target].evidence.is_emulated() {
+            continue;
+        }
+        for line in crossover::lines(param, results.iter().map(|each| (&each.params.0, each.finding.verdict)))
+        {
+            for value in line.refine(range) {
+                let mut point = line.point.clone();
+                point[param] = value;
+                points.push((cell, point));
+            }
+        }
+    }
+    points
+}
+
+fn account(found: &Found) -> Option<Account> {
+    let effort = found.finding.effort?;
+    let next_look_ns = found.next_look_ns.map(i64::cast_unsigned);
+    Some(Account { id: found.id, spent_ns: effort.machine_ns, rounds: effort.rounds as u64, next_look_ns })
+}
+
+/// Narrows the searches, and then spends what is left of the budget. False if there is no more to do.
+pub async fn begin(database: &mut PgConnection, sweep: i64, plan: &Plan) -> Result<bool> {
+    let found = comparisons::found(database, sweep, false).await?;
+    let accounts: Vec<_> = found.iter().filter_map(account).collect();
+    let spent: u64 = accounts.iter().map(|account| account.spent_ns).sum();
+
+    let points = narrowing_points(plan, &found, plan.options.budget_ns.is_some_and(|budget| spent >= budget));
+    if !points.is_empty() {
+        comparisons::insert(database, sweep, &points).await?;
+        return Ok(true);
+    }
+    let grants = budget::top_up(plan.options.budget_ns, &accounts);
+    comparisons::top_up(database, &grants).await?;
+    Ok(!grants.is_empty())
+}

@@ -1,0 +1,144 @@
+//! Reads sweeps back: a report, a list, or the progress of one.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::{Result, anyhow};
+use payoff_model::plan::{Cell, Plan};
+use payoff_model::report::{Build, Comparison, Report, State};
+use payoff_proto::v1::{Progress, SweepSummary};
+use payoff_stats::summary;
+use sqlx::types::Json;
+
+use crate::Coordinator;
+use crate::store::comparisons::{self, Found};
+use crate::store::{builds, machines};
+
+fn comparison(plan: &Plan, found: Found) -> Comparison {
+    let (sweep, cell) = (&plan.sweep, Cell::from(found.cell));
+    let target = &sweep.targets[cell.target];
+    Comparison {
+        id: found.id,
+        kernel: sweep.kernels[cell.kernel].name.clone(),
+        target: target.name.clone(),
+        baseline: sweep.variants[0].name.clone(),
+        variant: sweep.variants[cell.variant].name.clone(),
+        params: found.params.0,
+        evidence: target.evidence,
+        metric: target.evidence.metric().to_owned(),
+        finding: found.finding.0,
+        machine: found.machine_id,
+        samples: found.blocks.map(|json| json.0),
+    }
+}
+
+/// A search adds its points in the order that it needs them; readers want them along each line.
+fn sort_searched(plan: &Plan, found: &mut [Found]) {
+    for results in found.chunk_by_mut(|a, b| Cell::from(a.cell) == Cell::from(b.cell)) {
+        let Some((param, _)) = plan.sweep.kernels[Cell::from(results[0].cell).kernel].searched() else {
+            continue;
+        };
+        let fixed = |found: &Found| -> Vec<_> {
+            found
+                .params
+                .iter()
+                .filter(|(name, _)| *name != param)
+                .map(|(_, value)| value.to_string())
+                .collect()
+        };
+        let first_ids: HashMap<_, _> = results.iter().rev().map(|found| (fixed(found), found.id)).collect();
+        let value = |found: &Found| found.params[param].number().unwrap_or_default();
+        results.sort_by(|a, b| value(a).total_cmp(&value(b)));
+        results.sort_by_cached_key(|found| first_ids[&fixed(found)]);
+    }
+}
+
+impl Coordinator {
+    /// The latest sweep if `id` is none.
+    pub(crate) async fn report(&self, id: Option<i64>, with_samples: bool) -> Result<Option<Report>> {
+        let mut transaction = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
+        let head = sqlx::query_as(
+            r#"SELECT id, state, to_char(started AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'),
+                      (SELECT count(*) FROM comparisons WHERE sweep_id = sweeps.id AND finding IS NULL)
+               FROM sweeps WHERE id = coalesce($1, (SELECT max(id) FROM sweeps))"#,
+        );
+        let head: Option<(i64, String, String, i64)> =
+            head.bind(id).fetch_optional(&mut *transaction).await?;
+        let Some((id, state, started, unfinished)) = head else { return Ok(None) };
+        let plan = self.plans.get(&mut transaction, id).await?;
+        let mut found = comparisons::found(&mut transaction, id, with_samples).await?;
+        let builds = builds::finished(&mut transaction, id).await?;
+        transaction.commit().await?;
+
+        sort_searched(&plan, &mut found);
+        let machine_ids: BTreeSet<_> = found.iter().filter_map(|found| found.machine_id).collect();
+        let comparisons: Vec<_> = found.into_iter().map(|found| comparison(&plan, found)).collect();
+        let sweep = &plan.sweep;
+        let build = |finished: builds::Finished| {
+            let cell = Cell::from(finished.cell);
+            Build {
+                kernel: sweep.kernels[cell.kernel].name.clone(),
+                target: sweep.targets[cell.target].name.clone(),
+                variant: sweep.variants[cell.variant].name.clone(),
+                outcome: finished.outcome.0,
+            }
+        };
+        Ok(Some(Report {
+            sweep: id,
+            name: sweep.name.clone(),
+            state: State::try_from(state).map_err(|message| anyhow!(message))?,
+            started,
+            options: plan.options.clone(),
+            unfinished: unfinished as usize,
+            means: summary::means(&comparisons),
+            searches: summary::searches(sweep, &comparisons),
+            comparisons,
+            targets: sweep.targets.clone(),
+            builds: builds.into_iter().map(build).collect(),
+            machines: machines::records(&self.pool, &Vec::from_iter(machine_ids)).await?,
+        }))
+    }
+
+    pub(crate) async fn list(&self, limit: u32) -> Result<Vec<SweepSummary>> {
+        type Row = (i64, String, String, String, Json<HashMap<String, u64>>);
+        let rows: Vec<Row> = sqlx::query_as(
+            r#"SELECT id, name, state, to_char(started AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'),
+                      (SELECT coalesce(json_object_agg(verdict, count), '{}') FROM (
+                           SELECT coalesce(verdict, 'unfinished') AS verdict, count(*) FROM comparisons
+                           WHERE sweep_id = sweeps.id GROUP BY 1) AS tally)
+               FROM sweeps ORDER BY id DESC LIMIT $1"#,
+        )
+        .bind(i64::from(limit))
+        .fetch_all(&self.pool)
+        .await?;
+        let summary = |(id, name, state, started, Json(verdicts)): Row| SweepSummary {
+            id,
+            name,
+            state,
+            started,
+            comparisons: verdicts.values().sum(),
+            verdicts,
+        };
+        Ok(rows.into_iter().map(summary).collect())
+    }
+
+    pub(crate) async fn progress(&self, sweep: i64) -> Result<Option<Progress>> {
+        let row: Option<(String, Vec<i64>, Vec<i64>)> = sqlx::query_as(
+            "SELECT state,
+                    (SELECT ARRAY[count(*), count(outcome)] FROM builds WHERE sweep_id = $1),
+                    (SELECT ARRAY[count(*), count(verdict), count(verdict) FILTER (WHERE state <> 'done')]
+                     FROM comparisons WHERE sweep_id = $1)
+             FROM sweeps WHERE id = $1",
+        )
+        .bind(sweep)
+        .fetch_optional(&self.pool)
+        .await?;
+        Ok(row.map(|(state, builds, comparisons)| Progress {
+            state,
+            builds: builds[0] as u64,
+            builds_done: builds[1] as u64,
+            comparisons: comparisons[0] as u64,
+            comparisons_done: comparisons[1] as u64,
+            resampling: comparisons[2] as u64,
+        }))
+    }
+}

@@ -1,0 +1,181 @@
+use anyhow::Result;
+use payoff_model::build::BuildOutcome;
+use payoff_model::param::Point;
+use payoff_model::plan::Cell;
+use payoff_model::run::{Finding, RunOutcome};
+use payoff_model::sample::Samples;
+use payoff_proto::document;
+use sqlx::PgConnection;
+use sqlx::types::Json;
+
+use super::{CellColumns, cell_arrays};
+
+pub async fn insert(database: &mut PgConnection, sweep: i64, comparisons: &[(Cell, Point)]) -> Result<()> {
+    let (cells, points): (Vec<_>, Vec<_>) =
+        comparisons.iter().map(|(cell, point)| (*cell, document::encode(point))).unzip();
+    let [targets, kernels, variants] = cell_arrays(&cells);
+    sqlx::query(
+        "WITH added AS (
+             INSERT INTO comparisons (sweep_id, build_id, target, params)
+             SELECT $1, builds.id, builds.target, new.params::json
+             FROM unnest($2, $3, $4, $5) WITH ORDINALITY AS new (target, kernel, variant, params, place)
+             JOIN builds ON (sweep_id, builds.target, builds.kernel, builds.variant) = ($1, new.target, new.kernel, new.variant)
+             ORDER BY place
+             RETURNING build_id)
+         UPDATE builds SET released = FALSE WHERE released AND id IN (SELECT build_id FROM added)",
+    )
+    .bind(sweep)
+    .bind(targets)
+    .bind(kernels)
+    .bind(variants)
+    .bind(points)
+    .execute(database)
+    .await?;
+    Ok(())
+}
+
+/// Moves on the comparisons that waited for a build: with a finding they are done, else ready to run.
+pub async fn release(database: &mut PgConnection, build: i64, finding: Option<&Finding>) -> Result<()> {
+    sqlx::query(
+        "UPDATE comparisons
+         SET state = CASE WHEN $2 IS NULL THEN 'ready' ELSE 'done' END::progress, verdict = $2, finding = $3::json
+         WHERE build_id = $1 AND state = 'waiting'",
+    )
+    .bind(build)
+    .bind(finding.map(|finding| finding.verdict.as_str()))
+    .bind(finding.map(document::encode))
+    .execute(database)
+    .await?;
+    Ok(())
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Ready {
+    pub id: i64,
+    pub attempts: i32,
+    /// Where it has been sampled so far.
+    pub machine_id: Option<i64>,
+}
+
+/// Marks up to `most` of a target's ready comparisons as queued, and returns them.
+pub async fn take_ready(
+    database: &mut PgConnection,
+    sweep: i64,
+    target: i32,
+    most: i64,
+) -> Result<Vec<Ready>> {
+    let query = sqlx::query_as(
+        "WITH taken AS (
+             UPDATE comparisons SET state = 'queued' WHERE id = ANY(ARRAY(
+                 SELECT id FROM comparisons WHERE sweep_id = $1 AND state = 'ready' AND target = $2 ORDER BY id LIMIT $3))
+             RETURNING id, attempts, machine_id)
+         SELECT * FROM taken ORDER BY id",
+    );
+    Ok(query.bind(sweep).bind(target).bind(most).fetch_all(database).await?)
+}
+
+pub async fn any_open(database: &mut PgConnection, sweep: i64) -> Result<bool> {
+    let query =
+        sqlx::query_scalar("SELECT EXISTS (SELECT FROM comparisons WHERE sweep_id = $1 AND state <> 'done')");
+    Ok(query.bind(sweep).fetch_one(database).await?)
+}
+
+/// All that a run job is made from.
+#[derive(sqlx::FromRow)]
+pub struct ToRun {
+    #[sqlx(flatten)]
+    pub cell: CellColumns,
+    pub params: Json<Point>,
+    pub allowance_ns: Option<i64>,
+    pub finding: Option<Json<Finding>>,
+    pub blocks: Option<Json<Samples>>,
+    pub baseline_build: Json<BuildOutcome>,
+    pub variant_build: Json<BuildOutcome>,
+}
+
+/// In the order of their ids.
+pub async fn to_run(database: &mut PgConnection, ids: &[i64]) -> Result<Vec<ToRun>> {
+    let query = sqlx::query_as(
+        "SELECT rival.target, rival.kernel, rival.variant, params, allowance_ns, finding,
+                (SELECT blocks FROM samples WHERE comparison_id = comparisons.id) AS blocks,
+                (SELECT outcome FROM builds AS base
+                 WHERE (base.sweep_id, base.target, base.kernel, base.variant) = (rival.sweep_id, rival.target, rival.kernel, 0)
+                ) AS baseline_build,
+                rival.outcome AS variant_build
+         FROM comparisons JOIN builds AS rival ON rival.id = build_id
+         WHERE comparisons.id = ANY($1) ORDER BY comparisons.id",
+    );
+    Ok(query.bind(ids).fetch_all(database).await?)
+}
+
+pub async fn finish(
+    database: &mut PgConnection,
+    ids: &[i64],
+    outcomes: &[RunOutcome],
+    machine: Option<i64>,
+) -> Result<()> {
+    sqlx::query(
+        "WITH result AS (SELECT * FROM unnest($1, $2, $3, $4, $5) AS result (id, verdict, finding, next_look_ns, blocks)),
+         stored AS (
+             INSERT INTO samples SELECT id, blocks::json FROM result WHERE blocks IS NOT NULL
+             ON CONFLICT (comparison_id) DO UPDATE SET blocks = excluded.blocks)
+         UPDATE comparisons
+         SET state = 'done', verdict = result.verdict, finding = result.finding::json,
+             next_look_ns = result.next_look_ns, machine_id = $6
+         FROM result WHERE comparisons.id = result.id AND comparisons.id = ANY($1)",
+    )
+    .bind(ids)
+    .bind(outcomes.iter().map(|outcome| outcome.finding.verdict.as_str()).collect::<Vec<_>>())
+    .bind(outcomes.iter().map(|outcome| document::encode(&outcome.finding)).collect::<Vec<_>>())
+    .bind(outcomes.iter().map(|outcome| outcome.next_look_ns.map(u64::cast_signed)).collect::<Vec<_>>())
+    .bind(outcomes.iter().map(|outcome| outcome.samples.as_ref().map(document::encode)).collect::<Vec<_>>())
+    .bind(machine)
+    .execute(database)
+    .await?;
+    Ok(())
+}
+
+/// Makes comparisons ready again, and returns each with how many of its attempts have been lost.
+pub async fn give_back(database: &mut PgConnection, ids: &[i64]) -> Result<Vec<(i64, i32)>> {
+    let query = sqlx::query_as(
+        "UPDATE comparisons SET state = 'ready', attempts = attempts + 1 WHERE id = ANY($1) RETURNING id, attempts",
+    );
+    Ok(query.bind(ids).fetch_all(database).await?)
+}
+
+/// Gives undecided comparisons more machine time.
+pub async fn top_up(database: &mut PgConnection, grants: &[(i64, u64)]) -> Result<()> {
+    let (ids, allowances): (Vec<_>, Vec<_>) = grants.iter().map(|&(id, ns)| (id, ns.cast_signed())).unzip();
+    sqlx::query(
+        "UPDATE comparisons SET state = 'ready', allowance_ns = granted.ns
+         FROM unnest($1, $2) AS granted (id, ns) WHERE comparisons.id = granted.id",
+    )
+    .bind(ids)
+    .bind(allowances)
+    .execute(database)
+    .await?;
+    Ok(())
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Found {
+    pub id: i64,
+    #[sqlx(flatten)]
+    pub cell: CellColumns,
+    pub params: Json<Point>,
+    pub finding: Json<Finding>,
+    pub next_look_ns: Option<i64>,
+    pub machine_id: Option<i64>,
+    pub blocks: Option<Json<Samples>>,
+}
+
+/// The comparisons that have a finding, by target, kernel and variant.
+pub async fn found(database: &mut PgConnection, sweep: i64, with_samples: bool) -> Result<Vec<Found>> {
+    let query = sqlx::query_as(
+        "SELECT comparisons.id, builds.target, kernel, variant, params, finding, next_look_ns, comparisons.machine_id,
+                (SELECT blocks FROM samples WHERE $2 AND comparison_id = comparisons.id) AS blocks
+         FROM comparisons JOIN builds ON builds.id = build_id
+         WHERE comparisons.sweep_id = $1 AND finding IS NOT NULL ORDER BY build_id, comparisons.id",
+    );
+    Ok(query.bind(sweep).bind(with_samples).fetch_all(database).await?)
+}

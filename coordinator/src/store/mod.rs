@@ -1,0 +1,29 @@
+//! The SQL for each table.
+
+pub mod artifacts;
+pub mod builds;
+pub mod comparisons;
+pub mod machines;
+
+use payoff_model::plan::Cell;
+
+/// A [`Cell`] as the `builds` table holds it.
+#[derive(Clone, Copy, sqlx::FromRow)]
+pub struct CellColumns {
+    target: i32,
+    kernel: i32,
+    variant: i32,
+}
+
+impl From<CellColumns> for Cell {
+    fn from(CellColumns { target, kernel, variant }: CellColumns) -> Self {
+        Self { target: target as usize, kernel: kernel as usize, variant: variant as usize }
+    }
+}
+
+/// The cells' targets, kernels and variants, as three arrays for `unnest`.
+fn cell_arrays(cells: &[Cell]) -> [Vec<i64>; 3] {
+    let column =
+        |index: fn(&Cell) -> usize| cells.iter().map(|cell| (index(cell) as u64).cast_signed()).collect();
+    [column(|cell| cell.target), column(|cell| cell.kernel), column(|cell| cell.variant)]
+}
