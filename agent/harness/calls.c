@@ -1,0 +1,133 @@
+/* The loops that call the driver: plain, timed and counted. */
+#include "harness.h"
+
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <time.h>
+
+/* The instrument itself must sit the same way in every executable. */
+#define STEADY __attribute__((noinline, aligned(64)))
+
+uint64_t payoff_next_call;
+
+static uint64_t read_clock(clockid_t clock) {
+  struct timespec time;
+  clock_gettime(clock, &time);
+  return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
+}
+
+static uint64_t now(void) { return read_clock(CLOCK_MONOTONIC); }
+
+/* No other task takes the core for less than this. */
+enum { SHORTEST_PREEMPTION_NS = 20000 };
+
+/* The time that the core has spent on others since this was last called. A kernel that
+   sleeps gives the core up by itself, and that time stays on its account. */
+static uint64_t time_taken_away(void) {
+  static uint64_t last_wall, last_cpu;
+  static long last_sleeps;
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  uint64_t cpu = read_clock(CLOCK_PROCESS_CPUTIME_ID), wall = now();
+  int64_t away = (int64_t)(wall - last_wall) - (int64_t)(cpu - last_cpu);
+  int slept = usage.ru_nvcsw != last_sleeps;
+  last_wall = wall, last_cpu = cpu, last_sleeps = usage.ru_nvcsw;
+  return slept || away < SHORTEST_PREEMPTION_NS ? 0 : away;
+}
+
+static uint64_t own_time(uint64_t span) {
+  if (span < SHORTEST_PREEMPTION_NS)
+    return span;
+  uint64_t away = time_taken_away();
+  return away < span ? span - away : span;
+}
+
+STEADY void payoff_repeat(void (*run)(uint64_t), uint64_t first, uint64_t calls) {
+#pragma clang loop unroll(disable)
+  for (uint64_t call = first; call != first + calls; call++)
+    run(call);
+}
+
+static void run_calls(uint64_t calls) {
+  payoff_repeat(payoff_run, payoff_next_call, calls);
+  payoff_next_call += calls;
+}
+
+void payoff_plain_calls(uint64_t calls) {
+  if (!payoff_reset) {
+    run_calls(calls);
+    return;
+  }
+  while (calls--) {
+    payoff_reset(payoff_next_call);
+    run_calls(1);
+  }
+}
+
+/* Times each call alone, less an empty interval read right beside it. */
+STEADY static struct payoff_timing time_between_resets(uint64_t calls) {
+  int64_t inside = 0;
+  uint64_t block = 0, mark = now();
+  while (calls--) {
+    payoff_reset(payoff_next_call);
+    block += own_time(now() - mark);
+    uint64_t before = now(), start = now();
+    payoff_run(payoff_next_call++);
+    mark = now();
+    uint64_t empty = own_time(start - before), call = own_time(mark - start);
+    inside += (int64_t)call - (int64_t)empty;
+    block += call + 2 * empty;
+  }
+  return (struct payoff_timing){inside > 0 ? inside : 1, block};
+}
+
+struct payoff_timing payoff_time_calls(uint64_t warm_up, uint64_t calls) {
+  payoff_plain_calls(warm_up);
+  time_taken_away();
+  if (payoff_reset)
+    return time_between_resets(calls);
+  uint64_t start = now();
+  run_calls(calls);
+  uint64_t span = own_time(now() - start);
+  return (struct payoff_timing){span, span};
+}
+
+STEADY static void do_nothing(uint64_t call) { __asm__ volatile("" : : "r"(call)); }
+
+void payoff_count_events(const int *counters, int count, uint64_t calls, int idle) {
+  uint64_t stretch = payoff_reset ? 1 : calls;
+  for (; calls; calls -= stretch) {
+    if (payoff_reset && !idle)
+      payoff_reset(payoff_next_call);
+    for (int i = 0; i < count; i++)
+      ioctl(counters[i], PERF_EVENT_IOC_ENABLE, 0);
+    /* Idle, the loop goes round once: what is left is the cost of switching the counters. */
+    payoff_repeat(idle ? do_nothing : payoff_run, payoff_next_call, idle ? 1 : stretch);
+    for (int i = 0; i < count; i++)
+      ioctl(counters[i], PERF_EVENT_IOC_DISABLE, 0);
+    payoff_next_call += idle ? 0 : stretch;
+  }
+}
+
+/* The QEMU plugin knows the next four functions by their addresses. It counts from the
+   first marker to the second, outside these functions, and writes its counts at the third. */
+STEADY void payoff_marker_start(void) { __asm__ volatile(""); }
+STEADY void payoff_marker_stop(void) { __asm__ volatile("nop"); }
+STEADY void payoff_marker_report(void) { __asm__ volatile("nop; nop"); }
+
+STEADY void payoff_count_instructions(uint64_t calls) {
+  uint64_t stretch = payoff_reset ? 1 : calls;
+  for (; calls; calls -= stretch) {
+    if (payoff_reset)
+      payoff_reset(payoff_next_call);
+    payoff_marker_start();
+    if (payoff_reset)
+      payoff_run(payoff_next_call);
+    else
+      payoff_repeat(payoff_run, payoff_next_call, stretch);
+    payoff_marker_stop();
+    payoff_next_call += stretch;
+  }
+  payoff_marker_report();
+}

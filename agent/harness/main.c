@@ -1,0 +1,149 @@
+/* A kernel's process. With --serve it obeys the agent over the socket on its standard
+   input; with --calls=N it makes N calls and prints the outputs, for a person to debug. */
+#include "harness.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* These mirror agent/src/run/process.rs. */
+enum operation { SET_UP, CALL, TIME, SEND_OUTPUTS, COUNT_EVENTS, COUNT_INSTRUCTIONS };
+struct request {
+  uint64_t operation, first, second;
+};
+enum { MOST_COUNTERS = 32 };
+
+static int agent, counters[MOST_COUNTERS], counter_count;
+
+static void send_all(const void *data, size_t bytes) {
+  for (const char *rest = data; bytes;) {
+    ssize_t sent = write(agent, rest, bytes);
+    if (sent <= 0)
+      _exit(0);
+    rest += sent, bytes -= sent;
+  }
+}
+
+/* Counters arrive as file descriptors beside a request. */
+static struct request receive(void) {
+  struct request request;
+  struct iovec body = {&request, sizeof request};
+  _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof counters)];
+  struct msghdr message = {
+      .msg_iov = &body, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+  if (recvmsg(agent, &message, MSG_WAITALL) != sizeof request)
+    _exit(0);
+  struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+  if (header) {
+    counter_count = (int)((header->cmsg_len - CMSG_LEN(0)) / sizeof(int));
+    memcpy(counters, CMSG_DATA(header), counter_count * sizeof(int));
+  }
+  return request;
+}
+
+static void send_outputs(void) {
+  send_all(&payoff_output_count, sizeof payoff_output_count);
+  for (uint64_t i = 0; i < payoff_output_count; i++) {
+    struct payoff_buffer output = payoff_outputs[i];
+    send_all((uint64_t[]){output.type, output.count}, 2 * sizeof(uint64_t));
+    send_all(output.data, output.count * payoff_element_size(output.type));
+  }
+}
+
+/* The linker script marks the kernel's code. */
+extern char payoff_kernel_start[], payoff_kernel_end[];
+
+/* File pages keep their physical addresses from run to run. Writing to them gives this
+   process its own. A system that forbids writable code keeps the shared ones. */
+static void move_kernel_to_fresh_pages(void) {
+  uintptr_t page = sysconf(_SC_PAGESIZE);
+  char *first = payoff_kernel_start - (uintptr_t)payoff_kernel_start % page;
+  size_t bytes = payoff_kernel_end - first;
+  if (mprotect(first, bytes, PROT_READ | PROT_WRITE | PROT_EXEC))
+    return;
+  for (volatile char *byte = first; byte < payoff_kernel_end; byte += page)
+    *byte = *byte;
+  mprotect(first, bytes, PROT_READ | PROT_EXEC);
+}
+
+__attribute__((noinline, noreturn)) static void serve(void) {
+  payoff_setup();
+  send_all(&(struct payoff_timing){0}, sizeof(struct payoff_timing));
+  for (;;) {
+    struct request request = receive();
+    struct payoff_timing timing = {0};
+    if (request.operation == SEND_OUTPUTS) {
+      send_outputs();
+      continue;
+    }
+    if (request.operation == CALL)
+      payoff_plain_calls(request.first);
+    else if (request.operation == TIME)
+      timing = payoff_time_calls(request.second, request.first);
+    else if (request.operation == COUNT_EVENTS)
+      payoff_count_events(counters, counter_count, request.first, (int)request.second);
+    else if (request.operation == COUNT_INSTRUCTIONS)
+      payoff_count_instructions(request.first);
+    send_all(&timing, sizeof timing);
+  }
+}
+
+static void serve_the_agent(void) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  /* A kernel that prints on every call fills its log, and carries on. */
+  signal(SIGXFSZ, SIG_IGN);
+  /* Standard output is the null device, so a kernel that reads its input finds none. */
+  agent = dup(STDIN_FILENO);
+  dup2(STDOUT_FILENO, STDIN_FILENO);
+  payoff_seed_placement(receive().first);
+  move_kernel_to_fresh_pages();
+  /* Both sides of a pair get the same place in the stack's page. */
+  uintptr_t depth = (uintptr_t)__builtin_frame_address(0) % 4096;
+  volatile char *gap = __builtin_alloca(depth + payoff_placement_random() % 256 * 16 + 16);
+  *gap = 0;
+  serve();
+}
+
+static void print_element(uint64_t type, const void *data, uint64_t index) {
+  switch (type) {
+  case PAYOFF_I8:
+    printf("%d\n", ((const int8_t *)data)[index]);
+    break;
+  case PAYOFF_I16:
+    printf("%d\n", ((const int16_t *)data)[index]);
+    break;
+  case PAYOFF_I32:
+    printf("%" PRId32 "\n", ((const int32_t *)data)[index]);
+    break;
+  case PAYOFF_I64:
+    printf("%" PRId64 "\n", ((const int64_t *)data)[index]);
+    break;
+  case PAYOFF_F32:
+    printf("%.9g\n", ((const float *)data)[index]);
+    break;
+  default:
+    printf("%.17g\n", ((const double *)data)[index]);
+  }
+}
+
+int main(int argc, char **argv) {
+  const char *mode = argc > 1 ? argv[1] : "";
+  payoff_params = argv + 2;
+  if (!strcmp(mode, "--serve"))
+    serve_the_agent();
+  if (strncmp(mode, "--calls=", 8) != 0)
+    payoff_die("usage: %s --calls=N [PARAM=VALUE...]", argv[0]);
+  payoff_setup();
+  payoff_plain_calls(strtoull(mode + 8, NULL, 10));
+  for (uint64_t output = 0; output < payoff_output_count; output++)
+    for (uint64_t index = 0; index < payoff_outputs[output].count; index++) {
+      printf("output %" PRIu64 " [%" PRIu64 "] = ", output, index);
+      print_element(payoff_outputs[output].type, payoff_outputs[output].data, index);
+    }
+}

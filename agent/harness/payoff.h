@@ -1,0 +1,42 @@
+/* The interface between a driver and payoff. */
+#ifndef PAYOFF_H
+#define PAYOFF_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The driver defines these. */
+
+/* Builds the inputs. Not measured. */
+void payoff_setup(void);
+/* Calls the kernel once. `call` counts up from 0. */
+void payoff_run(uint64_t call);
+/* Optional: restores what the kernel consumes, before every call. Not measured. */
+void payoff_reset(uint64_t call);
+
+/* payoff defines these. */
+
+enum payoff_type { PAYOFF_I8, PAYOFF_I16, PAYOFF_I32, PAYOFF_I64, PAYOFF_F32, PAYOFF_F64 };
+
+/* A parameter's value at this point of the sweep. */
+int64_t payoff_int(const char *param);
+double payoff_float(const char *param);
+const char *payoff_string(const char *param);
+
+/* The same sequence for every variant. */
+uint64_t payoff_random(void);
+
+/* Zeroed, and aligned to 64 bytes. */
+void *payoff_input(size_t bytes);
+/* Zeroed, aligned to 64 bytes, and compared with the baseline's. */
+void *payoff_output(enum payoff_type type, size_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,129 @@
+//! Optimizes and compiles a kernel, keeping its IR, assembly and remarks.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use payoff_model::build::{BuildJob, TransformActivity};
+use payoff_model::sweep::Language;
+use payoff_passes::Transform;
+use serde::{Deserialize, Serialize};
+
+use super::inputs::{as_argument, inputs};
+use super::{flags, plugin, remarks};
+use crate::cache::{self, Cache, Entry};
+use crate::command::Tool;
+use crate::toolchain::{Toolchain, fingerprint};
+
+pub const OBJECT: &str = "kernel.o";
+pub const IR: &str = "kernel.ll";
+pub const ASSEMBLY: &str = "kernel.s";
+pub const REMARKS: &str = "remarks.yaml";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Compiled {
+    /// The commands that made the object.
+    pub commands: Vec<String>,
+    pub compile_ns: u64,
+    pub transforms: Vec<TransformActivity>,
+}
+
+impl Compiled {
+    fn run(&mut self, tool: &Tool) -> Result<()> {
+        self.compile_ns += tool.run()?.cpu_time.as_nanos() as u64;
+        self.commands.push(tool.line());
+        Ok(())
+    }
+}
+
+fn saving_remarks(clang: &Tool, file: &Path) -> Tool {
+    clang
+        .clone()
+        .arg("-fsave-optimization-record")
+        .arg(format!("-foptimization-record-file={}", file.display()))
+}
+
+/// Plain clang makes the object in one step, so it is what the user's own build would give.
+/// The IR, assembly and remarks come from further runs, and cannot disturb it.
+fn with_clang(clang: &Tool, source: &Path, language: Language, out: &Path) -> Result<Compiled> {
+    let mut compiled = Compiled::default();
+    compiled.run(&clang.clone().arg("-c").arg(source).arg("-o").arg(out.join(OBJECT)))?;
+    if !language.is_assembly() {
+        clang.clone().args(["-S", "-emit-llvm"]).arg(source).arg("-o").arg(out.join(IR)).run()?;
+        saving_remarks(clang, &out.join(REMARKS))
+            .arg("-S")
+            .arg(source)
+            .arg("-o")
+            .arg(out.join(ASSEMBLY))
+            .run()?;
+    }
+    Ok(compiled)
+}
+
+/// Clang's front end and back end, with an `opt` pipeline in place of its optimizer.
+fn with_opt(clang: &Tool, opt: &Tool, source: &Path, out: &Path) -> Result<Compiled> {
+    let (unoptimized, optimized) = (out.join("front.bc"), out.join("kernel.bc"));
+    let clang = clang.clone().args(["-Qunused-arguments", "-Xclang", "-disable-llvm-passes"]);
+    let mut compiled = Compiled::default();
+    // The order of each value's uses steers some passes, and bitcode drops it unless asked.
+    let front = clang.clone().args([
+        "-Xclang",
+        "-disable-O0-optnone",
+        "-Xclang",
+        "-emit-llvm-uselists",
+        "-c",
+        "-emit-llvm",
+    ]);
+    compiled.run(&front.arg(source).arg("-o").arg(&unoptimized))?;
+    compiled.run(&opt.clone().arg(&unoptimized).arg("-o").arg(&optimized))?;
+    compiled.run(&clang.clone().arg("-c").arg(&optimized).arg("-o").arg(out.join(OBJECT)))?;
+
+    let (early, late) = (out.join("opt.yaml"), out.join("codegen.yaml"));
+    let remarks = format!("-pass-remarks-output={}", early.display());
+    opt.clone().arg(remarks).arg("-S").arg(&unoptimized).arg("-o").arg(out.join(IR)).run()?;
+    saving_remarks(&clang, &late).arg("-S").arg(&optimized).arg("-o").arg(out.join(ASSEMBLY)).run()?;
+    fs::write(out.join(REMARKS), [fs::read(early)?, fs::read(late)?].concat())?;
+    Ok(compiled)
+}
+
+pub fn kernel(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<Entry<Compiled>> {
+    let language = Language::of(&job.source).context("a source of no known language")?;
+    let source = as_argument(&job.source);
+    let added = job.transforms.iter().map(|name| name.parse()).collect::<Result<Vec<Transform>, _>>()?;
+    let used = [added.clone(), plugin::named_in(job.passes.as_deref().unwrap_or_default())].concat();
+
+    let mut flags = flags::for_compiling(&job.target, &job.flags);
+    // At -O0 the front end would withhold what the pipeline needs, and the back end would squander it.
+    if job.passes.is_some() && !flags::has_optimization_level(&flags) {
+        flags.push("-O2".into());
+    }
+    if language == Language::Ir {
+        flags.push("-Wno-override-module".into());
+    }
+    if !used.is_empty() {
+        let plugin = plugin::build(toolchain, &used, cache)?;
+        flags.extend(payoff_passes::clang_flags(&plugin.to_string_lossy(), &added));
+    }
+    let clang = toolchain.clang().within(&job.folder).args(flags);
+    let inputs = inputs(toolchain, &clang, &job.folder, &source, cache)?;
+    flags::check_vector_length(&job.target, &inputs.front_end)?;
+
+    let (mut opt, mut key) = (None, inputs.key);
+    if let Some(passes) = &job.passes {
+        let program = toolchain.companion("opt")?;
+        key = cache::key(&(key, passes, fingerprint(&program, cache)?));
+        let tool = Tool::new(program).within(&job.folder).args(flags::for_opt(&inputs.front_end));
+        opt = Some(tool.arg(format!("-passes={passes}")));
+    }
+    cache.entry("kernels", &key, |out| {
+        let mut compiled = match &opt {
+            Some(opt) => with_opt(&clang, opt, &source, out)?,
+            None => with_clang(&clang, &source, language, out)?,
+        };
+        if !used.is_empty() {
+            compiled.transforms = remarks::activity(&fs::read(out.join(REMARKS))?, &used)?;
+        }
+        toolchain.ensure_unchanged(cache)?;
+        Ok(compiled)
+    })
+}

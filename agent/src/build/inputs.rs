@@ -1,0 +1,57 @@
+//! Works out everything that a compilation depends on.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use payoff_model::sweep::Language;
+use payoff_proto::artifact;
+
+use crate::cache::{self, Cache};
+use crate::command::Tool;
+use crate::toolchain::{Toolchain, planned_command};
+
+pub struct Inputs {
+    pub key: String,
+    /// The command that clang's driver would run, with `native`, response files and defaults spelled out.
+    pub front_end: Vec<String>,
+}
+
+/// `clang` already has its flags and its folder.
+pub fn inputs(
+    toolchain: &Toolchain,
+    clang: &Tool,
+    folder: &Path,
+    source: &Path,
+    cache: &Cache,
+) -> Result<Inputs> {
+    let language = Language::of(source).context("a source of no known language")?;
+    let quiet = clang.clone().arg("-Qunused-arguments").arg(source);
+    let (_, front_end) = planned_command(&quiet.clone().args(["-c", "-o", "/dev/null"]))?;
+    // Preprocessing again sees a new header that shadows an old one, which a list of headers would miss.
+    let text = if language.is_preprocessed() {
+        quiet.arg("-E").run()?.stdout
+    } else {
+        std::fs::read(folder.join(source))?
+    };
+    let code = String::from_utf8_lossy(&text);
+    // The assembler finds these files itself, so such a source is never taken from the cache.
+    let unknown = (code.contains(".incbin") || code.contains(".include ")).then(rand::random::<u64>);
+    // Plugins, profiles and the like are named somewhere in the command.
+    let named = front_end[1..].iter().flat_map(|word| word.split(['=', ','])).map(|piece| folder.join(piece));
+    let files =
+        named.filter(|path| path.is_file()).map(|path| cache.hash_file(&path)).collect::<Result<Vec<_>>>()?;
+    let key = cache::key(&(
+        &toolchain.identity.fingerprint,
+        clang.line(),
+        &front_end,
+        artifact::hash(&text),
+        files,
+        unknown,
+    ));
+    Ok(Inputs { key, front_end })
+}
+
+/// A path that no tool can take for a flag.
+pub fn as_argument(path: &Path) -> std::path::PathBuf {
+    if path.to_string_lossy().starts_with(['-', '@']) { Path::new(".").join(path) } else { path.to_owned() }
+}

@@ -1,0 +1,116 @@
+//! Links one static executable for each layout of the kernel's code.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use payoff_model::sweep::{Arch, Target};
+use serde::{Deserialize, Serialize};
+
+use super::flags;
+use super::object_file::{Code, LINE_BYTES};
+use crate::cache::{self, Cache, Entry};
+use crate::command::Tool;
+use crate::toolchain::{Toolchain, fingerprint, planned_command};
+
+pub const BUNDLE: &str = "executables.zst";
+/// Enough that each placement is seen on several lines of the page.
+const FEWEST_LAYOUTS: usize = 16;
+
+pub struct Link<'a> {
+    pub toolchain: &'a Toolchain,
+    pub target: &'a Target,
+    pub folder: &'a Path,
+    pub kernel: PathBuf,
+    pub support: Vec<PathBuf>,
+    pub flags: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Linked {
+    /// The command for the last layout.
+    pub command: String,
+    pub sizes: Vec<usize>,
+}
+
+/// Puts the kernel on pages of its own, `padding` bytes in. The linker still honours its alignment.
+fn script(layout: usize, placements: usize) -> String {
+    // An odd stride visits every line of a page, and scatters neighbouring layouts.
+    let line = layout * 23 % 64;
+    let padding = line * LINE_BYTES + layout % placements * (LINE_BYTES / placements);
+    format!(
+        "SECTIONS {{ .payoff.kernel : ALIGN(4096) {{ payoff_kernel_start = .; . += {padding}; \
+         INPUT_SECTION_FLAGS(SHF_EXECINSTR) */kernel.o(*) payoff_kernel_end = .; }} }} INSERT AFTER .text;\n"
+    )
+}
+
+/// The files that a Makefile rule depends on.
+fn dependencies(rule: &str, folder: &Path) -> Vec<PathBuf> {
+    let targets = rule.lines().skip(1).filter_map(|line| line.strip_suffix(':'));
+    targets.map(|path| folder.join(path.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$"))).collect()
+}
+
+impl Link<'_> {
+    fn clang(&self, kernel: &Code, linker: &Path) -> Result<Tool> {
+        let support = self.support.iter().map(|object| Code::read(object)).collect::<Result<Vec<_>>>()?;
+        let mut clang = self.toolchain.clang().within(self.folder);
+        if support.iter().chain([kernel]).any(|code| code.uses_cpp_runtime) {
+            clang = clang.arg("--driver-mode=g++");
+        }
+        // A static PIE lands somewhere new in every process. Debian's RISC-V C library cannot start one.
+        let movable = kernel.position_independent
+            && !self.target.evidence.is_emulated()
+            && self.target.arch != Arch::Riscv64;
+        Ok(clang
+            .arg(flags::triple(self.target.arch))
+            .arg(if movable { "-static-pie" } else { "-static" })
+            .args(["-fuse-ld=lld".to_owned(), format!("--ld-path={}", linker.display())])
+            .args(&self.support)
+            .arg(&self.kernel)
+            .args(&self.flags)
+            .arg("-lm"))
+    }
+
+    pub fn run(&self, cache: &Cache) -> Result<Entry<Linked>> {
+        let kernel = Code::read(&self.kernel)?;
+        let linker = self.toolchain.linker()?;
+        let clang = self.clang(&kernel, &linker)?;
+        // Placement does not change what an emulator counts.
+        let layouts =
+            if self.target.evidence.is_emulated() { 1 } else { kernel.placements.max(FEWEST_LAYOUTS) };
+        let scripts: Vec<_> = (0..layouts).map(|layout| script(layout, kernel.placements)).collect();
+        let key = cache::key(&(
+            &self.toolchain.identity.fingerprint,
+            fingerprint(&linker, cache)?,
+            clang.line(),
+            &scripts,
+        ));
+        cache.entry_with_inputs("links", &key, |out| {
+            let (script, executable, rule) =
+                (out.join("layout.ld"), out.join("kernel"), out.join("kernel.d"));
+            fs::write(&script, "")?;
+            let clang = clang.arg("-T").arg(&script).arg("-o").arg(&executable);
+            // Starting clang costs as much as a link, so ask it once for the linker's command.
+            let (_, words) = planned_command(&clang)?;
+            let lld = Tool::new(&words[0]).within(self.folder).args(&words[1..]).arg("--threads=1");
+            let lld = lld.arg(format!("--dependency-file={}", rule.display()));
+
+            let mut bundle = zstd::Encoder::new(fs::File::create(out.join(BUNDLE))?, 1)?;
+            // The layouts are nearly the same bytes, so all but the first cost almost nothing.
+            bundle.long_distance_matching(true)?;
+            let mut sizes = Vec::new();
+            for text in &scripts {
+                fs::write(&script, text)?;
+                lld.run()?;
+                let bytes = fs::read(&executable)?;
+                sizes.push(bytes.len());
+                bundle.write_all(&bytes)?;
+            }
+            bundle.finish()?;
+            fs::remove_file(executable)?;
+            let libraries = dependencies(&fs::read_to_string(rule)?, self.folder);
+            Ok((Linked { command: clang.line(), sizes }, libraries))
+        })
+    }
+}

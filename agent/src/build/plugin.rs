@@ -1,0 +1,68 @@
+//! Builds the pass plugin, once for each toolchain.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use payoff_model::build::Failure;
+use payoff_passes::Transform;
+
+use crate::cache::{self, Cache};
+use crate::command::Tool;
+use crate::toolchain::Toolchain;
+
+const LIBRARY: &str = "payoff-passes.so";
+const OLDEST_LLVM: u32 = 19;
+
+/// The plugin's transforms that an `opt` pipeline names.
+pub fn named_in(pipeline: &str) -> Vec<Transform> {
+    pipeline.split([',', '(', ')']).filter_map(|pass| pass.trim().parse().ok()).collect()
+}
+
+/// The folder of LLVM's headers, which the plugin is built against.
+pub fn headers(toolchain: &Toolchain) -> Result<PathBuf> {
+    let folder = PathBuf::from(
+        Tool::new(toolchain.companion("llvm-config")?).arg("--includedir").stdout_text()?.trim(),
+    );
+    let advice = format!(
+        "the pass plugin needs LLVM's headers in {}; install llvm-{}-dev",
+        folder.display(),
+        toolchain.major
+    );
+    anyhow::ensure!(folder.join("llvm/Passes/PassBuilder.h").exists(), Failure::new(advice));
+    Ok(folder)
+}
+
+pub fn build(toolchain: &Toolchain, transforms: &[Transform], cache: &Cache) -> Result<PathBuf> {
+    let major = toolchain.major;
+    if major < OLDEST_LLVM {
+        return Err(
+            Failure::new(format!("the pass plugin needs LLVM {OLDEST_LLVM} or later, not {major}")).into()
+        );
+    }
+    if let Some(transform) = transforms.iter().find(|transform| !transform.supports(major)) {
+        return Err(Failure::new(format!("`{transform}` does not work on the IR of LLVM {major}")).into());
+    }
+    let sources = cache.unpack(&payoff_passes::SOURCES)?;
+    let key = cache::key(&(&toolchain.identity.fingerprint, &sources, payoff_passes::compile_flags()));
+    let entry = cache.entry("plugins", &key, |out| {
+        let config = Tool::new(toolchain.companion("llvm-config")?);
+        headers(toolchain)?;
+        let unity = out.join("plugin.cpp");
+        fs::write(&unity, payoff_passes::unity_source())?;
+        let compiler = toolchain
+            .clang()
+            .arg("--driver-mode=g++")
+            .args(config.arg("--cxxflags").stdout_text()?.split_whitespace());
+        compiler
+            .args(payoff_passes::compile_flags())
+            .arg("-I")
+            .arg(&sources)
+            .arg(unity)
+            .arg("-o")
+            .arg(out.join(LIBRARY))
+            .run()?;
+        toolchain.ensure_unchanged(cache)
+    })?;
+    Ok(entry.folder.join(LIBRARY))
+}

@@ -1,0 +1,69 @@
+//! Compiles what surrounds a kernel, the same for every variant: its driver and the harness.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use include_dir::{Dir, include_dir};
+use payoff_model::build::BuildJob;
+use payoff_model::sweep::Target;
+use serde::{Deserialize, Serialize};
+
+use super::flags;
+use super::inputs::{as_argument, inputs};
+use crate::cache::{self, Cache, Entry};
+use crate::command::Tool;
+use crate::toolchain::Toolchain;
+
+pub static HARNESS: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/harness");
+
+#[derive(Serialize, Deserialize)]
+pub struct Objects {
+    names: Vec<PathBuf>,
+    pub commands: Vec<String>,
+}
+
+impl Entry<Objects> {
+    pub fn objects(&self) -> impl Iterator<Item = PathBuf> {
+        self.value.names.iter().map(|name| self.folder.join(name))
+    }
+}
+
+fn compile_each(clang: &Tool, sources: &[PathBuf], out: &Path) -> Result<Objects> {
+    let mut objects = Objects { names: Vec::new(), commands: Vec::new() };
+    for (index, source) in sources.iter().enumerate() {
+        let name = PathBuf::from(format!("support{index}.o"));
+        let tool = clang.clone().arg("-c").arg(source).arg("-o").arg(out.join(&name));
+        tool.run()?;
+        objects.names.push(name);
+        objects.commands.push(tool.line());
+    }
+    Ok(objects)
+}
+
+pub fn driver(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<Entry<Objects>> {
+    let source = as_argument(&job.driver);
+    let clang = toolchain.clang().within(&job.folder).args(["-O2", "-fPIE", "-falign-functions=64"]);
+    let clang = clang
+        .args(flags::for_compiling(&job.target, &job.driver_flags))
+        .arg("-I")
+        .arg(cache.unpack(&HARNESS)?);
+    let key = inputs(toolchain, &clang, &job.folder, &source, cache)?.key;
+    cache.entry("drivers", &key, |out| compile_each(&clang, &[source], out))
+}
+
+pub fn harness(target: &Target, toolchain: &Toolchain, cache: &Cache) -> Result<Entry<Objects>> {
+    let folder = cache.unpack(&HARNESS)?;
+    let sources: Vec<_> = HARNESS
+        .files()
+        .map(|file| folder.join(file.path()))
+        .filter(|path| path.extension() == Some("c".as_ref()))
+        .collect();
+    let system = flags::for_linking(target, &[]);
+    let clang = toolchain
+        .clang()
+        .arg(flags::triple(target.arch))
+        .args(["-O2", "-fPIE", "-Qunused-arguments"])
+        .args(system);
+    let key = cache::key(&(&toolchain.identity.fingerprint, clang.line(), &sources));
+    cache.entry("harnesses", &key, |out| compile_each(&clang, &sources, out))
+}

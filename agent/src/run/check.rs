@@ -1,0 +1,91 @@
+//! Checks the variant's outputs against the baseline's.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use payoff_model::build::Failure;
+use payoff_model::run::{Difference, Finding, Verdict};
+
+use super::Contest;
+use super::outputs::first_difference;
+use super::process::Process;
+
+/// The first calls are checked one at a time, since each may overwrite the last one's outputs.
+const MOST_CALLS: u64 = 32;
+const MOST_TIME: Duration = Duration::from_millis(100);
+
+pub struct Checked<'a> {
+    /// The baseline and the variant, after the same calls.
+    pub processes: [Process<'a>; 2],
+    /// What starting them cost.
+    pub start_ns: u64,
+    pub notes: Vec<String>,
+}
+
+impl Contest<'_> {
+    /// Gives the finding in place of the processes if the variant is wrong.
+    pub(super) fn check(&self) -> Result<Result<Checked<'_>, Finding>> {
+        let starting = Instant::now();
+        let mut processes = [self.baseline.start(0, 0)?, self.variant.start(0, 0)?];
+        let (start_ns, started) = (starting.elapsed().as_nanos() as u64, Instant::now());
+        while processes[0].calls == 0 || processes[0].calls < MOST_CALLS && started.elapsed() < MOST_TIME {
+            processes.iter_mut().try_for_each(|process| process.call(1))?;
+            if let Some(wrong) = self.compare(&mut processes, 0)? {
+                return Ok(Err(wrong));
+            }
+        }
+        let mut notes = Vec::new();
+        if processes[0].outputs()?.is_empty() {
+            notes.push("the driver declares no payoff_output, so nothing was checked".to_owned());
+        }
+        Ok(Ok(Checked { processes, start_ns, notes }))
+    }
+
+    fn differ(&self, [expected, actual]: &mut [Process<'_>; 2]) -> Result<Option<Difference>> {
+        Ok(first_difference(expected.calls - 1, &expected.outputs()?, &actual.outputs()?, self.job.tolerance))
+    }
+
+    /// Compares again after many calls. Rounding differences may pile up, so not under a tolerance.
+    pub(super) fn recheck(&self, processes: &mut [Process<'_>; 2], layout: usize) -> Result<Option<Finding>> {
+        let tolerance = self.job.tolerance;
+        if tolerance.relative > 0.0 || tolerance.absolute > 0.0 {
+            Ok(None)
+        } else {
+            self.compare(processes, layout)
+        }
+    }
+
+    fn compare(&self, processes: &mut [Process<'_>; 2], layout: usize) -> Result<Option<Finding>> {
+        let Some(difference) = self.differ(processes)? else { return Ok(None) };
+        let calls = difference.call + 1;
+        self.ensure_baseline_repeats(calls)?;
+        let Difference { call, output, index, expected, actual } = &difference;
+        let (baseline, variant) =
+            (self.baseline.reproducer(layout, calls)?, self.variant.reproducer(layout, calls)?);
+        Ok(Some(Finding {
+            error: Some(format!(
+                "after call {call}, output {output} [{index}] is {actual}, and the baseline's is {expected}"
+            )),
+            reproduce: Some(format!("diff <({baseline}) <({variant})")),
+            difference: Some(difference),
+            ..Finding::bare(Verdict::Wrong)
+        }))
+    }
+
+    /// A driver that stores an address, the time or uninitialised memory must not pass for a miscompile.
+    fn ensure_baseline_repeats(&self, calls: u64) -> Result<()> {
+        let mut twins = [self.baseline.start(0, 1)?, self.baseline.start(1, 2)?];
+        twins.iter_mut().try_for_each(|twin| twin.call(calls))?;
+        let Some(Difference { call, output, index, expected, actual }) = self.differ(&mut twins)? else {
+            return Ok(());
+        };
+        Err(Failure {
+            error: format!(
+                "the baseline disagrees with itself, so the variant cannot be checked: after call {call}, \
+                 output {output} [{index}] is {expected} in one run and {actual} in another"
+            ),
+            reproduce: Some(self.baseline.reproducer(0, calls)?),
+        }
+        .into())
+    }
+}

@@ -1,0 +1,201 @@
+//! Times the two sides in turns, round after round, until the rule is satisfied or time is up.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use payoff_model::run::{Effort, Finding, RunOutcome, Verdict};
+use payoff_model::sample::{Design, Pair, Samples};
+use payoff_stats::sequential::{self, Look};
+use rand::Rng;
+use rand::seq::SliceRandom;
+
+use super::Contest;
+use super::counters::Tallies;
+use super::process::Process;
+use crate::machine::Core;
+
+/// Both sides' blocks together. Short, so that they meet the same machine.
+const TURN_NS: f64 = 800_000.0;
+/// The faster side's block must dwarf the clock and the cost of switching in...
+const SHORTEST_BLOCK_NS: f64 = 50_000.0;
+/// ...unless that makes a turn longer than this.
+const LONGEST_TURN_NS: f64 = 4_000_000.0;
+/// A pair runs this many times as long as it takes to start, within the two bounds.
+const AMORTISATION: f64 = 11.0;
+const SHORTEST_PAIR_NS: f64 = 10_000_000.0;
+const LONGEST_PAIR_NS: f64 = 80_000_000.0;
+/// Aligned code has one placement, but a look still needs pairs to learn the noise from.
+const SMALLEST_ROUND: usize = 4;
+
+fn nanoseconds_since(start: Instant) -> u64 {
+    start.elapsed().as_nanos() as u64
+}
+
+/// Each side's time for a call and its reset, from blocks of growing length.
+fn pilot(processes: &mut [Process<'_>; 2]) -> Result<[f64; 2]> {
+    let mut calls = 1;
+    loop {
+        let mut block_ns = [0.0; 2];
+        for (process, block_ns) in processes.iter_mut().zip(&mut block_ns) {
+            *block_ns = process.time(0, calls)?.block_ns.max(1) as f64;
+        }
+        if block_ns[0] + block_ns[1] >= TURN_NS / 4.0 {
+            return Ok(block_ns.map(|ns| ns / calls as f64));
+        }
+        calls *= 4;
+    }
+}
+
+impl Contest<'_> {
+    fn design(&self, call_ns: [f64; 2], start_ns: f64) -> Design {
+        let both = call_ns[0] + call_ns[1];
+        let for_the_faster = (SHORTEST_BLOCK_NS / call_ns[0].min(call_ns[1])).min(LONGEST_TURN_NS / both);
+        let calls = (TURN_NS / both).max(for_the_faster).round().max(1.0);
+        let pair_ns = (AMORTISATION * start_ns).clamp(SHORTEST_PAIR_NS, LONGEST_PAIR_NS);
+        let (baseline_placements, variant_placements) =
+            (self.job.baseline.placements, self.job.variant.placements);
+        Design {
+            round_size: baseline_placements.max(variant_placements).max(SMALLEST_ROUND),
+            baseline_placements,
+            variant_placements,
+            calls: calls as u64,
+            // Even, so that each side goes first equally often.
+            turns: 2 * (pair_ns / (both * calls) / 2.0).ceil() as usize,
+        }
+    }
+
+    /// Starts a fresh process for each side, in random order and with the same data placement.
+    fn start_pair(&self, layout: usize, random: &mut impl Rng) -> Result<[Process<'_>; 2]> {
+        let seed = random.random();
+        if random.random() {
+            Ok([self.baseline.start(layout, seed)?, self.variant.start(layout, seed)?])
+        } else {
+            let variant = self.variant.start(layout, seed)?;
+            Ok([self.baseline.start(layout, seed)?, variant])
+        }
+    }
+}
+
+fn take_turns(
+    processes: &mut [Process<'_>; 2],
+    design: Design,
+    layout: usize,
+    random: &mut impl Rng,
+) -> Result<Pair> {
+    let mut leaders: Vec<_> = (0..design.turns).map(|turn| turn % 2).collect();
+    leaders.shuffle(random);
+    let mut times = [Vec::new(), Vec::new()];
+    for (turn, leader) in leaders.into_iter().enumerate() {
+        // A new process has page faults to take; later, a side only has to win its caches back.
+        // A call that fills a block by itself hardly notices that.
+        let warm_up = match (turn, design.calls) {
+            (0, calls) => calls.div_ceil(4),
+            (_, 1) => 0,
+            (_, calls) => calls.div_ceil(64),
+        };
+        for side in [leader, 1 - leader] {
+            times[side].push(processes[side].time(warm_up, design.calls)?.calls_ns);
+        }
+    }
+    let [baseline_ns, variant_ns] = times;
+    Ok(Pair { layout, baseline_ns, variant_ns })
+}
+
+/// A comparison under way.
+struct Measurement<'a> {
+    contest: &'a Contest<'a>,
+    samples: Samples,
+    /// Counters and notes, which outlast each look's figures.
+    kept: Finding,
+}
+
+impl<'a> Measurement<'a> {
+    /// Gives the finding in place of a measurement if the variant is wrong.
+    fn begin(contest: &'a Contest<'a>) -> Result<Result<Self, Finding>> {
+        let mut checked = match contest.check()? {
+            Ok(checked) => checked,
+            Err(wrong) => return Ok(Err(wrong)),
+        };
+        let call_ns = pilot(&mut checked.processes)?;
+        let design = contest.design(call_ns, checked.start_ns as f64);
+        if let Some(wrong) = contest.recheck(&mut checked.processes, 0)? {
+            return Ok(Err(wrong));
+        }
+        let kept = Finding { notes: checked.notes, ..Finding::bare(Verdict::Inconclusive) };
+        Ok(Ok(Self { contest, samples: Samples { design, pairs: Vec::new() }, kept }))
+    }
+
+    /// Runs every placement once. The first round also counts events and checks outputs again.
+    fn round(&mut self) -> Result<Option<Finding>> {
+        let (design, done) = (self.samples.design, self.samples.pairs.len());
+        let random = &mut rand::rng();
+        let mut layouts: Vec<_> = (done..done + design.round_size).collect();
+        layouts.shuffle(random);
+        let mut tallies = (done == 0).then(|| Tallies::new(&self.contest.job.events));
+        for layout in layouts {
+            let mut processes = self.contest.start_pair(layout, random)?;
+            self.samples.pairs.push(take_turns(&mut processes, design, layout, random)?);
+            if let Some(tallies) = &mut tallies {
+                if let Some(wrong) = self.contest.recheck(&mut processes, layout)? {
+                    return Ok(Some(wrong));
+                }
+                tallies.sample(&mut processes, design.calls)?;
+            }
+        }
+        if let Some(tallies) = tallies {
+            (self.kept.counters, self.kept.missing_counters) = tallies.finish();
+        }
+        Ok(None)
+    }
+
+    fn conclude(self, look: Look, effort: Effort, next_look_ns: Option<u64>) -> RunOutcome {
+        let Finding { counters, missing_counters, mut notes, .. } = self.kept;
+        notes.retain(|note| note != sequential::UNTRIMMED_NOTE);
+        notes.extend_from_slice(&look.finding.notes);
+        let finding = Finding { counters, missing_counters, notes, effort: Some(effort), ..look.finding };
+        RunOutcome { finding, samples: Some(self.samples), next_look_ns }
+    }
+}
+
+pub fn measure(contest: &Contest<'_>, core: Core) -> Result<RunOutcome> {
+    let (job, started) = (contest.job, Instant::now());
+    let mut measurement = match job.earlier.clone() {
+        Some(RunOutcome { finding, samples: Some(samples), .. }) => {
+            Measurement { contest, samples, kept: finding }
+        }
+        _ => match Measurement::begin(contest)? {
+            Ok(measurement) => measurement,
+            Err(wrong) => return Ok(wrong.into()),
+        },
+    };
+    let earlier_ns = measurement.kept.effort.map_or(0, |effort| effort.machine_ns);
+    let (first_round, sampling) = (measurement.samples.rounds(), Instant::now());
+    let mut goal =
+        sequential::next_look(first_round).context("a comparison was resumed after its last look")?;
+    loop {
+        while measurement.samples.rounds() < goal {
+            if let Some(wrong) = measurement.round()? {
+                return Ok(wrong.into());
+            }
+        }
+        let samples = &measurement.samples;
+        let look = sequential::look(samples, job.rule).context("sampling stopped between two looks")?;
+        let round_ns = nanoseconds_since(sampling) / (goal - first_round) as u64;
+        let next = sequential::next_look(goal)
+            .filter(|_| !look.settled)
+            .map(|next| (next, (next - goal) as u64 * round_ns));
+        match next {
+            Some((next, cost)) if nanoseconds_since(started) + cost <= job.allowance_ns => goal = next,
+            _ => {
+                let effort = Effort {
+                    cpu: core.cpu,
+                    rounds: goal,
+                    pairs: samples.pairs.len(),
+                    measured_ns: samples.measured_ns(),
+                    machine_ns: earlier_ns + nanoseconds_since(started),
+                };
+                return Ok(measurement.conclude(look, effort, next.map(|(_, cost)| cost)));
+            }
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! One process of a kernel, driven over a socket. The other end is `harness/main.c`.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, IoSlice, Read};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
+use payoff_model::build::Failure;
+use payoff_model::run::RunJob;
+use payoff_model::text::diagnostic;
+
+use super::emulator::Emulator;
+use super::outputs::{Element, Output};
+use super::unpack::Unpacked;
+use crate::cache::Cache;
+use crate::command::{self, Ended, shell_line};
+
+const LOG_BYTES: u64 = 1 << 20;
+/// What QEMU needs beside the kernel's own memory.
+const EMULATOR_BYTES: u64 = 512 << 20;
+
+#[derive(Clone, Copy)]
+enum Operation {
+    SetUp,
+    Call,
+    Time,
+    SendOutputs,
+    CountEvents,
+    CountInstructions,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// Inside the calls.
+    pub calls_ns: u64,
+    /// With the resets between them.
+    pub block_ns: u64,
+}
+
+/// The baseline or the variant, and how to start it.
+pub struct Side<'a> {
+    pub role: &'static str,
+    pub job: &'a RunJob,
+    pub executables: &'a Unpacked,
+    pub emulator: Option<&'a Emulator>,
+    pub cache: &'a Cache,
+}
+
+pub struct Process<'a> {
+    side: &'a Side<'a>,
+    layout: usize,
+    /// None once it has been collected.
+    child: Option<Child>,
+    socket: UnixStream,
+    log: File,
+    /// Calls asked for so far.
+    pub calls: u64,
+}
+
+fn limit(child: &Child, resource: libc::__rlimit_resource_t, most: u64) {
+    let limit = libc::rlimit { rlim_cur: most, rlim_max: most };
+    // SAFETY: the pointer is to a local. The call fails only if the child is gone or a lower limit holds.
+    unsafe { libc::prlimit(command::pid(child).as_raw(), resource, &raw const limit, std::ptr::null_mut()) };
+}
+
+impl Side<'_> {
+    fn words(&self, emulator_flags: &[String], executable: String, mode: String) -> Vec<String> {
+        let mut words = self.emulator.map(Emulator::words).unwrap_or_default();
+        words.extend_from_slice(emulator_flags);
+        words.extend([executable, mode]);
+        words.extend(self.job.params.iter().map(|(name, value)| format!("{name}={value}")));
+        words
+    }
+
+    fn memory_bytes(&self) -> u64 {
+        u64::from(self.job.memory_mb) << 20
+    }
+
+    /// Saves the executable, and gives the command that makes `calls` calls and prints the outputs.
+    pub fn reproducer(&self, layout: usize, calls: u64) -> Result<String> {
+        let path =
+            self.cache.shelf("reproducers")?.join(format!("{}-{layout}", &self.executables.bundle[..16]));
+        let partial = tempfile::NamedTempFile::new_in(self.cache.shelf("reproducers")?)?;
+        fs::write(&partial, fs::read(self.executables.path(layout))?)?;
+        fs::set_permissions(&partial, Permissions::from_mode(0o755))?;
+        partial.persist(&path)?;
+        Ok(shell_line(&self.words(&[], path.display().to_string(), format!("--calls={calls}"))))
+    }
+
+    /// Starts a process and runs the driver's set-up. `seed` decides where data and stack land.
+    pub fn start(&self, layout: usize, seed: u64) -> Result<Process<'_>> {
+        self.start_with(&[], layout, seed)
+    }
+
+    pub fn start_with(&self, emulator_flags: &[String], layout: usize, seed: u64) -> Result<Process<'_>> {
+        let (socket, theirs) = UnixStream::pair()?;
+        socket.set_read_timeout(Some(self.timeout()))?;
+        let log = command::memory_file()?;
+        let words = self.words(emulator_flags, self.executables.path(layout), "--serve".into());
+        // Its own group, so that Ctrl-C is not taken for a crash. No `pre_exec`, which would force a slow fork.
+        let child = Command::new(&words[0])
+            .args(&words[1..])
+            .env_clear()
+            .process_group(0)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(File::options().read(true).write(true).open("/dev/null")?)
+            .stderr(log.try_clone()?)
+            .spawn()
+            .with_context(|| format!("cannot start the {}", self.role))?;
+        limit(&child, libc::RLIMIT_DATA, self.memory_bytes() + self.emulator.map_or(0, |_| EMULATOR_BYTES));
+        limit(&child, libc::RLIMIT_FSIZE, LOG_BYTES * self.emulator.map_or(1, |_| 64));
+        limit(&child, libc::RLIMIT_CORE, 0);
+        let mut process = Process { side: self, layout, child: Some(child), socket, log, calls: 0 };
+        process.ask(Operation::SetUp, [seed, 0], &[])?;
+        Ok(process)
+    }
+
+    fn timeout(&self) -> Duration {
+        Duration::from_secs_f64(self.job.timeout_seconds)
+    }
+}
+
+impl Process<'_> {
+    pub fn id(&self) -> u32 {
+        self.child.as_ref().map_or(0, Child::id)
+    }
+
+    pub fn call(&mut self, calls: u64) -> Result<()> {
+        self.calls += calls;
+        self.ask(Operation::Call, [calls, 0], &[]).map(drop)
+    }
+
+    pub fn time(&mut self, warm_up: u64, calls: u64) -> Result<Timing> {
+        self.calls += warm_up + calls;
+        self.ask(Operation::Time, [calls, warm_up], &[])
+    }
+
+    /// The process switches `counters` on around its calls. With `idle` it only does the switching.
+    pub fn count_events(&mut self, counters: &[RawFd], calls: u64, idle: bool) -> Result<()> {
+        self.calls += if idle { 0 } else { calls };
+        self.ask(Operation::CountEvents, [calls, idle.into()], counters).map(drop)
+    }
+
+    pub fn count_instructions(&mut self, calls: u64) -> Result<()> {
+        self.calls += calls;
+        self.ask(Operation::CountInstructions, [calls, 0], &[]).map(drop)
+    }
+
+    pub fn outputs(&mut self) -> Result<Vec<Output>> {
+        let outputs = self.send(Operation::SendOutputs, [0, 0], &[]).and_then(|()| self.receive_outputs());
+        outputs.map_err(|error| self.explain(&error))
+    }
+
+    fn receive_outputs(&mut self) -> io::Result<Vec<Output>> {
+        // A kernel that writes out of bounds can garble the list.
+        let mut room = self.side.memory_bytes();
+        let mut outputs = Vec::new();
+        for _ in 0..self.receive_word()? {
+            let element = Element::from_code(self.receive_word()?).ok_or(ErrorKind::InvalidData)?;
+            let size = self.receive_word()?.saturating_mul(element.size() as u64);
+            room = room.checked_sub(size.max(1)).ok_or(ErrorKind::InvalidData)?;
+            let mut bytes = vec![0; size as usize];
+            self.socket.read_exact(&mut bytes)?;
+            outputs.push(Output { element, bytes });
+        }
+        Ok(outputs)
+    }
+
+    fn ask(&mut self, operation: Operation, arguments: [u64; 2], descriptors: &[RawFd]) -> Result<Timing> {
+        let timing = self
+            .send(operation, arguments, descriptors)
+            .and_then(|()| Ok(Timing { calls_ns: self.receive_word()?, block_ns: self.receive_word()? }));
+        timing.map_err(|error| self.explain(&error))
+    }
+
+    fn send(&self, operation: Operation, [first, second]: [u64; 2], descriptors: &[RawFd]) -> io::Result<()> {
+        let request = [operation as u64, first, second].map(u64::to_le_bytes);
+        let rights = [ControlMessage::ScmRights(descriptors)];
+        let control = if descriptors.is_empty() { &[][..] } else { &rights };
+        let body = [IoSlice::new(request.as_flattened())];
+        sendmsg::<()>(self.socket.as_raw_fd(), &body, control, MsgFlags::MSG_NOSIGNAL, None)?;
+        Ok(())
+    }
+
+    fn receive_word(&mut self) -> io::Result<u64> {
+        let mut word = [0; 8];
+        self.socket.read_exact(&mut word)?;
+        Ok(u64::from_le_bytes(word))
+    }
+
+    /// Turns a broken conversation into what became of the process.
+    fn explain(&mut self, error: &io::Error) -> anyhow::Error {
+        self.post_mortem(error).map_or_else(|error| error, anyhow::Error::from)
+    }
+
+    fn post_mortem(&mut self, error: &io::Error) -> Result<Failure> {
+        let child = self.child.take().context("the process has already ended")?;
+        let hung = matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut);
+        let garbled = error.kind() == ErrorKind::InvalidData;
+        if !hung && !garbled {
+            // Its socket closes a moment before its status is set.
+            let _ = command::exits_within(&child, Duration::from_secs(1));
+        }
+        let ended = command::end(&child)?;
+        let job = self.side.job;
+        let what = if hung {
+            format!("did not finish within {} s (the kernel's `timeout_seconds`)", job.timeout_seconds)
+        } else if garbled {
+            "overwrote the list of its outputs".to_owned()
+        } else {
+            self.describe_death(&ended)
+        };
+        let when = if self.calls == 0 {
+            "in payoff_setup".to_owned()
+        } else {
+            format!("by call {}", self.calls - 1)
+        };
+        let log = diagnostic(&command::read_back(&self.log)?);
+        Ok(Failure {
+            error: format!("{when}, the {} {what}\n{log}", self.side.role).trim_end().to_owned(),
+            reproduce: Some(self.side.reproducer(self.layout, self.calls)?),
+        })
+    }
+
+    fn describe_death(&self, ended: &Ended) -> String {
+        let death = command::describe(ended.status);
+        if ended.peak_bytes > self.side.memory_bytes() / 4 * 3 {
+            format!("ran out of memory (the kernel's `memory_mb` is {}) and {death}", self.side.job.memory_mb)
+        } else if ended.status.signal() == Some(libc::SIGILL) {
+            format!("{death}: a trap, or an instruction that this processor or emulator lacks")
+        } else {
+            death
+        }
+    }
+}
+
+impl Drop for Process<'_> {
+    fn drop(&mut self) {
+        if let Some(child) = self.child.take() {
+            let _ = command::end(&child);
+        }
+    }
+}
