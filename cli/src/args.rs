@@ -1,0 +1,202 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use payoff_model::plan::Options;
+use payoff_passes::Transform;
+
+/// Tells when a compiler transform pays off, and on which cores.
+#[derive(Parser)]
+#[command(name = "payoff", version, after_help = ENVIRONMENT)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+const ENVIRONMENT: &str = "\
+Environment:
+  PAYOFF_HOME   the folder for the private database and the caches [default: ~/.local/share/payoff]
+  DATABASE_URL  a Postgres to use in place of the private one";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a sweep on this machine
+    Run(RunArgs),
+    /// Show a recorded sweep
+    Show(ShowArgs),
+    /// List the recorded sweeps, newest first
+    List(ListArgs),
+    /// Write a working sweep to edit
+    Init {
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+    },
+    /// Say what this machine can do, and how to mend what it lacks
+    Doctor,
+    /// Test this machine's verdicts on changes of known size, and record how they fared
+    Calibrate(CalibrateArgs),
+    /// List the studies that ship with payoff
+    Studies(StudiesArgs),
+    /// Build the pass plugin, and print the flags that load it into plain clang or opt
+    Plugin(PluginArgs),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    KeepPostgres { folder: PathBuf },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+    Csv,
+}
+
+#[derive(Args)]
+pub struct OutputArgs {
+    #[arg(long, value_enum, ignore_case = true, default_value = "table")]
+    pub format: Format,
+    /// Add counters, code size, compile time and commands to a table or to Markdown
+    #[arg(long)]
+    pub details: bool,
+    /// Add every timed block to JSON
+    #[arg(long)]
+    pub samples: bool,
+}
+
+#[derive(Args)]
+pub struct SweepArgs {
+    /// The sweep file
+    #[arg(required_unless_present = "study", conflicts_with = "study")]
+    pub file: Option<PathBuf>,
+    /// A study from `payoff studies`, in place of a file
+    #[arg(long, value_name = "NAME")]
+    pub study: Option<String>,
+    /// The study's short form
+    #[arg(long, requires = "study", conflicts_with = "file")]
+    pub quick: bool,
+    /// Only this target of the sweep (repeatable)
+    #[arg(long = "target", value_name = "NAME")]
+    pub targets: Vec<String>,
+    /// A change smaller than this counts as none
+    #[arg(long, value_parser = percentage, default_value = "1%")]
+    pub margin: f64,
+    /// Sample until each interval is this tight, such as 0.5%, in place of stopping at a verdict
+    #[arg(long, value_parser = percentage)]
+    pub precision: Option<f64>,
+    /// Machine time for all the measuring, such as 90s or 10m [default: 1.4s for each comparison]
+    #[arg(long, value_parser = humantime::parse_duration)]
+    pub budget: Option<Duration>,
+    /// Run comparisons even where both sides have the same machine code
+    #[arg(long)]
+    pub run_identical: bool,
+}
+
+impl SweepArgs {
+    pub fn options(&self) -> Options {
+        Options {
+            margin: self.margin,
+            precision: self.precision,
+            budget_ns: self.budget.map(|budget| budget.as_nanos().min(i64::MAX as u128) as u64),
+            run_identical: self.run_identical,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub sweep: SweepArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    /// Check the sweep and say what it would do
+    #[arg(long)]
+    pub dry_run: bool,
+    /// The core to measure on [default: an isolated one, or else the last]
+    #[arg(long)]
+    pub cpu: Option<usize>,
+}
+
+#[derive(Args)]
+pub struct ShowArgs {
+    /// A sweep's id, or `latest`
+    #[arg(value_parser = sweep_choice, default_value = "latest")]
+    pub sweep: SweepChoice,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    /// Print a file that one build kept, in place of the results
+    #[arg(long, value_parser = ["source", "driver", "ir", "asm", "remarks"], conflicts_with = "format")]
+    pub artifact: Option<String>,
+    /// The build's kernel, if the sweep has several
+    #[arg(long, requires = "artifact")]
+    pub kernel: Option<String>,
+    /// The build's variant
+    #[arg(long, requires = "artifact")]
+    pub variant: Option<String>,
+    /// The build's target, if the sweep has several
+    #[arg(long, requires = "artifact")]
+    pub target: Option<String>,
+}
+
+#[derive(Args)]
+pub struct ListArgs {
+    #[arg(long, default_value_t = 50)]
+    pub limit: u32,
+    #[arg(long, value_enum, ignore_case = true, default_value = "table")]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct CalibrateArgs {
+    /// Repeats of each kernel and change
+    #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(i64).range(1..=1000))]
+    pub trials: i64,
+    /// The core to measure on
+    #[arg(long)]
+    pub cpu: Option<usize>,
+    #[arg(long, value_enum, ignore_case = true, default_value = "table")]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct StudiesArgs {
+    /// Copy this study's files into a new folder of its name, to edit
+    #[arg(long, value_name = "NAME")]
+    pub copy: Option<String>,
+}
+
+#[derive(Args)]
+pub struct PluginArgs {
+    /// Transforms to switch on, such as min-finding or 'conditional-promotion<select>'
+    pub transforms: Vec<Transform>,
+    /// A clang on PATH, or a path to one or to an LLVM build [default: the newest]
+    #[arg(long)]
+    pub toolchain: Option<String>,
+    /// Print opt's flags in place of clang's
+    #[arg(long)]
+    pub opt: bool,
+}
+
+/// An id, or none for the latest.
+#[derive(Clone, Copy)]
+pub struct SweepChoice(pub Option<i64>);
+
+fn sweep_choice(text: &str) -> Result<SweepChoice, String> {
+    if text.eq_ignore_ascii_case("latest") {
+        return Ok(SweepChoice(None));
+    }
+    text.parse().map(|id| SweepChoice(Some(id))).map_err(|_| "give a sweep's id, or `latest`".into())
+}
+
+/// A bare 0.5 could mean 0.5% or 50%, so the sign is required.
+fn percentage(text: &str) -> Result<f64, String> {
+    let percent = text.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
+    let percent = percent.filter(|percent| *percent > 0.0 && *percent < 100.0);
+    percent
+        .map(|percent| percent / 100.0)
+        .ok_or_else(|| "give a percentage above 0% and below 100%, such as 0.5%".into())
+}

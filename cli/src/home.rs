@@ -1,0 +1,26 @@
+//! Where payoff keeps its database and caches.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use payoff_agent::cache::Cache;
+
+/// An environment variable, unless it is unset or empty.
+pub fn setting(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub fn folder() -> Result<PathBuf> {
+    let default = || dirs::data_local_dir().map(|data| data.join("payoff"));
+    let home = setting("PAYOFF_HOME")
+        .map(PathBuf::from)
+        .or_else(default)
+        .context("there is no home folder; set PAYOFF_HOME")?;
+    std::fs::create_dir_all(&home)
+        .with_context(|| format!("cannot create {}; set PAYOFF_HOME", home.display()))?;
+    Ok(home.canonicalize()?)
+}
+
+pub fn cache() -> Result<Cache> {
+    Cache::open(&folder()?.join("cache"))
+}

@@ -1,0 +1,94 @@
+//! A farm of one, inside this process: the same coordinator and agent, over the same gRPC.
+
+pub mod keeper;
+pub mod postgres;
+
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::PermissionsExt;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use payoff_agent::machine::{Core, allowed_cpus};
+use payoff_agent::worker::{Settings, Worker};
+use payoff_coordinator::Coordinator;
+use payoff_model::plan::Plan;
+use sqlx::postgres::PgConnectOptions;
+use tokio::net::UnixListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
+use tokio_stream::wrappers::UnixListenerStream;
+use tonic::transport::{Endpoint, Server};
+
+use self::postgres::PrivatePostgres;
+use crate::client::Client;
+use crate::home;
+
+pub struct LocalFarm {
+    pub client: Client,
+    coordinator: Arc<Coordinator>,
+    session: String,
+    /// Each runs until it fails. Declared before `_postgres`, so that they stop first.
+    tasks: JoinSet<anyhow::Error>,
+    _postgres: Option<PrivatePostgres>,
+}
+
+/// `DATABASE_URL`, or else the private Postgres, which stays up while its handle lives.
+pub fn database() -> Result<(PgConnectOptions, Option<PrivatePostgres>)> {
+    if let Some(url) = home::setting("DATABASE_URL") {
+        anyhow::ensure!(
+            url.starts_with("postgres"),
+            "DATABASE_URL must name a Postgres, as postgres://user@host/database"
+        );
+        return Ok((url.parse().context("DATABASE_URL is malformed")?, None));
+    }
+    let postgres = PrivatePostgres::join(&home::folder()?.join("postgres"))?;
+    Ok((postgres.options(), Some(postgres)))
+}
+
+impl LocalFarm {
+    pub async fn start() -> Result<Self> {
+        let session = uuid::Uuid::new_v4().to_string();
+        let (options, postgres) = database()?;
+        let coordinator = Coordinator::connect(options, Some(session.clone())).await?;
+
+        // The socket exists just long enough to connect, in a folder that nobody else can enter.
+        let private = tempfile::Builder::new()
+            .permissions(std::fs::Permissions::from_mode(0o700))
+            .tempdir_in(home::folder()?)?;
+        let handle = std::fs::File::open(&private)?;
+        let socket = format!("/proc/self/fd/{}/grpc", handle.as_raw_fd());
+        let incoming = UnixListenerStream::new(UnixListener::bind(&socket)?);
+        let server = Server::builder().add_routes(coordinator.routes()).serve_with_incoming(incoming);
+        let mut tasks = JoinSet::new();
+        tasks.spawn(async {
+            server.await.map_or_else(anyhow::Error::from, |()| anyhow!("the coordinator stopped"))
+        });
+        let channel = Endpoint::from_shared(format!("unix://{socket}"))?.connect().await?;
+        Ok(Self { client: Client { channel }, coordinator, session, tasks, _postgres: postgres })
+    }
+
+    /// Runs a sweep until it finishes or a signal interrupts it, and returns its id.
+    pub async fn run(&mut self, plan: &Plan, core: Core) -> Result<i64> {
+        let mut signals = JoinSet::new();
+        for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+            let mut signal = signal(kind)?;
+            signals.spawn(async move { signal.recv().await });
+        }
+        // Two slots at least, so that the next measurement is at hand when one ends.
+        let slots = allowed_cpus()?.len().clamp(2, 16);
+        let settings =
+            Settings { session: self.session.clone(), cache: home::cache()?, core, slots, builds: true };
+        let worker = Worker::register(self.client.channel.clone(), settings).await?;
+        let id = self.client.submit(plan).await?;
+        let coordinator = self.coordinator.clone();
+        self.tasks
+            .spawn(async { coordinator.schedule().await.unwrap_err().context("the coordinator failed") });
+        self.tasks.spawn(async { worker.work().await.unwrap_err().context("the agent failed") });
+        tokio::select! {
+            watched = self.client.watch(id) => watched?,
+            Some(failure) = self.tasks.join_next() => return Err(failure?),
+            _ = signals.join_next() => self.client.cancel(id).await?,
+        }
+        Ok(id)
+    }
+}

@@ -1,0 +1,47 @@
+//! Numbers as people read them.
+
+use payoff_model::sweep::Evidence;
+
+/// At least `digits` significant digits, and no exponent.
+fn significant(value: f64, digits: i32) -> String {
+    let magnitude = if value > 0.0 { value.log10().floor() as i32 } else { 0 };
+    format!("{value:.*}", (digits - 1 - magnitude).clamp(0, 6) as usize)
+}
+
+pub fn duration(ns: f64) -> String {
+    let (scale, unit) = [(1e9, "s"), (1e6, "ms"), (1e3, "us")]
+        .into_iter()
+        .find(|(scale, _)| ns >= *scale)
+        .unwrap_or((1.0, "ns"));
+    format!("{} {unit}", significant(ns / scale, 3))
+}
+
+/// A count per call, which is a mean and need not be whole.
+pub fn amount(value: f64) -> String {
+    if value.fract() == 0.0 { format!("{value:.0}") } else { significant(value, 4) }
+}
+
+pub fn cost(value: f64, evidence: Evidence) -> String {
+    if evidence == Evidence::Measured { duration(value) } else { amount(value) }
+}
+
+fn ratio_decimals(ratio: f64) -> i32 {
+    if ratio < 10.0 { 3 } else { 1 }
+}
+
+pub fn speedup(ratio: f64) -> String {
+    format!("{ratio:.*}x", ratio_decimals(ratio) as usize)
+}
+
+/// Rounded outwards, so that it never claims more than was shown.
+pub fn interval(low: f64, high: f64) -> String {
+    let end = |ratio: f64, round: fn(f64) -> f64| {
+        let scale = 10f64.powi(ratio_decimals(ratio));
+        if ratio > 1e6 {
+            "inf".to_owned()
+        } else {
+            format!("{:.*}", ratio_decimals(ratio) as usize, round(ratio * scale) / scale)
+        }
+    };
+    format!("{} to {}", end(low, f64::floor), end(high, f64::ceil))
+}

@@ -1,0 +1,224 @@
+//! A sweep's results for people: a table for each target, with what must be known to read it.
+
+use indexmap::{IndexMap, IndexSet};
+use payoff_model::build::BuildOutcome;
+use payoff_model::param;
+use payoff_model::report::{Comparison, Crossover, Mean, Report, Search, State};
+use payoff_model::run::Verdict;
+use payoff_model::sweep::{Evidence, Target};
+use payoff_model::text::count;
+
+use super::document::{Block, Document, Table, Text};
+use super::figures;
+
+fn heading(report: &Report, target: &Target, comparisons: &[&Comparison]) -> Text {
+    let vectors = target.vector_bits.map(|bits| format!(", {bits}-bit vectors")).unwrap_or_default();
+    let ran_on = |id| comparisons.iter().any(|each| each.machine == Some(id));
+    let places: IndexSet<_> = match target.evidence {
+        Evidence::Measured => report
+            .machines
+            .iter()
+            .filter(|record| ran_on(record.id))
+            .map(|record| &record.machine.core)
+            .collect(),
+        _ => comparisons.iter().filter_map(|each| each.finding.emulator.as_ref()).collect(),
+    };
+    let what = match target.evidence {
+        Evidence::Measured => "measured time per call",
+        Evidence::Counted => "counted instructions per call, not time",
+    };
+    let heading = Text::code(&target.name) + format!(" ({}{vectors}): {what}", target.arch);
+    places.into_iter().fold(heading, |heading, place| heading + "; " + Text::code(place))
+}
+
+fn table(evidence: Evidence, comparisons: &[&Comparison]) -> Table {
+    let is_noisy = evidence == Evidence::Measured;
+    let mut header = vec!["kernel", "point", "variant", "before", "after", "speedup"];
+    header.extend(if is_noisy { &["95% interval", "by placement", "verdict"][..] } else { &["verdict"] });
+    let mut table = Table::new(&header, &[3, 4, 5]);
+    for comparison in comparisons {
+        let finding = &comparison.finding;
+        let ran = finding.value.is_some();
+        let cell = |figure: Option<String>| Text::from(figure.filter(|_| ran).unwrap_or_else(|| "-".into()));
+        let mut row = vec![
+            Text::code(&comparison.kernel),
+            Text::code(param::describe(&comparison.params)),
+            Text::code(&comparison.variant),
+            cell(finding.baseline_value.map(|value| figures::cost(value, evidence))),
+            cell(finding.value.map(|value| figures::cost(value, evidence))),
+            cell(finding.speedup.map(figures::speedup)),
+        ];
+        if is_noisy {
+            row.push(cell(finding.low.zip(finding.high).map(|(low, high)| figures::interval(low, high))));
+            row.push(cell(
+                finding.placement.map(|spread| format!("{:.2} to {:.2}", spread.least, spread.most)),
+            ));
+        }
+        let mark = if finding.placement.is_some_and(|spread| spread.sign_depends) { " (!)" } else { "" };
+        row.push(format!("{}{mark}", finding.verdict).into());
+        table.push(row);
+    }
+    table
+}
+
+fn mean(mean: &Mean) -> Text {
+    let interval = if mean.evidence == Evidence::Measured {
+        format!(" ({})", figures::interval(mean.low, mean.high))
+    } else {
+        String::new()
+    };
+    let left_out = if mean.left_out > 0 {
+        format!(", leaving out {} wrong or failed", mean.left_out)
+    } else {
+        String::new()
+    };
+    let figure = format!(
+        ": {}{interval} over {}{left_out}",
+        figures::speedup(mean.speedup),
+        count(mean.comparisons, "comparison")
+    );
+    Text::from("geometric mean of ") + Text::code(&mean.variant) + figure
+}
+
+fn search(search: &Search) -> Text {
+    let mut text = Text::code(&search.variant)
+        + " on "
+        + Text::code(format!("{} {}", search.kernel, param::describe(&search.fixed)).trim_end());
+    if search.crossovers.is_empty() {
+        text = text + ": no flip found along " + Text::code(&search.param);
+    }
+    for (index, Crossover { low, high, below, above }) in search.crossovers.iter().enumerate() {
+        let change = match (below, above) {
+            (_, Verdict::Faster) => "pays off",
+            (_, Verdict::Slower) => "loses",
+            (Verdict::Faster, _) => "stops paying",
+            _ => "stops losing",
+        };
+        let lead = format!("{}{change} from ", if index == 0 { ": " } else { "; " });
+        text = text + lead + Text::code(&search.param) + format!(" between {low} and {high}");
+    }
+    text + format!(" ({})", count(search.points, "point"))
+}
+
+/// The transforms that were asked for and changed nothing.
+fn idle_transforms(report: &Report, target: &Target) -> Vec<Text> {
+    let mut kernels: IndexMap<(&String, &String), Vec<String>> = IndexMap::new();
+    for build in report.builds.iter().filter(|build| build.target == target.name) {
+        let BuildOutcome::Built(built) = &build.outcome else { continue };
+        for transform in built.transforms.iter().filter(|transform| transform.fired == 0) {
+            let why = if transform.declined.is_empty() {
+                "no candidate".to_owned()
+            } else {
+                transform.declined.join(", ")
+            };
+            kernels
+                .entry((&transform.name, &build.variant))
+                .or_default()
+                .push(format!("{} ({why})", build.kernel));
+        }
+    }
+    let note = |((transform, variant), kernels): ((&String, &String), Vec<String>)| {
+        Text::code(transform)
+            + " did not fire in "
+            + Text::code(variant)
+            + " on "
+            + Text::code(kernels.join(", "))
+    };
+    kernels.into_iter().map(note).collect()
+}
+
+fn caveats(comparisons: &[&Comparison]) -> Vec<Text> {
+    let findings = || comparisons.iter().map(|each| &each.finding);
+    let mut notes: Vec<Text> = Vec::new();
+    if findings().any(|finding| finding.placement.is_some_and(|spread| spread.sign_depends)) {
+        notes.push(
+            "(!) the sign depends on where the code lands: one build may show a win and the next a loss"
+                .into(),
+        );
+    }
+    if findings().any(|finding| finding.verdict == Verdict::Inconclusive) {
+        notes.push(
+            "inconclusive: neither a change nor sameness was shown; a larger --budget may settle it".into(),
+        );
+    }
+    let mut kernels_by_note: IndexMap<&String, IndexSet<&str>> = IndexMap::new();
+    let mut events_by_reason: IndexMap<&String, IndexSet<&str>> = IndexMap::new();
+    for comparison in comparisons {
+        for note in &comparison.finding.notes {
+            kernels_by_note.entry(note).or_default().insert(&comparison.kernel);
+        }
+        for (event, reason) in &comparison.finding.missing_counters {
+            events_by_reason.entry(reason).or_default().insert(event);
+        }
+    }
+    let listed = |names: IndexSet<&str>| Text::code(Vec::from_iter(names).join(", "));
+    notes.extend(kernels_by_note.into_iter().map(|(note, kernels)| listed(kernels) + format!(": {note}")));
+    notes.extend(
+        events_by_reason
+            .into_iter()
+            .map(|(reason, events)| Text::from("no count of ") + listed(events) + format!(": {reason}")),
+    );
+    notes
+}
+
+/// Each distinct wrong result or failure, once, with the command that shows it.
+fn problems(report: &Report) -> Vec<Block> {
+    let mut groups: IndexMap<_, Vec<&Comparison>> = IndexMap::new();
+    for each in report.comparisons.iter().filter(|each| each.finding.verdict.is_broken()) {
+        // One miscompile differs in its values from point to point, and is still one miscompile.
+        let cause = each.finding.error.as_ref().filter(|_| each.finding.verdict == Verdict::Failed);
+        groups.entry((&each.target, &each.kernel, &each.variant, cause)).or_default().push(each);
+    }
+    groups.sort_by_cached_key(|(.., cause), _| cause.is_some());
+    let mut blocks = Vec::from_iter((!groups.is_empty()).then(|| Block::Heading("wrong or failed".into())));
+    for group in groups.values() {
+        let (first, finding) = (group[0], &group[0].finding);
+        let others = if group.len() > 1 {
+            format!(" (and {})", count(group.len() - 1, "more point"))
+        } else {
+            String::new()
+        };
+        let place = format!("{} {}", first.kernel, param::describe(&first.params));
+        let what = Text::from(format!("{}: ", finding.verdict))
+            + Text::code(&first.variant)
+            + " on "
+            + Text::code(place.trim_end());
+        blocks.push(Block::Note(what + others + ", target " + Text::code(&first.target)));
+        let reproduce =
+            finding.reproduce.as_ref().map(|command| format!("\nreproduce: {command}")).unwrap_or_default();
+        blocks.push(Block::Verbatim(finding.error.clone().unwrap_or_default() + &reproduce));
+    }
+    blocks
+}
+
+pub fn describe(report: &Report) -> Document {
+    let mut title = Text::from(format!("sweep {}: ", report.sweep)) + Text::code(&report.name);
+    if let Some(first) = report.comparisons.first() {
+        title = title + ", against " + Text::code(&first.baseline);
+    }
+    if report.state != State::Finished {
+        title = title
+            + format!(" ({}; {} without a result)", report.state, count(report.unfinished, "comparison"));
+    }
+    let mut blocks = vec![Block::Title(title)];
+    for target in &report.targets {
+        let comparisons: Vec<_> =
+            report.comparisons.iter().filter(|each| each.target == target.name).collect();
+        if comparisons.is_empty() {
+            continue;
+        }
+        blocks.push(Block::Heading(heading(report, target, &comparisons)));
+        blocks.push(Block::Table(table(target.evidence, &comparisons)));
+        let means = report.means.iter().filter(|each| each.target == target.name).map(mean);
+        let searches = report.searches.iter().filter(|each| each.target == target.name).map(search);
+        blocks.extend(
+            means
+                .chain(searches)
+                .chain(idle_transforms(report, target))
+                .chain(caveats(&comparisons))
+                .map(Block::Note),
+        );
+    }
+    blocks.extend(problems(report));
+    Document(blocks)
+}
