@@ -2,7 +2,8 @@
 // RUN: %clang --target=x86_64-linux-gnu -march=x86-64-v3 -O2 -fno-unroll-loops -S -emit-llvm \
 // RUN:   -o - %s | FileCheck %s --check-prefix=STOCK
 // RUN: %clang --target=x86_64-linux-gnu -march=x86-64-v3 -O2 -fno-unroll-loops -S -emit-llvm \
-// RUN:   -o - %s -mllvm '-payoff-transform=gep-reassociation<undo>' | FileCheck %s --check-prefix=UNDO
+// RUN:   -o - %s -mllvm '-payoff-transform=gep-reassociation<undo>' \
+// RUN:   | FileCheck %s --check-prefix=UNDO
 
 // STOCK: getelementptr
 // STOCK: phi i64
