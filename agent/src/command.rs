@@ -37,9 +37,10 @@ pub struct Output {
 /// Words as a shell would need them typed.
 pub fn shell_line<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=+./,:@".contains(c);
-    let quote = |word: &'a String| match word.chars().all(is_plain) && !word.is_empty() {
-        true => word.into(),
-        false => shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default(),
+    // shlex alone would quote every `-march=native`.
+    let quote = |word: &'a String| {
+        let plain = !word.is_empty() && word.chars().all(is_plain);
+        if plain { word.into() } else { shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default() }
     };
     words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
 }

@@ -1,4 +1,4 @@
-//! The job queue, which is graphile_worker's. Its flags carry the abilities that a job needs.
+//! The job queue, which is `graphile_worker`'s. Its flags carry the abilities that a job needs.
 
 use anyhow::{Context, Result};
 use graphile_worker::sql::add_job::batch::add_jobs;

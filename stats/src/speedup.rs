@@ -52,7 +52,7 @@ impl Reduction {
         let agreeing = gaps.iter().filter(|gap| gap.signum() == typical.signum()).count() as f64;
         let count = gaps.len() as f64;
         // Three standard deviations above an even split of signs.
-        let consistent = agreeing >= (count + 3.0 * count.sqrt()) / 2.0;
+        let consistent = agreeing >= count / 2.0 + 1.5 * count.sqrt();
         let mean = Estimate::of(&gaps);
         let systematic = consistent && typical.abs() > margin / 2.0
             || mean.mean.abs() - mean.half_width(0.001) > margin / 2.0;

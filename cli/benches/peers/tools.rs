@@ -1,0 +1,143 @@
+//! Builds the calibration kernels for each tool, and runs one comparison with it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use payoff_model::report::Report;
+use payoff_model::run::Finding;
+use serde_json::Value;
+
+use crate::u_test;
+
+const KERNELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/calibration");
+const MAINS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers");
+pub const KERNEL_NAMES: [&str; 2] = ["chain", "scan"];
+pub const REPETITIONS: u32 = 9;
+
+fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let output =
+        command.output().with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(output.stdout)
+}
+
+/// `padded-48` is built with `-DPADDING=48`.
+fn define(variant: &str) -> String {
+    variant.replace("same-", "-DUNUSED=").replace("padded-", "-DPADDING=").replace("work-", "-DWORK=")
+}
+
+/// A compilation of about a second, which is what a busy neighbour repeats.
+pub fn compile_something() -> Result<()> {
+    output(Command::new("clang++-22").args([
+        "-O2",
+        "-DBOTH",
+        "-c",
+        &format!("{MAINS}/google.cpp"),
+        "-o",
+        "/dev/null",
+    ]))
+    .map(drop)
+}
+
+pub fn payoff(scratch: &Path, variants: &[&str], trials: usize) -> Result<Report> {
+    let params = format!("{{ trial = {:?} }}", Vec::from_iter(0..trials));
+    let kernel = |name| {
+        format!(
+            r#"{{ name = "{name}", source = "{KERNELS}/{name}.c", driver = "{KERNELS}/driver.c", flags = ["-O2"], params = {params} }}"#
+        )
+    };
+    let variants: Vec<_> = variants
+        .iter()
+        .map(|name| format!(r#"{{ name = "{name}", flags = ["{}"] }}"#, define(name)))
+        .collect();
+    let (kernels, variants) = (KERNEL_NAMES.map(kernel).join(", "), variants.join(", "));
+    fs::write(
+        scratch.join("sweep.toml"),
+        format!("name = \"peers\"\nkernel = [{kernels}]\nvariant = [{{ name = \"base\" }}, {variants}]"),
+    )?;
+    let mut run = Command::new(env!("CARGO_BIN_EXE_payoff"));
+    run.current_dir(scratch).env("PAYOFF_HOME", "home").args([
+        "run",
+        "sweep.toml",
+        "--run-identical",
+        "--samples",
+        "--format",
+        "json",
+    ]);
+    Ok(serde_json::from_slice(&output(&mut run)?)?)
+}
+
+/// The peers' executables for one kernel and variant.
+pub struct Programs(PathBuf);
+
+impl Programs {
+    pub fn build(scratch: &Path, kernel: &str, variant: &str) -> Result<Self> {
+        let folder = scratch.join(format!("{kernel}-{variant}"));
+        fs::create_dir_all(&folder)?;
+        let clang = |line: String| {
+            output(Command::new("clang-22").current_dir(&folder).arg("-O2").args(line.split('\n')))
+        };
+        let google = format!("{MAINS}/google.cpp\n-lbenchmark\n-lstdc++");
+        for (side, variant) in [("before", "same-0"), ("after", variant)] {
+            clang(format!(
+                "-c\n{KERNELS}/{kernel}.c\n{}\n-Dknown_work={side}\n-o\n{side}.o",
+                define(variant)
+            ))?;
+            clang(format!("-DSIDE={side}\n{side}.o\n{google}\n-o\ngoogle-{side}"))?;
+            clang(format!("-DSIDE={side}\n{side}.o\n{MAINS}/plain.c\n-o\nplain-{side}"))?;
+        }
+        clang(format!("-DBOTH\nbefore.o\nafter.o\n{google}\n-o\ngoogle-both"))?;
+        Ok(Self(folder))
+    }
+
+    /// Each repetition's name and time.
+    fn google(&self, program: &str, flags: &[&str]) -> Result<Vec<(String, f64)>> {
+        let mut command = Command::new(self.0.join(program));
+        command
+            .args([&format!("--benchmark_repetitions={REPETITIONS}"), "--benchmark_format=json"])
+            .args(flags);
+        let report: Value = serde_json::from_slice(&output(&mut command)?)?;
+        let runs = report["benchmarks"]
+            .as_array()
+            .context("no benchmarks")?
+            .iter()
+            .filter(|run| run["run_type"] == "iteration");
+        runs.map(|run| Some((run["name"].as_str()?.to_owned(), run["real_time"].as_f64()?)))
+            .collect::<Option<_>>()
+            .context("a run has no time")
+    }
+
+    /// One executable and then the other, as its comparison script runs them.
+    pub fn google_default(&self) -> Result<Finding> {
+        let times =
+            |program| anyhow::Ok(self.google(program, &[])?.into_iter().map(|run| run.1).collect::<Vec<_>>());
+        Ok(u_test::judge(&times("google-before")?, &times("google-after")?))
+    }
+
+    /// Both sides in one executable, interleaved at random, in about `seconds` altogether.
+    pub fn google_tuned(&self, seconds: f64) -> Result<Finding> {
+        // It aims 40% past the least time that it is given.
+        let least = format!("--benchmark_min_time={}", seconds / f64::from(2 * REPETITIONS) / 1.4);
+        let runs = self.google("google-both", &[&least, "--benchmark_enable_random_interleaving=true"])?;
+        let times = |side: &str| runs.iter().filter(|run| run.0 == side).map(|run| run.1).collect::<Vec<_>>();
+        Ok(u_test::judge(&times("before"), &times("after")))
+    }
+
+    pub fn hyperfine(&self) -> Result<Finding> {
+        let flags = [
+            "--shell=none",
+            "--warmup=1",
+            "--runs=20",
+            "--export-json=times.json",
+            "./plain-before",
+            "./plain-after",
+        ];
+        output(Command::new("hyperfine").current_dir(&self.0).args(flags))?;
+        let report: Value = serde_json::from_slice(&fs::read(self.0.join("times.json"))?)?;
+        let times =
+            |side: usize| serde_json::from_value::<Vec<f64>>(report["results"][side]["times"].clone());
+        Ok(u_test::judge(&times(0)?, &times(1)?))
+    }
+}

@@ -1,0 +1,172 @@
+use std::fs;
+use std::io::Write;
+
+use serde_json::Value;
+
+use crate::support::{Project, RISCV, assert_contains, chain, column, require};
+
+const SUM: &str = "static int table[999] = {1, 2, 3};\nint *volatile escape = table;\n\
+                   long kernel(long n) { long sum = 0; for (long i = 0; i < n; i++) if (table[i] < 3) sum += table[i]; return sum; }";
+
+fn built<'a>(report: &'a Value, variant: &str) -> &'a Value {
+    &report["builds"].as_array().unwrap().iter().find(|build| build["variant"] == variant).unwrap()["built"]
+}
+
+fn sweep_of_variants(project: &Project, source: &str, variants: &str, target: &str) {
+    let kernel = format!(
+        r#"kernel = [{{ name = "k", source = "{source}", driver = "driver.c", params = {{ n = 99 }} }}]"#
+    );
+    project.write("sweep.toml", format!("name = \"builds\"\n{kernel}\nvariant = [{variants}]\n{target}"));
+}
+
+#[test]
+fn a_build_gives_the_machine_code_of_plain_clang() {
+    let project = Project::new();
+    project
+        .write("sum.c", SUM)
+        .shell("clang-22 --target=riscv64-linux-gnu -march=rv64gcv -O2 -S sum.c -o plain.s")
+        .exits(0);
+    let variants = r#"{ name = "c", flags = ["-O2"] }, { name = "debug", flags = ["-O2", "-g"] },
+                      { name = "staged", flags = ["-O2"], passes = "default<O2>" }, { name = "unoptimized", passes = "sroa" }"#;
+    sweep_of_variants(&project, "sum.c", variants, RISCV);
+    let report = project.run(0, &[]);
+    assert_eq!(column(&report, "verdict"), ["identical", "identical", "slower"]);
+    let assembly = project.payoff(&["show", "--artifact", "asm", "--variant", "c"]).exits(0).stdout;
+    assert_eq!(assembly, fs::read_to_string(project.path("plain.s")).unwrap());
+}
+
+#[test]
+fn a_build_keeps_its_ir_remarks_size_time_and_toolchain() {
+    require("clang-19");
+    let project = Project::new();
+    let variants = r#"{ name = "new", flags = ["-O2"] }, { name = "old", toolchain = "/usr/lib/llvm-19", flags = ["-O2"] }"#;
+    sweep_of_variants(project.write("sum.c", SUM), "sum.c", variants, RISCV);
+    let report = project.run(0, &[]);
+    assert_contains(built(&report, "old")["toolchain"]["version"].as_str().unwrap(), "clang version 19");
+    assert!(
+        built(&report, "new")["code_bytes"].as_u64() > Some(20)
+            && built(&report, "new")["compile_ns"].as_u64() > Some(0)
+    );
+    for (kind, part) in [("ir", "<vscale x"), ("remarks", "loop-vectorize"), ("source", "static int table")] {
+        assert_contains(
+            &project.payoff(&["show", "--artifact", kind, "--variant", "new"]).exits(0).stdout,
+            part,
+        );
+    }
+    assert_contains(&project.payoff(&["show", "--artifact", "ir"]).exits(2).stderr, "--variant: new, old");
+}
+
+#[test]
+fn cpp_ir_bitcode_and_assembly_are_kernels_too() {
+    let project = Project::new();
+    project.write("k.c", chain("n")).write(
+        "k.cpp",
+        "#include <vector>\nextern \"C\" long kernel(long n) {\n\
+        try { throw std::vector<int>(n); } catch (std::vector<int> &thrown) { return thrown.size(); } }",
+    );
+    project.write("k.ll", "define i64 @kernel(i64 %n) {\n  ret i64 %n\n}\n");
+    project.shell("clang-22 -O2 -c -emit-llvm k.c -o k.bc && clang-22 -O2 -fno-pic -S k.c -o k.s").exits(0);
+    let variant = |kind| format!(r#"{{ name = "{kind}", flags = ["-O2"], sources = {{ k = "k.{kind}" }} }}"#);
+    sweep_of_variants(&project, "k.c", &["c", "cpp", "ll", "bc", "s"].map(variant).join(","), "");
+    assert_eq!(column(&project.run(0, &[]), "verdict"), ["slower", "faster", "identical", "identical"]);
+}
+
+#[test]
+fn code_that_is_not_position_independent_runs() {
+    let project = Project::new();
+    let variants = r#"{ name = "pie", flags = ["-O2"] }, { name = "fixed", flags = ["-O0", "-fno-pic"] }"#;
+    sweep_of_variants(project.write("sum.c", SUM), "sum.c", variants, "");
+    assert_eq!(column(&project.run(0, &[]), "verdict"), ["slower"]);
+}
+
+#[test]
+fn builds_that_differ_only_in_data_or_callee_are_not_identical() {
+    let constant =
+        |value| format!("const volatile long value = {value}; long kernel(long n) {{ return value; }}");
+    let calling = |name| {
+        format!(
+            "long {name}(long); long (*volatile f)(long) = {name}; long kernel(long n) {{ return f(n); }}"
+        )
+    };
+    for [before, after] in [[constant(1), constant(2)], [calling("toupper"), calling("tolower")]] {
+        assert_eq!(
+            column(
+                &Project::new().duel_in_c(&before, &after, "params = { n = 97 }", RISCV).run(1, &[]),
+                "verdict"
+            ),
+            ["wrong"]
+        );
+    }
+}
+
+#[test]
+fn a_changed_or_shadowed_header_is_never_missed() {
+    let project = Project::new();
+    let keys = "params = { n = 1 }\nflags = [\"-Ifirst\", \"-Isecond\"]";
+    project.duel_in_c(
+        "long kernel(long n) { return 1; }",
+        "#include <value.h>\nlong kernel(long n) { return VALUE; }",
+        keys,
+        RISCV,
+    );
+    let actual = |code| project.run(code, &[])["comparisons"][0]["difference"]["actual"].clone();
+
+    project.write("second/value.h", "#define VALUE 1");
+    assert_eq!(built(&project.run(0, &[]), "after")["cached"], false);
+    assert_eq!(built(&project.run(0, &[]), "after")["cached"], true);
+    project.write("second/value.h", "#define VALUE 2");
+    assert_eq!(actual(1), "2");
+    project.write("first/value.h", "#define VALUE 3");
+    assert_eq!(actual(1), "3");
+}
+
+#[test]
+fn a_changed_library_is_linked_again() {
+    let project = Project::new();
+    let keys = "params = { n = 1 }\nflags = [\"-L.\", \"-lvalue\"]";
+    project.duel_in_c(
+        "long kernel(long n) { return 0; }",
+        "long value(void); long kernel(long n) { return value(); }",
+        keys,
+        RISCV,
+    );
+    for value in ["1", "2"] {
+        project.write("value.c", format!("long value(void) {{ return {value}; }}"));
+        project
+            .shell("clang-22 --target=riscv64-linux-gnu -c value.c && llvm-ar-22 r libvalue.a value.o")
+            .exits(0);
+        assert_eq!(project.run(1, &[])["comparisons"][0]["difference"]["actual"], value);
+    }
+}
+
+#[test]
+fn rebuilding_one_of_clangs_libraries_in_place_outdates_its_builds() {
+    let project = Project::new();
+    let copy = "mkdir -p llvm/bin llvm/lib && cp /usr/lib/llvm-22/bin/clang llvm/bin && ln -s /usr/lib/llvm-22/lib/clang llvm/lib \
+                && cp -L /usr/lib/llvm-22/lib/libclang-cpp.so.22* llvm/lib && ls llvm/lib/*.so*";
+    let library = project.path(project.shell(copy).exits(0).stdout.trim());
+    let variants =
+        r#"{ name = "stock", flags = ["-O2"] }, { name = "patched", toolchain = "llvm", flags = ["-O1"] }"#;
+    sweep_of_variants(project.write("sum.c", SUM), "sum.c", variants, RISCV);
+    let patched = || built(&project.run(0, &[]), "patched").clone();
+    let first = patched();
+    assert_eq!(patched()["cached"], true);
+
+    // Neither its size nor its modification time gives the change away.
+    let modified = fs::metadata(&library).unwrap().modified().unwrap();
+    let mut content = fs::read(&library).unwrap();
+    *content.last_mut().unwrap() ^= 1;
+    let mut file = fs::File::options().write(true).open(&library).unwrap();
+    file.write_all(&content).and_then(|()| file.set_modified(modified)).unwrap();
+    let rebuilt = patched();
+    assert_eq!(rebuilt["cached"], false);
+    assert_ne!(rebuilt["toolchain"]["fingerprint"], first["toolchain"]["fingerprint"]);
+}
+
+#[test]
+fn a_damaged_cache_is_rebuilt() {
+    let project = Project::with_empty_cache();
+    let first = project.duel_in_c(&chain("10"), &chain("n"), "params = { n = 1 }", RISCV).run(0, &[]);
+    project.shell("for file in home/cache/{kernels/*/kernel.o,links/*/*.zst,artifacts/*}; do echo junk > $file; done").exits(0);
+    assert_eq!(column(&project.run(0, &[]), "speedup"), column(&first, "speedup"));
+}

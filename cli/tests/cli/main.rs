@@ -1,0 +1,12 @@
+//! Runs `payoff` as a user would, against real Postgres, clang and QEMU.
+
+mod builds;
+mod commands;
+mod counted;
+mod failures;
+mod formats;
+mod lifecycle;
+mod measured;
+mod mistakes;
+mod support;
+mod transforms;

@@ -1,0 +1,6 @@
+//! Seeded simulations of the statistics, on noise that breaks simpler methods.
+
+mod budget;
+mod machine;
+mod search;
+mod verdicts;
