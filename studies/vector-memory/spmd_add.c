@@ -1,4 +1,4 @@
-/* SPMD code, in which every access is a masked gather or scatter by the instance's index. */
+/* SPMD code, in which every load is a masked gather by the instance's index. */
 #include <stdint.h>
 
 typedef ELEMENT Data __attribute__((ext_vector_type(LANES)));
@@ -15,6 +15,6 @@ void spmd_add(ELEMENT *out, const ELEMENT *values, const ELEMENT *addends, long 
     Data value = __builtin_masked_gather(live, index, values, (Data)0);
     Mask positive = __builtin_convertvector(value > 0, Mask);
     Data sum = value + __builtin_masked_gather(positive, index, addends, (Data)0);
-    __builtin_masked_scatter(live, index, sum, out);
+    __builtin_masked_store(live, sum, out + i);
   }
 }

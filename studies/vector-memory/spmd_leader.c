@@ -14,6 +14,7 @@ void spmd_leader(ELEMENT *out, const ELEMENT *values, const ELEMENT *slots, long
     __builtin_memcpy(&value, values + group * LANES, sizeof value);
     __builtin_memcpy(&slot, slots + group * LANES, sizeof slot);
     Mask leader = __builtin_convertvector(lane == group % LANES, Mask);
-    __builtin_masked_scatter(leader, __builtin_convertvector(slot, Index), value * value, out);
+    /* Clang 22 scales a scatter's indices by their own size, so that must be the data's. */
+    __builtin_masked_scatter(leader, slot, value * value, out);
   }
 }

@@ -32,7 +32,7 @@ Data load_window(Mask live, const int *values, long first) {
 // CHECK-LABEL: store_one:
 // STOCK: vsoxei
 // SIMPLER: vse32.v {{.*}}, v0.t
-void store_one(Index slots, Data values, int *out, long lane) {
+void store_one(Data slots, Data values, int *out, long lane) {
   Mask only = __builtin_convertvector((Index){0, 1, 2, 3} == lane, Mask);
   __builtin_masked_scatter(only, slots, values, out);
 }
