@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::memfd::{MFdFlags, memfd_create};
-use nix::sys::resource::{Resource, setrlimit};
+use nix::sys::resource::{Resource, UsageWho, getrusage, setrlimit};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use payoff_model::build::Failure;
@@ -158,7 +158,8 @@ pub fn exits_within(child: &Child, limit: Duration) -> Result<bool> {
 pub struct Ended {
     pub status: ExitStatus,
     pub cpu_time: Duration,
-    pub peak_bytes: u64,
+    /// None if it stayed below this process's own peak, which a child's figure starts from.
+    pub peak_bytes: Option<u64>,
 }
 
 /// Kills whatever is left of a child's process group, and collects the child.
@@ -176,6 +177,7 @@ pub fn end(child: &Child) -> Result<Ended> {
     Ok(Ended {
         status: ExitStatus::from_raw(status),
         cpu_time: duration(usage.ru_utime) + duration(usage.ru_stime),
-        peak_bytes: usage.ru_maxrss as u64 * 1024,
+        peak_bytes: (usage.ru_maxrss > getrusage(UsageWho::RUSAGE_SELF)?.max_rss())
+            .then_some(usage.ru_maxrss as u64 * 1024),
     })
 }

@@ -11,7 +11,8 @@ use crate::verdict;
 /// The chance that any interval of a sweep, at any look, misses its true value.
 pub const SWEEP_ERROR_RATE: f64 = 0.05;
 
-pub const UNTRIMMED_NOTE: &str = "some calls cost much more than others, so no block was trimmed";
+pub const UNTRIMMED_NOTE: &str =
+    "blocks were uneven on one side, so total time was used and none was trimmed";
 
 /// The rounds after which the data is judged, and each look's share of the error rate.
 const LOOKS: [(usize, f64); 17] = [

@@ -1,7 +1,7 @@
 //! The mean log speedup over placements.
 
 use payoff_model::sample::{Pair, Samples};
-use statrs::statistics::Statistics;
+use statrs::statistics::{Data, Median, Statistics};
 
 use crate::moments::{Estimate, trimmed_mean};
 
@@ -16,6 +16,26 @@ pub enum Reduction {
 
 fn log(ns: u64) -> f64 {
     (ns.max(1) as f64).ln()
+}
+
+/// Each turn's median over the pairs, relative to its process's usual block. Every process makes
+/// the same calls in the same turns, so this is the kernel's own profile, without the noise.
+fn median_pair(samples: &Samples) -> Pair {
+    let profile = |side: fn(&Pair) -> &Vec<u64>| {
+        let usual = |pair| trimmed_mean(side(pair).iter().map(|&ns| ns.max(1) as f64));
+        let usuals: Vec<_> = samples.pairs.iter().map(usual).collect();
+        let median_at = |turn: usize| {
+            let shares =
+                samples.pairs.iter().zip(&usuals).map(|(pair, usual)| side(pair)[turn] as f64 / usual);
+            (Data::new(shares.collect::<Vec<_>>()).median() * 1e6) as u64
+        };
+        (0..samples.design.turns).map(median_at).collect()
+    };
+    Pair {
+        layout: 0,
+        baseline_ns: profile(|pair| &pair.baseline_ns),
+        variant_ns: profile(|pair| &pair.variant_ns),
+    }
 }
 
 impl Reduction {
@@ -43,20 +63,19 @@ impl Reduction {
         self.turns(pair, f64::midpoint)
     }
 
-    /// Trimming would hide a rare slow call. Noise strikes both sides alike, so a gap between
-    /// the two reductions that keeps its sign from process to process belongs to the kernel.
+    /// Trimming would hide a rare slow call. Noise strikes both sides alike and at random, so a gap
+    /// between the two reductions belongs to the kernel if it recurs in the same turns or keeps its sign.
     pub fn choose(samples: &Samples, margin: f64) -> Self {
-        let gap = |pair| Self::Total.log_speedup(pair) - Self::Trimmed.log_speedup(pair);
+        let gap = |pair: &Pair| Self::Total.log_speedup(pair) - Self::Trimmed.log_speedup(pair);
         let gaps: Vec<_> = samples.pairs.iter().map(gap).collect();
-        let typical = trimmed_mean(gaps.iter().copied());
+        let (typical, mean) = (trimmed_mean(gaps.iter().copied()), Estimate::of(&gaps));
         let agreeing = gaps.iter().filter(|gap| gap.signum() == typical.signum()).count() as f64;
         let count = gaps.len() as f64;
         // Three standard deviations above an even split of signs.
-        let consistent = agreeing >= count / 2.0 + 1.5 * count.sqrt();
-        let mean = Estimate::of(&gaps);
-        let systematic = consistent && typical.abs() > margin / 2.0
-            || mean.mean.abs() - mean.half_width(0.001) > margin / 2.0;
-        if systematic { Self::Total } else { Self::Trimmed }
+        let consistent = agreeing >= count / 2.0 + 1.5 * count.sqrt() && typical.abs() > margin / 2.0;
+        let significant = mean.mean.abs() - mean.half_width(0.001) > margin / 2.0;
+        let recurring = gap(&median_pair(samples)).abs() > margin / 2.0;
+        if consistent || significant || recurring { Self::Total } else { Self::Trimmed }
     }
 
     pub fn estimate(self, samples: &Samples) -> Estimate {

@@ -36,11 +36,12 @@ impl Compiled {
     }
 }
 
-fn saving_remarks(clang: &Tool, file: &Path) -> Tool {
-    clang
-        .clone()
-        .arg("-fsave-optimization-record")
-        .arg(format!("-foptimization-record-file={}", file.display()))
+/// Remarks get a run of their own, because they put line directives into the assembly.
+fn save_assembly_and_remarks(clang: &Tool, input: &Path, out: &Path, remarks: &Path) -> Result<()> {
+    let clang = clang.clone().arg("-S").arg(input);
+    clang.clone().arg("-o").arg(out.join(ASSEMBLY)).run()?;
+    let record = format!("-foptimization-record-file={}", remarks.display());
+    clang.args(["-fsave-optimization-record", &record, "-o", "/dev/null"]).run().map(drop)
 }
 
 /// Plain clang makes the object in one step, so it is what the user's own build would give.
@@ -50,12 +51,7 @@ fn with_clang(clang: &Tool, source: &Path, language: Language, out: &Path) -> Re
     compiled.run(&clang.clone().arg("-c").arg(source).arg("-o").arg(out.join(OBJECT)))?;
     if !language.is_assembly() {
         clang.clone().args(["-S", "-emit-llvm"]).arg(source).arg("-o").arg(out.join(IR)).run()?;
-        saving_remarks(clang, &out.join(REMARKS))
-            .arg("-S")
-            .arg(source)
-            .arg("-o")
-            .arg(out.join(ASSEMBLY))
-            .run()?;
+        save_assembly_and_remarks(clang, source, out, &out.join(REMARKS))?;
     }
     Ok(compiled)
 }
@@ -81,7 +77,7 @@ fn with_opt(clang: &Tool, opt: &Tool, source: &Path, out: &Path) -> Result<Compi
     let (early, late) = (out.join("opt.yaml"), out.join("codegen.yaml"));
     let remarks = format!("-pass-remarks-output={}", early.display());
     opt.clone().arg(remarks).arg("-S").arg(&unoptimized).arg("-o").arg(out.join(IR)).run()?;
-    saving_remarks(&clang, &late).arg("-S").arg(&optimized).arg("-o").arg(out.join(ASSEMBLY)).run()?;
+    save_assembly_and_remarks(&clang, &optimized, out, &late)?;
     fs::write(out.join(REMARKS), [fs::read(early)?, fs::read(late)?].concat())?;
     Ok(compiled)
 }

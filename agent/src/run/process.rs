@@ -230,7 +230,7 @@ impl Process<'_> {
 
     fn describe_death(&self, ended: &Ended) -> String {
         let death = command::describe(ended.status);
-        if ended.peak_bytes > self.side.memory_bytes() / 4 * 3 {
+        if ended.peak_bytes > Some(self.side.memory_bytes() / 4 * 3) {
             format!("ran out of memory (the kernel's `memory_mb` is {}) and {death}", self.side.job.memory_mb)
         } else if ended.status.signal() == Some(libc::SIGILL) {
             format!("{death}: a trap, or an instruction that this processor or emulator lacks")

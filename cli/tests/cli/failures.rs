@@ -24,7 +24,7 @@ fn each_misbehaviour_is_named_and_the_rest_of_the_sweep_finishes() {
         }"#;
     for target in ["", RISCV] {
         let project = Project::new();
-        let keys = "params = { n = [1, 2, 3, 4, 5, 6] }\ntimeout_seconds = 4\nmemory_mb = 64";
+        let keys = "params = { n = [1, 2, 3, 4, 5, 6] }\ntimeout_seconds = 4\nmemory_mb = 256";
         let report = project.duel_in_c(ECHO, misbehaving, keys, target).run(1, &[]);
         assert_eq!(
             column(&report, "verdict"),

@@ -3,6 +3,7 @@
 use payoff_model::run::{Finding, Rule};
 use payoff_model::sample::{Design, Pair, Samples};
 use payoff_stats::sequential;
+use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal, StudentT};
@@ -91,7 +92,9 @@ impl Machine {
         let mut samples = Samples { design: DESIGN, pairs: Vec::new() };
         loop {
             let rounds = sequential::next_look(samples.rounds()).unwrap();
-            for layout in samples.pairs.len()..rounds * DESIGN.round_size {
+            let mut layouts = Vec::from_iter(samples.pairs.len()..rounds * DESIGN.round_size);
+            layouts.chunks_mut(DESIGN.round_size).for_each(|round| round.shuffle(&mut self.random));
+            for layout in layouts {
                 samples.pairs.push(self.pair(layout));
             }
             let look = sequential::look(&samples, rule).unwrap();

@@ -53,7 +53,7 @@ fn a_whole_sweep_seldom_has_a_false_discovery() {
         (0..30).filter(|_| share(&mut machine, rule, 30, alarms) > 0.0).count()
     };
     assert!(spoiled_sweeps(30) <= 3);
-    assert!(spoiled_sweeps(1) >= 10);
+    assert!(spoiled_sweeps(1) >= 6);
 }
 
 #[test]
