@@ -120,6 +120,8 @@ APInt lanesToKeep(const VectorAccess &Load, const APInt &Demanded) {
   // Each active lane of an expand-load moves the later lanes on by one element.
   if (Load.Shape == VectorAccess::Layout::Packed)
     return APInt::getLowBitsSet(Demanded.getBitWidth(), Demanded.getActiveBits());
+  if (Load.Shape == VectorAccess::Layout::Contiguous && Load.mustAvoidPartlyConstantMask())
+    return APInt::getAllOnes(Demanded.getBitWidth());
   return Demanded;
 }
 

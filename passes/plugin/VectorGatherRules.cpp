@@ -19,6 +19,8 @@ constexpr Decision AddressesMayDiffer{"NotUniform", "the lanes may have differen
 constexpr Decision SeveralLanesMayBeActive{"SeveralLanes", "more than one lane may be active"};
 constexpr Decision AddressesMayJump{"NotConsecutive",
                                     "the addresses may not ascend one element at a time"};
+constexpr Decision MaskMayBeMiscompiled{
+    "PartlyConstantMask", "the backend may miscompile a masked access with this mask"};
 constexpr Decision GatheredElementIsPadded{
     "PaddedElement", "a vector packs these elements more tightly than memory does"};
 
@@ -282,6 +284,11 @@ void applyConsecutiveRule(RuleSite &Site) {
   std::optional<AddressSequence> Addresses = Access->addresses();
   if (!Addresses || !Addresses->hasStep(Access->ElementBytes)) {
     Site.decline(AddressesMayJump);
+    return;
+  }
+  if (Access->isFixed() && Access->mustAvoidPartlyConstantMask() &&
+      !Access->possiblyActiveLanes().isAllOnes()) {
+    Site.decline(MaskMayBeMiscompiled);
     return;
   }
 
