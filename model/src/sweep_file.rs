@@ -54,8 +54,11 @@ impl Problem {
 
 /// Parses and checks a sweep. With no target it gets `host`, measured.
 pub fn parse(text: &str, host: Arch) -> Result<Sweep, Mistake> {
-    let mut sweep: Sweep = toml::from_str(text)
-        .map_err(|error| Mistake { message: reword(error.message()), span: error.span() })?;
+    let mut sweep: Sweep = toml::from_str(text).map_err(|error| {
+        let line =
+            error.span().and_then(|span| text.split('\n').nth(text.get(..span.start)?.matches('\n').count()));
+        Mistake { message: reword(error.message()) + line.map_or("", lookalike), span: error.span() }
+    })?;
     if sweep.targets.is_empty() {
         sweep.targets.push(Target::native(host));
     }
@@ -74,4 +77,15 @@ fn reword(message: &str) -> String {
     message
         .replace("missing field", "missing key")
         .replace("expected a sequence", "expected a list, in [ ] (a section is written [[name]])")
+}
+
+/// Text pasted from a web page can hold characters that look like the right ones.
+fn lookalike(line: &str) -> &'static str {
+    if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        "; the line holds a no-break or other unusual space"
+    } else if line.contains(['\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}']) {
+        "; the line holds curly quotes"
+    } else {
+        ""
+    }
 }

@@ -69,6 +69,8 @@ fn each_mistake_names_its_line_and_cause() {
         ("evidence", "vector_bits = 300\nevidence", 19, "power of two"),
         ("name = \"s\"", "name = \"s\"\ncounters = [\"cycels\"]", 2, "did you mean `cycles`?"),
         ("name = \"s\"", "name = \"s", 1, "string"),
+        ("source =", "source\u{a0}=", 5, "no-break"),
+        ("\"k.c\"", "\u{201c}k.c\u{201d}", 5, "curly quotes"),
     ] {
         let message = refusal(SWEEP.replace(right, wrong));
         assert_contains(&message, cause);
