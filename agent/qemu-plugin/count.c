@@ -1,12 +1,13 @@
 /* A QEMU TCG plugin that counts how often each instruction runs between two markers.
 
    Arguments, addresses in hex: start=, stop= and report= (the markers' entry points),
-   skip=LOW-HIGH (code that is never counted; repeatable) and out=PATH. At each report it
-   rewrites PATH with a line "ADDRESS COUNT" for each instruction that ran, and starts afresh. */
-#include <inttypes.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdio.h>
+   skip=LOW-HIGH (code that is never counted; repeatable), out=PATH and, to count paths as well,
+   paths=ARCHITECTURE. At each report it rewrites PATH and starts afresh. The lines, all in hex:
+
+     site ADDRESS COUNT BYTE...     an instruction that ran
+     path LAPS ADDRESS[:VTYPE]...   a closed path, with the RISC-V vector type where it is known */
+#include "plugin.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,26 +21,46 @@ void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *, void (*)(
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *, size_t);
 uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *);
+void *qemu_plugin_insn_haddr(const struct qemu_plugin_insn *);
+size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *);
 
 int qemu_plugin_version = API_VERSION;
 
-struct site {
-  uint64_t address, count;
-  struct site *next;
-};
-
-enum { MOST_SKIPS = 8 };
+enum { MOST_SKIPS = 8, BUCKETS = 1 << 12 };
 
 static uint64_t start, stop, report, skip_low[MOST_SKIPS], skip_high[MOST_SKIPS];
 static int skips;
 static char *out_path;
-static struct site *sites;
-static bool counting;
+static struct site *sites[BUCKETS];
+static bool counting, wants_paths;
+static enum architecture architecture;
+
+void give_up(const char *why) {
+  fprintf(stderr, "%s\n", why);
+  _Exit(1);
+}
+
+void *allocate(size_t bytes) {
+  void *memory = calloc(1, bytes);
+  if (!memory)
+    give_up("the QEMU plugin ran out of memory");
+  return memory;
+}
 
 static void on_instruction(unsigned cpu, void *site) {
-  (void)cpu;
   if (counting)
     __atomic_fetch_add(&((struct site *)site)->count, 1, __ATOMIC_RELAXED);
+  if (wants_paths && cpu == 0)
+    paths_follow(site, architecture, counting);
+  else if (wants_paths && counting)
+    give_up("modelled evidence follows one thread, and the kernel runs a second");
+}
+
+static void write_site(FILE *out, const struct site *site) {
+  fprintf(out, "site %" PRIx64 " %" PRIx64, site->address, site->count);
+  for (size_t i = 0; i < site->size; i++)
+    fprintf(out, " %x", site->bytes[i]);
+  fputc('\n', out);
 }
 
 static void write_counts(void) {
@@ -48,11 +69,14 @@ static void write_counts(void) {
     perror(out_path);
     exit(1);
   }
-  for (struct site *site = sites; site; site = site->next) {
-    if (site->count)
-      fprintf(out, "%" PRIx64 " %" PRIu64 "\n", site->address, site->count);
-    site->count = 0;
-  }
+  for (size_t bucket = 0; bucket < BUCKETS; bucket++)
+    for (struct site *site = sites[bucket]; site; site = site->next) {
+      if (site->count)
+        write_site(out, site);
+      site->count = 0;
+    }
+  if (wants_paths)
+    paths_write(out);
   fclose(out);
 }
 
@@ -70,6 +94,24 @@ static bool is_skipped(uint64_t address) {
   return false;
 }
 
+/* QEMU may translate an address more than once, and stop short at the end of a page. */
+static struct site *site_of(const struct qemu_plugin_insn *instruction) {
+  uint64_t address = qemu_plugin_insn_vaddr(instruction);
+  struct site **bucket = &sites[address / 2 % BUCKETS], *site = *bucket;
+  while (site && site->address != address)
+    site = site->next;
+  if (!site) {
+    site = allocate(sizeof *site);
+    *site = (struct site){.address = address, .next = *bucket};
+    *bucket = site;
+  }
+  size_t size = qemu_plugin_insn_size(instruction);
+  const void *bytes = qemu_plugin_insn_haddr(instruction);
+  if (bytes && site->size < size && size <= LONGEST_INSTRUCTION)
+    memcpy(site->bytes, bytes, site->size = size);
+  return site;
+}
+
 /* A callback on each instruction, since a translated block need not run to its end. */
 static void on_translation(uint64_t id, struct qemu_plugin_tb *block) {
   (void)id;
@@ -83,14 +125,13 @@ static void on_translation(uint64_t id, struct qemu_plugin_tb *block) {
     if (marker) {
       qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_marker, 0, marker);
     } else if (!is_skipped(address)) {
-      struct site *site = malloc(sizeof *site);
-      if (!site)
-        abort();
-      *site = (struct site){address, 0, sites};
-      sites = site;
-      qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_instruction, 0, site);
+      qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_instruction, 0, site_of(instruction));
     }
   }
+}
+
+static enum architecture architecture_named(const char *name) {
+  return !strcmp(name, "riscv64") ? RISCV64 : !strcmp(name, "aarch64") ? AARCH64 : X86_64;
 }
 
 int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
@@ -106,6 +147,8 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
       report = address;
     else if (!strncmp(argv[i], "out=", 4))
       out_path = strdup(value);
+    else if (!strncmp(argv[i], "paths=", 6))
+      wants_paths = true, architecture = architecture_named(value);
     else if (!strncmp(argv[i], "skip=", 5) && skips < MOST_SKIPS)
       skip_low[skips] = address, skip_high[skips++] = strtoull(rest + 1, NULL, 16);
     else

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use payoff_model::build::{BuildJob, BuildOutcome, Executables};
-use payoff_model::machine::{BUILD_ABILITY, Machine, emulating_ability};
+use payoff_model::machine::{BUILD_ABILITY, Machine, emulating_ability, modelling_ability};
 use payoff_model::run::{RunJob, RunOutcome};
 use payoff_model::sweep::Arch;
 use payoff_proto::v1::artifacts_client::ArtifactsClient;
@@ -21,6 +21,7 @@ use crate::cache::Cache;
 use crate::machine::{self, Core};
 use crate::machine_lock::MachineLock;
 use crate::run::emulator;
+use crate::run::mca::Mca;
 use crate::run::unpack::{Recent, Unpacked};
 use crate::{build, run, toolchain};
 
@@ -41,7 +42,10 @@ pub fn abilities(machine: &Machine) -> Vec<String> {
     // Emulating needs a compiler too, for the plugin that counts.
     if !toolchain::installed("clang").is_empty() {
         let emulated = Arch::ALL.iter().filter(|&&arch| emulator::locate(arch).is_some());
-        abilities.extend(emulated.map(|&arch| emulating_ability(arch)));
+        abilities.extend(emulated.clone().map(|&arch| emulating_ability(arch)));
+        if Mca::find().is_ok() {
+            abilities.extend(emulated.map(|&arch| modelling_ability(arch)));
+        }
     }
     abilities
 }

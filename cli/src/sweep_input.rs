@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use payoff_agent::machine::host_arch;
+use payoff_agent::run::mca::Mca;
 use payoff_agent::toolchain;
 use payoff_model::machine::Machine;
 use payoff_model::plan::Plan;
@@ -67,7 +68,9 @@ fn select_targets(sweep: &mut Sweep, wanted: &[String]) -> Result<Vec<usize>> {
 fn why_not_here(target: &Target, machine: &Machine) -> String {
     let (name, arch) = (&target.name, target.arch);
     let counting = "write evidence = \"counted\" to count instructions under QEMU";
-    if target.evidence != Evidence::Measured {
+    if let (Evidence::Modelled, Err(lack)) = (target.evidence, Mca::find()) {
+        format!("target `{name}` cannot be modelled: {lack}; `payoff doctor` says how to mend that")
+    } else if target.evidence != Evidence::Measured {
         format!("target `{name}` needs qemu-{arch} and a clang on PATH; `payoff doctor` says how to get them")
     } else if machine.emulated {
         format!("target `{name}` asks for measured time, but this machine is emulated; {counting}")
@@ -163,6 +166,10 @@ impl SweepInput {
         for (target, place) in self.plan.sweep.targets.iter().zip(&self.target_places) {
             if !abilities.contains(&target.run_ability()) {
                 return Err(self.mistake(&[&"target", place, &"arch"], why_not_here(target, machine)));
+            }
+            if let Some(model) = &target.model {
+                let checked = Mca::find()?.check_model(target.arch, model);
+                checked.map_err(|error| self.mistake(&[&"target", place, &"model"], error.to_string()))?;
             }
         }
         Ok(())

@@ -4,6 +4,7 @@
 //! so a field added later needs a default.
 
 pub mod build;
+pub mod cores;
 pub mod event;
 pub mod machine;
 pub mod param;

@@ -39,12 +39,17 @@ pub fn emulating_ability(arch: Arch) -> String {
     format!("emulate:{arch}")
 }
 
+pub fn modelling_ability(arch: Arch) -> String {
+    format!("model:{arch}")
+}
+
 impl Target {
     pub fn run_ability(&self) -> String {
         match (self.evidence, self.vector_bits) {
             (Evidence::Measured, None) => format!("measure:{}", self.arch),
             (Evidence::Measured, Some(bits)) => format!("measure:{}:{bits}", self.arch),
-            _ => emulating_ability(self.arch),
+            (Evidence::Counted, _) => emulating_ability(self.arch),
+            (Evidence::Modelled, _) => modelling_ability(self.arch),
         }
     }
 }

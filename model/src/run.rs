@@ -98,6 +98,12 @@ pub struct Finding {
     /// The emulator's version and processor, for evidence that is not measured.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub emulator: Option<String>,
+    /// llvm-mca's version and the core, for modelled evidence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// Instructions of each class executed per call, for evidence that is not measured.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub mix: IndexMap<String, Sides>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
 }
@@ -120,6 +126,8 @@ impl Finding {
             counters: IndexMap::new(),
             missing_counters: IndexMap::new(),
             emulator: None,
+            model: None,
+            mix: IndexMap::new(),
             notes: Vec::new(),
         }
     }

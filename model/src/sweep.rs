@@ -56,6 +56,7 @@ keyword_enum!(
     Evidence, "evidence", {
     Measured = "measured",
     Counted = "counted",
+    Modelled = "modelled" | "modeled",
 });
 
 impl Evidence {
@@ -63,6 +64,7 @@ impl Evidence {
         match self {
             Self::Measured => "time_ns",
             Self::Counted => "instructions",
+            Self::Modelled => "cycles",
         }
     }
 
@@ -166,6 +168,9 @@ pub struct Target {
     pub vector_bits: Option<u32>,
     #[serde(default = "Target::default_evidence")]
     pub evidence: Evidence,
+    /// The core whose llvm-mca scheduling model gives modelled evidence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
 }
 
 impl Target {
@@ -180,12 +185,13 @@ impl Target {
             flags: Vec::new(),
             vector_bits: None,
             evidence: Evidence::Measured,
+            model: None,
         }
     }
 
     /// The vector length that an emulator gives this target.
     pub fn emulated_vector_bits(&self) -> u32 {
-        self.vector_bits.unwrap_or(128)
+        self.vector_length().unwrap_or(128)
     }
 }
 

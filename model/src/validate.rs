@@ -5,9 +5,10 @@ use std::path::Path;
 
 use payoff_passes::Transform;
 
+use crate::cores;
 use crate::event::Event;
 use crate::param::{Axis, Value};
-use crate::sweep::{Arch, Kernel, Language, Sweep, Target, Variant};
+use crate::sweep::{Arch, Evidence, Kernel, Language, Sweep, Target, Variant};
 use crate::sweep_file::{MOST_COMPARISONS, Problem};
 use crate::text::unknown;
 
@@ -124,8 +125,39 @@ fn check_kernel(index: usize, kernel: &Kernel) -> Checked {
     Ok(())
 }
 
+fn check_model(index: usize, target: &Target) -> Checked {
+    let is_modelled = target.evidence == Evidence::Modelled;
+    let Some(model) = &target.model else {
+        let message = "modelled evidence needs a core to model, such as model = \"spacemit-x60\"";
+        return require(!is_modelled, &[&"target", &index, &"evidence"], message);
+    };
+    let path: &[&dyn ToString] = &[&"target", &index, &"model"];
+    require(is_modelled, path, "`model` is only for evidence = \"modelled\"")?;
+    let is_name = model.starts_with(|c: char| c.is_ascii_alphabetic())
+        && model.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    require(
+        is_name && !["native", "help"].contains(&model.as_str()),
+        path,
+        "`model` names one core, as -mcpu does, such as \"znver3\"",
+    )?;
+    let Some(core) = cores::known(model) else { return Ok(()) };
+    require(
+        core.arch == target.arch,
+        path,
+        &format!("{model} is a core for {}, not {}", core.arch, target.arch),
+    )?;
+    let own =
+        core.vector_bits.map_or("no scalable vectors".to_owned(), |bits| format!("vectors of {bits} bits"));
+    require(
+        target.vector_bits.is_none() || target.vector_bits == core.vector_bits,
+        &[&"target", &index, &"vector_bits"],
+        &format!("{model} has {own}, and its model holds for no other length; leave `vector_bits` out"),
+    )
+}
+
 fn check_target(index: usize, target: &Target) -> Checked {
     check_flags(&target.flags, &[&"target", &index, &"flags"])?;
+    check_model(index, target)?;
     let Some(bits) = target.vector_bits else { return Ok(()) };
     let path: &[&dyn ToString] = &[&"target", &index, &"vector_bits"];
     let most = match target.arch {

@@ -24,10 +24,14 @@ fn with_values(flags: &[String]) -> impl Iterator<Item = &[String]> {
 
 /// What the emulator runs, when the flags do not say.
 fn emulated_core(target: &Target) -> &'static str {
-    match (target.arch, target.vector_bits) {
+    if let Some(core) = target.known_core() {
+        return core.isa_flag;
+    }
+    match (target.arch, target.vector_length()) {
         (Arch::X86_64, _) => "-march=x86-64-v3",
         (Arch::Aarch64, None) => "-march=armv8.2-a",
         (Arch::Aarch64, Some(_)) => "-march=armv8.2-a+sve",
+        (Arch::Riscv64, None) if target.model.is_some() => "-march=rv64gc",
         (Arch::Riscv64, _) => "-march=rv64gcv",
     }
 }
@@ -42,7 +46,7 @@ pub fn for_compiling(target: &Target, own: &[String]) -> Vec<String> {
     if target.evidence.is_emulated() {
         flags.retain(|flag| !matches!(flag.as_str(), "-march=native" | "-mcpu=native" | "-mtune=native"));
     }
-    let wants_core = flags.len() < count || target.vector_bits.is_some();
+    let wants_core = flags.len() < count || target.vector_bits.is_some() || target.model.is_some();
     if wants_core && !flags.iter().any(|flag| flag.starts_with("-march=") || flag.starts_with("-mcpu=")) {
         flags.insert(0, emulated_core(target).to_owned());
     }

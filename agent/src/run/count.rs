@@ -1,6 +1,5 @@
 //! Counts the instructions in a call, exactly, under QEMU. Time there means nothing and is never read.
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::ops::Range;
 use std::os::fd::AsRawFd;
@@ -8,12 +7,17 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use object::{Object, ObjectSymbol};
-use payoff_model::run::{Finding, Sides};
+use payoff_model::run::{Finding, RunJob, Sides};
 use payoff_stats::verdict;
 
 use super::Contest;
+use super::cycles::Modeller;
+use super::disassembly::{self, Listing};
 use super::emulator::Emulator;
+use super::mca::Mca;
+use super::mix;
 use super::process::{Process, Side};
+use super::profile::Profile;
 use crate::cache::Cache;
 use crate::command::{memory_file, read_back};
 
@@ -31,7 +35,6 @@ fn addresses(executable: &object::File<'_>, function: &str) -> Result<Range<u64>
 struct Counted<'a> {
     process: Process<'a>,
     counts: File,
-    /// The harness's loop around the calls. It counts, as it does in a measured time.
     calling_loop: Range<u64>,
 }
 
@@ -51,24 +54,43 @@ impl<'a> Counted<'a> {
         }
         let Range { start, end } = addresses(&executable, "payoff_count_instructions")?;
         arguments.push(format!("skip={start:x}-{end:x}"));
+        let target = &side.job.target;
+        arguments.extend(target.model.is_some().then(|| format!("paths={}", target.arch)));
         let process = side.start_with(&["-plugin".into(), arguments.join(",")], 0, 0)?;
         Ok(Self { process, counts, calling_loop: addresses(&executable, "payoff_repeat")? })
     }
 
-    fn instructions_per_call(&mut self, calls: u64) -> Result<f64> {
+    fn profile(&mut self, calls: u64) -> Result<Profile> {
         self.process.count_instructions(calls)?;
-        // QEMU may translate an address more than once.
-        let mut counts = HashMap::<u64, u64>::new();
-        for line in String::from_utf8(read_back(&self.counts)?)?.lines() {
-            let (address, count) = line.split_once(' ').context("a count is missing")?;
-            *counts.entry(u64::from_str_radix(address, 16)?).or_default() += count.parse::<u64>()?;
-        }
-        // Entering and leaving the loop belongs to no call.
-        counts.retain(|address, count| *count >= calls || !self.calling_loop.contains(address));
-        let total: u64 = counts.values().sum();
-        anyhow::ensure!(total > 0, "the QEMU plugin counted nothing");
-        Ok(total as f64 / calls as f64)
+        Profile::parse(&String::from_utf8(read_back(&self.counts)?)?, calls, &self.calling_loop)
     }
+}
+
+/// The count stands without the mix, so a disassembler that is missing or too old costs only a note.
+fn counted(job: &RunJob, profiles: &[Profile; 2]) -> Finding {
+    let [baseline, variant] = profiles.each_ref().map(Profile::instructions_per_call);
+    let mut finding = verdict::exact(Sides { baseline, variant }, job.rule.margin);
+    let arch = job.target.arch;
+    match disassembly::locate().map(|llvm_mc| Listing::new(&llvm_mc, arch, profiles)) {
+        Some(Ok(listing)) => finding.mix = mix::per_call(arch, profiles, &listing),
+        Some(Err(_)) => {
+            finding.notes.push("no instruction mix: llvm-mc cannot read the code that ran".into())
+        }
+        None => finding.notes.push("no instruction mix: no llvm-mc is on PATH".into()),
+    }
+    finding
+}
+
+fn modelled(job: &RunJob, model: &str, profiles: &[Profile; 2]) -> Result<Finding> {
+    let (mca, target) = (Mca::find()?, &job.target);
+    let listing = Listing::new(&mca.disassembler, target.arch, profiles)?;
+    let (cycles, notes) = Modeller { mca, target, model, listing: &listing }.cycles(profiles)?;
+    Ok(Finding {
+        model: Some(format!("{mca} -mcpu={model}")),
+        mix: mix::per_call(target.arch, profiles, &listing),
+        notes: notes.into_iter().collect(),
+        ..verdict::exact(cycles, job.rule.margin)
+    })
 }
 
 pub fn count(contest: &Contest<'_>, emulator: &Emulator, cache: &Cache) -> Result<Finding> {
@@ -79,13 +101,17 @@ pub fn count(contest: &Contest<'_>, emulator: &Emulator, cache: &Cache) -> Resul
     let plugin = emulator.plugin(cache)?;
     let mut sides = [Counted::start(&contest.baseline, &plugin)?, Counted::start(&contest.variant, &plugin)?];
     // The first call may initialise something, so it only sizes the count.
-    let longest = sides[0].instructions_per_call(1)?.max(sides[1].instructions_per_call(1)?);
+    let longest =
+        sides[0].profile(1)?.instructions_per_call().max(sides[1].profile(1)?.instructions_per_call());
     let calls = (MOST_INSTRUCTIONS / longest as u64).clamp(1, MOST_CALLS);
-    let (baseline, variant) =
-        (sides[0].instructions_per_call(calls)?, sides[1].instructions_per_call(calls)?);
+    let profiles = [sides[0].profile(calls)?, sides[1].profile(calls)?];
     if let Some(wrong) = contest.recheck(&mut sides.map(|side| side.process), 0)? {
         return Ok(wrong);
     }
-    let finding = verdict::exact(Sides { baseline, variant }, contest.job.rule.margin);
-    Ok(Finding { emulator: Some(emulator.describe()), notes, ..finding })
+    let mut finding = match &contest.job.target.model {
+        Some(model) => modelled(contest.job, model, &profiles)?,
+        None => counted(contest.job, &profiles),
+    };
+    finding.notes.extend(notes);
+    Ok(Finding { emulator: Some(emulator.describe()), ..finding })
 }

@@ -10,7 +10,11 @@ use crate::cache::{self, Cache};
 use crate::command::Tool;
 use crate::toolchain;
 
-const PLUGIN_SOURCE: &str = include_str!("../../qemu-plugin/count.c");
+const PLUGIN_SOURCES: [(&str, &str); 3] = [
+    ("count.c", include_str!("../../qemu-plugin/count.c")),
+    ("paths.c", include_str!("../../qemu-plugin/paths.c")),
+    ("plugin.h", include_str!("../../qemu-plugin/plugin.h")),
+];
 
 pub struct Emulator {
     program: PathBuf,
@@ -33,6 +37,11 @@ impl Emulator {
         let major = major.with_context(|| format!("{} does not give its version", program.display()))?;
         let bits = target.emulated_vector_bits();
         let cpu = match target.arch {
+            // The C library picks its routines by these features, and must pick what the model can price.
+            Arch::X86_64 if target.model.is_some() => "max,erms=off,fsrm=off".to_owned(),
+            Arch::Aarch64 if target.model.is_some() && target.vector_length().is_none() => {
+                "max,sve=off".to_owned()
+            }
             Arch::X86_64 => "max".to_owned(),
             // Without the second setting, a process starts with at most 512 bits.
             Arch::Aarch64 => format!("max,sve{bits}=on,sve-default-vector-length={}", bits / 8),
@@ -53,10 +62,11 @@ impl Emulator {
     pub fn plugin(&self, cache: &Cache) -> Result<PathBuf> {
         // QEMU 9 stopped loading plugins of version 1.
         let version = format!("-DAPI_VERSION={}", if self.major >= 9 { 2 } else { 1 });
-        let entry = cache.entry("qemu-plugins", &cache::key(&(PLUGIN_SOURCE, &version)), |out| {
-            fs::write(out.join("count.c"), PLUGIN_SOURCE)?;
+        let entry = cache.entry("qemu-plugins", &cache::key(&(PLUGIN_SOURCES, &version)), |out| {
+            PLUGIN_SOURCES.iter().try_for_each(|(name, text)| fs::write(out.join(name), text))?;
             let clang = Tool::new(toolchain::locate(None, Path::new("."))?).within(out);
-            clang.args(["-O2", "-fPIC", "-shared", &version, "count.c", "-o", "count.so"]).run().map(drop)
+            let clang = clang.args(["-O2", "-fPIC", "-shared", "-Wl,-Bsymbolic", &version]);
+            clang.args(["count.c", "paths.c", "-o", "count.so"]).run().map(drop)
         })?;
         Ok(entry.folder.join("count.so"))
     }

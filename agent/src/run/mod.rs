@@ -1,12 +1,17 @@
-//! A run job: check a variant's outputs against the baseline's, then measure or count both.
+//! A run job: check a variant's outputs against the baseline's, then measure, count or model both.
 
 mod check;
 mod count;
 pub mod counters;
+mod cycles;
+pub mod disassembly;
 pub mod emulator;
+pub mod mca;
 mod measure;
+mod mix;
 mod outputs;
 mod process;
+mod profile;
 pub mod unpack;
 
 use anyhow::Result;

@@ -8,7 +8,8 @@ use anyhow::Result;
 use payoff_agent::build::flags::triple;
 use payoff_agent::command::Tool;
 use payoff_agent::machine::{self, Core};
-use payoff_agent::run::{counters, emulator};
+use payoff_agent::run::mca::Mca;
+use payoff_agent::run::{counters, disassembly, emulator};
 use payoff_agent::toolchain::{self, Toolchain};
 use payoff_model::machine::Machine;
 use payoff_model::sweep::Arch;
@@ -134,6 +135,15 @@ fn counting(arch: Arch) -> Check {
     Check::new(format!("counted {arch}"), finding, install("qemu-user"))
 }
 
+fn modelling() -> [Check; 2] {
+    let mend = install(&format!("llvm-{SUGGESTED_LLVM}"));
+    let mca = Mca::find().map(|mca| mca.to_string()).map_err(|failure| failure.error);
+    [
+        Check::new("llvm-mc, for the instruction mix", located(disassembly::locate()), &mend),
+        Check::new("llvm-mca, for modelled evidence", mca, mend),
+    ]
+}
+
 fn measuring(machine: &Machine, core: Core) -> Vec<Check> {
     let hardware = if machine.emulated {
         Err("this machine is emulated".to_owned())
@@ -169,6 +179,7 @@ pub fn doctor() -> Result<ExitCode> {
     let mut checks = vec![database()];
     checks.extend(compilers(machine.arch)?);
     checks.extend(Arch::ALL.iter().copied().map(counting));
+    checks.extend(modelling());
     checks.extend(measuring(&machine, core));
 
     let mut table = Table::new(&["", "what", "found"], &[]);

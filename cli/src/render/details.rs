@@ -1,5 +1,6 @@
-//! What `--details` adds: counters, builds and machines.
+//! What `--details` adds: counters, the instruction mix, builds and machines.
 
+use indexmap::IndexSet;
 use payoff_model::build::BuildOutcome;
 use payoff_model::param;
 use payoff_model::report::Report;
@@ -26,6 +27,28 @@ fn counters(report: &Report) -> Vec<Block> {
     } else {
         vec![Block::Heading("measured counters per call".into()), Block::Table(table)]
     }
+}
+
+fn mix(report: &Report) -> Vec<Block> {
+    let classes: IndexSet<_> = report.comparisons.iter().flat_map(|each| each.finding.mix.keys()).collect();
+    if classes.is_empty() {
+        return Vec::new();
+    }
+    let mut header = vec!["target", "kernel", "point", "variant"];
+    header.extend(classes.iter().map(|class| class.as_str()));
+    let mut table = Table::new(&header, &Vec::from_iter(4..header.len()));
+    for each in report.comparisons.iter().filter(|each| !each.finding.mix.is_empty()) {
+        let names =
+            [&each.target, &each.kernel, &param::describe(&each.params), &each.variant].map(Text::code);
+        let counts = classes.iter().map(|&class| match each.finding.mix.get(class) {
+            Some(sides) => {
+                format!("{} / {}", figures::amount(sides.baseline), figures::amount(sides.variant)).into()
+            }
+            None => "-".into(),
+        });
+        table.push(names.into_iter().chain(counts));
+    }
+    vec![Block::Heading("counted instruction mix per call, before / after".into()), Block::Table(table)]
 }
 
 fn builds(report: &Report) -> Vec<Block> {
@@ -73,5 +96,5 @@ fn machines(report: &Report) -> Vec<Block> {
 }
 
 pub fn describe(report: &Report) -> impl Iterator<Item = Block> {
-    [counters(report), builds(report), machines(report)].into_iter().flatten()
+    [counters(report), mix(report), builds(report), machines(report)].into_iter().flatten()
 }

@@ -12,7 +12,7 @@ use super::document::{Block, Document, Table, Text};
 use super::figures;
 
 fn heading(report: &Report, target: &Target, comparisons: &[&Comparison]) -> Text {
-    let vectors = target.vector_bits.map(|bits| format!(", {bits}-bit vectors")).unwrap_or_default();
+    let vectors = target.vector_length().map(|bits| format!(", {bits}-bit vectors")).unwrap_or_default();
     let ran_on = |id| comparisons.iter().any(|each| each.machine == Some(id));
     let places: IndexSet<_> = match target.evidence {
         Evidence::Measured => report
@@ -21,11 +21,15 @@ fn heading(report: &Report, target: &Target, comparisons: &[&Comparison]) -> Tex
             .filter(|record| ran_on(record.id))
             .map(|record| &record.machine.core)
             .collect(),
-        _ => comparisons.iter().filter_map(|each| each.finding.emulator.as_ref()).collect(),
+        _ => comparisons
+            .iter()
+            .flat_map(|each| each.finding.model.iter().chain(&each.finding.emulator))
+            .collect(),
     };
     let what = match target.evidence {
         Evidence::Measured => "measured time per call",
         Evidence::Counted => "counted instructions per call, not time",
+        Evidence::Modelled => "modelled cycles per call, not measured",
     };
     let heading = Text::code(&target.name) + format!(" ({}{vectors}): {what}", target.arch);
     places.into_iter().fold(heading, |heading, place| heading + "; " + Text::code(place))
@@ -140,6 +144,9 @@ fn caveats(comparisons: &[&Comparison]) -> Vec<Text> {
         notes.push(
             "inconclusive: neither a change nor sameness was shown; a larger --budget may settle it".into(),
         );
+    }
+    if findings().any(|finding| finding.model.is_some()) {
+        notes.push("the model sees no cache miss, mispredicted branch or dependency through memory, so its sign can be wrong".into());
     }
     let mut kernels_by_note: IndexMap<&String, IndexSet<&str>> = IndexMap::new();
     let mut events_by_reason: IndexMap<&String, IndexSet<&str>> = IndexMap::new();

@@ -23,10 +23,14 @@ pub fn comparisons(report: &Report) -> Result<String> {
     let params: IndexSet<_> = report.comparisons.iter().flat_map(|each| each.params.keys()).collect();
     let events: IndexSet<_> =
         report.comparisons.iter().flat_map(|each| each.finding.counters.keys()).collect();
+    let classes: IndexSet<_> = report.comparisons.iter().flat_map(|each| each.finding.mix.keys()).collect();
     let fixed = "sweep,kernel,target,baseline,variant,evidence,metric,baseline_value,value,speedup,low,high,verdict,error";
     let mut header: Vec<_> = fixed.split(',').map(str::to_owned).collect();
     header.extend(params.iter().map(|name| format!("param.{name}")));
     header.extend(events.iter().flat_map(|event| [format!("baseline.{event}"), format!("variant.{event}")]));
+    header.extend(
+        classes.iter().flat_map(|class| [format!("baseline.mix.{class}"), format!("variant.mix.{class}")]),
+    );
 
     let number = |figure: Option<f64>| figure.map(|figure| figure.to_string()).unwrap_or_default();
     let rows = report.comparisons.iter().map(|each| {
@@ -45,6 +49,7 @@ pub fn comparisons(report: &Report) -> Result<String> {
             value => value.map(Value::to_string).unwrap_or_default(),
         }));
         let counts = events.iter().map(|&event| finding.counters.get(event));
+        let counts = counts.chain(classes.iter().map(|&class| finding.mix.get(class)));
         row.extend(counts.flat_map(|sides| {
             [number(sides.map(|sides| sides.baseline)), number(sides.map(|sides| sides.variant))]
         }));
