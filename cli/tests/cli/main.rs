@@ -8,5 +8,6 @@ mod formats;
 mod lifecycle;
 mod measured;
 mod mistakes;
+mod modelled;
 mod support;
 mod transforms;
