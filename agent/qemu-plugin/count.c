@@ -5,7 +5,8 @@
    paths=ARCHITECTURE. At each report it rewrites PATH and starts afresh. The lines, all in hex:
 
      site ADDRESS COUNT BYTE...     an instruction that ran
-     path LAPS ADDRESS[:VTYPE]...   a closed path, with the RISC-V vector type where it is known */
+     path LAPS ADDRESS[:VTYPE]...   a closed path, with the RISC-V vector type where it is known
+     surprises COUNT                with paths: the branches that a plain predictor got wrong */
 #include "plugin.h"
 
 #include <stdlib.h>

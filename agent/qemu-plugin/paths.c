@@ -10,6 +10,7 @@
 enum {
   UNKNOWN_VTYPE = 0x100,
   DEEPEST_CALL = 256,
+  GUESS_BITS = 14,
   BUCKETS = 1 << 14,
   LONGEST_TRAIL = 1 << 20,
   MOST_KEPT_STEPS = 1 << 22,
@@ -22,7 +23,8 @@ struct step {
   uint64_t caller;
   unsigned vtype;
   size_t place;
-  struct step *next;
+  struct step *next, *last_successor;
+  bool forks;
 };
 
 struct path {
@@ -36,6 +38,7 @@ static struct step *trail[LONGEST_TRAIL];
 static size_t trail_length, kept_steps;
 static struct path *paths[BUCKETS];
 static uint64_t return_addresses[DEEPEST_CALL];
+static uint64_t surprises;
 static unsigned depth, vtype = UNKNOWN_VTYPE;
 
 static uint32_t word(const struct site *site) {
@@ -73,7 +76,7 @@ static struct step *step_at(struct site *site, uint64_t caller) {
     if (step->caller == caller && step->vtype == vtype)
       return step;
   struct step *step = allocate(sizeof *step);
-  *step = (struct step){site, caller, vtype, 0, site->steps};
+  *step = (struct step){.site = site, .caller = caller, .vtype = vtype, .next = site->steps};
   return site->steps = step;
 }
 
@@ -97,7 +100,28 @@ static void count_lap(struct step **steps, size_t length) {
   path->laps++;
 }
 
+/* A plain branch predictor: a fork goes where it last went after the same 32 outcomes, or else
+   where it last went at all. */
+static void guess_successor(struct step *from, struct step *to) {
+  static struct {
+    uint64_t key;
+    struct step *to;
+  } guesses[1 << GUESS_BITS];
+  static uint32_t history;
+  from->forks |= from->last_successor && from->last_successor != to;
+  if (from->forks) {
+    uint64_t key = (from->site->address << 32 | history) * UINT64_C(0x9e3779b97f4a7c15);
+    size_t slot = key >> (64 - GUESS_BITS);
+    surprises += to != (guesses[slot].key == key ? guesses[slot].to : from->last_successor);
+    guesses[slot].key = key, guesses[slot].to = to;
+    history = history << 1 | (to->site->address != from->site->address + from->site->size);
+  }
+  from->last_successor = to;
+}
+
 static void take_step(struct step *step) {
+  if (trail_length)
+    guess_successor(trail[trail_length - 1], step);
   if (step->place < trail_length && trail[step->place] == step) {
     count_lap(trail + step->place, trail_length - step->place);
     trail_length = step->place;
@@ -142,5 +166,6 @@ void paths_write(FILE *out) {
   /* What is left is the last call's outermost lap. */
   if (trail_length)
     write_path(out, 1, trail, trail_length);
-  trail_length = 0;
+  fprintf(out, "surprises %" PRIx64 "\n", surprises);
+  trail_length = surprises = 0;
 }

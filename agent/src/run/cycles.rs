@@ -20,6 +20,8 @@ const MOST_SIMULATED: usize = 6000;
 const UNROLLED_LENGTH: usize = 256;
 /// The share of executed instructions that may go without a cost before the total means nothing.
 const MOST_UNPRICED: f64 = 0.01;
+/// About what a mispredicted branch costs. It decides a warning, and is in no figure.
+const SURPRISE_CYCLES: f64 = 15.0;
 
 /// A path, and the laps that it stands for.
 struct Weighted<'a> {
@@ -167,8 +169,20 @@ impl Modeller<'_> {
             Ok(per_call(|_, lap| lap.cycles))
         };
         let cycles = Sides { baseline: total(0, baseline_laps)?, variant: total(1, variant_laps)? };
+        if surprises_outweigh(cycles, profiles) {
+            notes.insert(
+                "hard-to-predict branches, which the model does not price, could overturn the verdict".into(),
+            );
+        }
         Ok((cycles, notes))
     }
+}
+
+/// Whether one side's extra mispredictions could cost more than its lead.
+fn surprises_outweigh(cycles: Sides, profiles: &[Profile; 2]) -> bool {
+    let [baseline, variant] = profiles.each_ref().map(|each| each.surprises as f64 / each.calls as f64);
+    let (gain, unpriced_gain) = (cycles.baseline - cycles.variant, (baseline - variant) * SURPRISE_CYCLES);
+    gain * unpriced_gain <= 0.0 && unpriced_gain.abs() > gain.abs().max(cycles.baseline * 0.05)
 }
 
 /// Loads, stores and moves of whole registers, such as `vl2re32.v` and `vmv4r.v`, state their own size.

@@ -22,6 +22,8 @@ pub struct Profile {
     pub sites: BTreeMap<u64, Site>,
     /// The laps of each closed path, if the plugin was asked for them. They add up to the sites' counts.
     pub paths: BTreeMap<Vec<Step>, u64>,
+    /// With the paths: the branches that a plain predictor got wrong.
+    pub surprises: u64,
 }
 
 fn hex(word: Option<&str>) -> Result<u64> {
@@ -37,7 +39,7 @@ fn step(word: &str) -> Result<Step> {
 impl Profile {
     /// `calling_loop` is the harness's loop around the calls. It counts, as it does in a measured time.
     pub fn parse(report: &str, calls: u64, calling_loop: &Range<u64>) -> Result<Self> {
-        let mut profile = Self { calls, sites: BTreeMap::new(), paths: BTreeMap::new() };
+        let mut profile = Self { calls, sites: BTreeMap::new(), paths: BTreeMap::new(), surprises: 0 };
         for line in report.lines() {
             let mut words = line.split(' ');
             match (words.next(), hex(words.next())?) {
@@ -50,6 +52,7 @@ impl Profile {
                     }
                 }
                 (Some("path"), laps) => profile.add_path(words.map(step).collect::<Result<_>>()?, laps),
+                (Some("surprises"), count) => profile.surprises = count,
                 _ => bail!("the QEMU plugin's report is garbled"),
             }
         }

@@ -107,6 +107,25 @@ fn very_many_paths_are_sampled_and_the_finding_says_so() {
     assert_contains(&only(&report)["notes"].to_string(), "sampled");
 }
 
+/// The side with the branch skips work, and so has the fewer modelled cycles.
+#[test]
+fn a_lead_that_mispredictions_could_undo_is_flagged() {
+    let work = "imul %rcx, %rcx\nimul %rcx, %rcx";
+    let lap = |choice: &str| {
+        let random = "imul $1664525, %esi, %esi\nadd $1013904223, %esi";
+        let kernel = x86_loop(&format!("{random}\n{choice}\n{work}\n2:"));
+        format!(
+            "mov seed(%rip), %esi\n{}\n.lcomm seed, 4",
+            kernel.replace("ret", "mov %esi, seed(%rip)\nret")
+        )
+    };
+    for (choice, is_flagged) in [("test %esi, %esi\njs 2f", true), ("test $1, %edi\njz 2f", false)] {
+        let comparison = only(&duel(&lap(""), &lap(choice), &target("x86_64", "znver3", "")).run(0, &[]));
+        assert_eq!(comparison["verdict"], "faster");
+        assert_eq!(comparison["notes"].to_string().contains("could overturn"), is_flagged, "{comparison}");
+    }
+}
+
 /// The loop is the same on both sides, and holds no `vsetvli`.
 #[test]
 fn a_vector_instruction_costs_what_the_type_in_force_makes_it() {
