@@ -74,7 +74,7 @@ fn counted(job: &RunJob, profiles: &[Profile; 2]) -> Finding {
     match disassembly::locate().map(|llvm_mc| Listing::new(&llvm_mc, arch, profiles)) {
         Some(Ok(listing)) => finding.mix = mix::per_call(arch, profiles, &listing),
         Some(Err(_)) => {
-            finding.notes.push("no instruction mix: llvm-mc cannot read the code that ran".into())
+            finding.notes.push("no instruction mix: llvm-mc cannot read the code that ran".into());
         }
         None => finding.notes.push("no instruction mix: no llvm-mc is on PATH".into()),
     }

@@ -137,7 +137,7 @@ fn counting(arch: Arch) -> Check {
 
 fn modelling() -> [Check; 2] {
     let mend = install(&format!("llvm-{SUGGESTED_LLVM}"));
-    let mca = Mca::find().map(|mca| mca.to_string()).map_err(|failure| failure.error);
+    let mca = Mca::find().map(Mca::to_string).map_err(|failure| failure.error);
     [
         Check::new("llvm-mc, for the instruction mix", located(disassembly::locate()), &mend),
         Check::new("llvm-mca, for modelled evidence", mca, mend),

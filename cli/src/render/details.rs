@@ -36,7 +36,7 @@ fn mix(report: &Report) -> Vec<Block> {
     }
     let mut header = vec!["target", "kernel", "point", "variant"];
     header.extend(classes.iter().map(|class| class.as_str()));
-    let mut table = Table::new(&header, &Vec::from_iter(4..header.len()));
+    let mut table = Table::new(&header, &(4..header.len()).collect::<Vec<_>>());
     for each in report.comparisons.iter().filter(|each| !each.finding.mix.is_empty()) {
         let names =
             [&each.target, &each.kernel, &param::describe(&each.params), &each.variant].map(Text::code);
