@@ -19,8 +19,8 @@ static uint64_t read_clock(clockid_t clock) {
 
 static uint64_t now(void) { return read_clock(CLOCK_MONOTONIC); }
 
-/* No other task takes the core for less than this. */
-enum { SHORTEST_PREEMPTION_NS = 20000 };
+/* A shorter theft is left to trimming, which spares most blocks two system calls. */
+enum { SHORTEST_PREEMPTION_NS = 150000 };
 
 /* The time that the core has spent on others since this was last called. A kernel that
    sleeps gives the core up by itself, and that time stays on its account. */
@@ -82,15 +82,19 @@ STEADY static struct payoff_timing time_between_resets(uint64_t calls) {
   return (struct payoff_timing){inside > 0 ? inside : 1, block};
 }
 
-struct payoff_timing payoff_time_calls(uint64_t warm_up, uint64_t calls) {
-  payoff_plain_calls(warm_up);
-  time_taken_away();
-  if (payoff_reset)
-    return time_between_resets(calls);
+STEADY static struct payoff_timing time_together(uint64_t calls) {
   uint64_t start = now();
   run_calls(calls);
   uint64_t span = own_time(now() - start);
   return (struct payoff_timing){span, span};
+}
+
+void payoff_time_blocks(uint64_t warm_up, uint64_t calls, struct payoff_timing *blocks,
+                        uint64_t count) {
+  payoff_plain_calls(warm_up);
+  time_taken_away();
+  for (uint64_t block = 0; block < count; block++)
+    blocks[block] = payoff_reset ? time_between_resets(calls) : time_together(calls);
 }
 
 STEADY static void do_nothing(uint64_t call) { __asm__ volatile("" : : "r"(call)); }

@@ -29,7 +29,9 @@ struct payoff_timing {
   uint64_t block_ns; /* with the resets between them */
 };
 
-struct payoff_timing payoff_time_calls(uint64_t warm_up, uint64_t calls);
+/* Times `count` blocks of `calls` calls, one straight after another. */
+void payoff_time_blocks(uint64_t warm_up, uint64_t calls, struct payoff_timing *blocks,
+                        uint64_t count);
 void payoff_plain_calls(uint64_t calls);
 /* With `idle`, counts the same loop around a call that does nothing. */
 void payoff_count_events(const int *counters, int count, uint64_t calls, int idle);

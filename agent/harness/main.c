@@ -15,9 +15,9 @@
 /* These mirror agent/src/run/process.rs. */
 enum operation { SET_UP, CALL, TIME, SEND_OUTPUTS, COUNT_EVENTS, COUNT_INSTRUCTIONS };
 struct request {
-  uint64_t operation, first, second;
+  uint64_t operation, first, second, third;
 };
-enum { MOST_COUNTERS = 32 };
+enum { MOST_COUNTERS = 32, MOST_BLOCKS = 64 };
 
 static int agent, counters[MOST_COUNTERS], counter_count;
 
@@ -74,23 +74,29 @@ static void move_kernel_to_fresh_pages(void) {
 
 __attribute__((noinline, noreturn)) static void serve(void) {
   payoff_setup();
-  send_all(&(struct payoff_timing){0}, sizeof(struct payoff_timing));
+  static struct payoff_timing blocks[MOST_BLOCKS];
+  const uint64_t done = 0;
+  send_all(&done, sizeof done);
   for (;;) {
     struct request request = receive();
-    struct payoff_timing timing = {0};
-    if (request.operation == SEND_OUTPUTS) {
+    switch (request.operation) {
+    case TIME:
+      payoff_time_blocks(request.first, request.second, blocks, request.third);
+      send_all(blocks, request.third * sizeof *blocks);
+      continue;
+    case SEND_OUTPUTS:
       send_outputs();
       continue;
-    }
-    if (request.operation == CALL)
-      payoff_plain_calls(request.first);
-    else if (request.operation == TIME)
-      timing = payoff_time_calls(request.second, request.first);
-    else if (request.operation == COUNT_EVENTS)
+    case COUNT_EVENTS:
       payoff_count_events(counters, counter_count, request.first, (int)request.second);
-    else if (request.operation == COUNT_INSTRUCTIONS)
+      break;
+    case COUNT_INSTRUCTIONS:
       payoff_count_instructions(request.first);
-    send_all(&timing, sizeof timing);
+      break;
+    default:
+      payoff_plain_calls(request.first);
+    }
+    send_all(&done, sizeof done);
   }
 }
 

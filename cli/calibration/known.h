@@ -5,7 +5,7 @@
 #define WORK 100
 #endif
 
-enum { VALUES = 48 };
+enum { VALUES = 4096 };
 
 uint32_t known_work(const uint32_t *values, uint64_t *state);
 

@@ -12,14 +12,18 @@ pub struct Design {
     pub variant_placements: usize,
     /// Calls in a timed block, the same on both sides.
     pub calls: u64,
-    /// Blocks that each process runs.
+    /// Blocks that a process runs before the other gets the core.
+    pub blocks_per_turn: usize,
+    /// The variant runs in the layout this far after the baseline's.
+    pub rotation: usize,
+    /// Turns that each process takes before the first look. Later pairs may take fewer.
     pub turns: usize,
 }
 
 /// One fresh process for each side, taking turns. This is the unit of inference.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pair {
-    /// Its placement is `layout % round_size`.
+    /// The baseline's. Its placement is `layout % round_size`.
     pub layout: usize,
     pub baseline_ns: Vec<u64>,
     pub variant_ns: Vec<u64>,

@@ -3,6 +3,7 @@
 pub mod budget;
 pub mod calibration;
 pub mod crossover;
+pub mod matching;
 mod moments;
 pub mod sequential;
 mod speedup;

@@ -8,7 +8,7 @@ use crate::moments::{Estimate, trimmed_mean};
 /// How to reduce a process's blocks to one figure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reduction {
-    /// The middle half of the turns, which leaves out those that something interrupted.
+    /// The middle half of the blocks, which leaves out those that something interrupted.
     Trimmed,
     /// Total time, for a kernel whose own calls are uneven.
     Total,
@@ -18,18 +18,19 @@ fn log(ns: u64) -> f64 {
     (ns.max(1) as f64).ln()
 }
 
-/// Each turn's median over the pairs, relative to its process's usual block. Every process makes
-/// the same calls in the same turns, so this is the kernel's own profile, without the noise.
+/// Each block's median over the pairs, relative to its process's usual block. Every process makes
+/// the same calls in the same blocks, so this is the kernel's own profile, without the noise.
 fn median_pair(samples: &Samples) -> Pair {
+    let blocks = samples.design.turns * samples.design.blocks_per_turn;
+    let whole: Vec<_> = samples.pairs.iter().filter(|pair| pair.baseline_ns.len() == blocks).collect();
     let profile = |side: fn(&Pair) -> &Vec<u64>| {
         let usual = |pair| trimmed_mean(side(pair).iter().map(|&ns| ns.max(1) as f64));
-        let usuals: Vec<_> = samples.pairs.iter().map(usual).collect();
-        let median_at = |turn: usize| {
-            let shares =
-                samples.pairs.iter().zip(&usuals).map(|(pair, usual)| side(pair)[turn] as f64 / usual);
+        let usuals: Vec<_> = whole.iter().copied().map(usual).collect();
+        let median_at = |block: usize| {
+            let shares = whole.iter().zip(&usuals).map(|(pair, usual)| side(pair)[block] as f64 / usual);
             (Data::new(shares.collect::<Vec<_>>()).median() * 1e6) as u64
         };
-        (0..samples.design.turns).map(median_at).collect()
+        (0..blocks).map(median_at).collect()
     };
     Pair {
         layout: 0,
@@ -39,7 +40,7 @@ fn median_pair(samples: &Samples) -> Pair {
 }
 
 impl Reduction {
-    fn turns(self, pair: &Pair, figure: fn(f64, f64) -> f64) -> f64 {
+    fn reduce(self, pair: &Pair, figure: fn(f64, f64) -> f64) -> f64 {
         match self {
             Self::Trimmed => trimmed_mean(
                 pair.baseline_ns
@@ -55,26 +56,28 @@ impl Reduction {
     }
 
     pub fn log_speedup(self, pair: &Pair) -> f64 {
-        self.turns(pair, |baseline, variant| baseline - variant)
+        self.reduce(pair, |baseline, variant| baseline - variant)
     }
 
     /// The log time of a block, halfway between the sides.
     pub fn log_level(self, pair: &Pair) -> f64 {
-        self.turns(pair, f64::midpoint)
+        self.reduce(pair, f64::midpoint)
     }
 
     /// Trimming would hide a rare slow call. Noise strikes both sides alike and at random, so a gap
-    /// between the two reductions belongs to the kernel if it recurs in the same turns or keeps its sign.
+    /// between the two reductions belongs to the kernel if it recurs in the same blocks or keeps its sign.
     pub fn choose(samples: &Samples, margin: f64) -> Self {
+        // Beside a large effect, the cost of a cold start to a turn is not worth the noise.
+        let negligible = margin / 2.0 + Self::Trimmed.estimate(samples).mean.abs() / 50.0;
         let gap = |pair: &Pair| Self::Total.log_speedup(pair) - Self::Trimmed.log_speedup(pair);
         let gaps: Vec<_> = samples.pairs.iter().map(gap).collect();
         let (typical, mean) = (trimmed_mean(gaps.iter().copied()), Estimate::of(&gaps));
         let agreeing = gaps.iter().filter(|gap| gap.signum() == typical.signum()).count() as f64;
         let count = gaps.len() as f64;
         // Three standard deviations above an even split of signs.
-        let consistent = agreeing >= count / 2.0 + 1.5 * count.sqrt() && typical.abs() > margin / 2.0;
-        let significant = mean.mean.abs() - mean.half_width(0.001) > margin / 2.0;
-        let recurring = gap(&median_pair(samples)).abs() > margin / 2.0;
+        let consistent = agreeing >= count / 2.0 + 1.5 * count.sqrt() && typical.abs() > negligible;
+        let significant = mean.mean.abs() - mean.half_width(0.001) > negligible;
+        let recurring = gap(&median_pair(samples)).abs() > negligible;
         if consistent || significant || recurring { Self::Total } else { Self::Trimmed }
     }
 

@@ -30,7 +30,7 @@ impl Contest<'_> {
         let (start_ns, started) = (starting.elapsed().as_nanos() as u64, Instant::now());
         while processes[0].calls == 0 || processes[0].calls < MOST_CALLS && started.elapsed() < MOST_TIME {
             processes.iter_mut().try_for_each(|process| process.call(1))?;
-            if let Some(wrong) = self.compare(&mut processes, 0)? {
+            if let Some(wrong) = self.compare(&mut processes)? {
                 return Ok(Err(wrong));
             }
         }
@@ -46,22 +46,17 @@ impl Contest<'_> {
     }
 
     /// Compares again after many calls. Rounding differences may pile up, so not under a tolerance.
-    pub(super) fn recheck(&self, processes: &mut [Process<'_>; 2], layout: usize) -> Result<Option<Finding>> {
+    pub(super) fn recheck(&self, processes: &mut [Process<'_>; 2]) -> Result<Option<Finding>> {
         let tolerance = self.job.tolerance;
-        if tolerance.relative > 0.0 || tolerance.absolute > 0.0 {
-            Ok(None)
-        } else {
-            self.compare(processes, layout)
-        }
+        if tolerance.relative > 0.0 || tolerance.absolute > 0.0 { Ok(None) } else { self.compare(processes) }
     }
 
-    fn compare(&self, processes: &mut [Process<'_>; 2], layout: usize) -> Result<Option<Finding>> {
+    fn compare(&self, processes: &mut [Process<'_>; 2]) -> Result<Option<Finding>> {
         let Some(difference) = self.differ(processes)? else { return Ok(None) };
         let calls = difference.call + 1;
         self.ensure_baseline_repeats(calls)?;
         let Difference { call, output, index, expected, actual } = &difference;
-        let (baseline, variant) =
-            (self.baseline.reproducer(layout, calls)?, self.variant.reproducer(layout, calls)?);
+        let (baseline, variant) = (processes[0].reproducer()?, processes[1].reproducer()?);
         Ok(Some(Finding {
             error: Some(format!(
                 "after call {call}, output {output} [{index}] is {actual}, and the baseline's is {expected}"
@@ -84,7 +79,7 @@ impl Contest<'_> {
                 "the baseline disagrees with itself, so the variant cannot be checked: after call {call}, \
                  output {output} [{index}] is {expected} in one run and {actual} in another"
             ),
-            reproduce: Some(self.baseline.reproducer(0, calls)?),
+            reproduce: Some(twins[0].reproducer()?),
         }
         .into())
     }

@@ -105,7 +105,7 @@ pub fn count(contest: &Contest<'_>, emulator: &Emulator, cache: &Cache) -> Resul
         sides[0].profile(1)?.instructions_per_call().max(sides[1].profile(1)?.instructions_per_call());
     let calls = (MOST_INSTRUCTIONS / longest as u64).clamp(1, MOST_CALLS);
     let profiles = [sides[0].profile(calls)?, sides[1].profile(calls)?];
-    if let Some(wrong) = contest.recheck(&mut sides.map(|side| side.process), 0)? {
+    if let Some(wrong) = contest.recheck(&mut sides.map(|side| side.process))? {
         return Ok(wrong);
     }
     let mut finding = match &contest.job.target.model {

@@ -5,25 +5,29 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use payoff_model::run::{Effort, Finding, RunOutcome, Verdict};
 use payoff_model::sample::{Design, Pair, Samples};
+use payoff_stats::matching;
 use payoff_stats::sequential::{self, Look};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::Contest;
 use super::counters::Tallies;
-use super::process::Process;
+use super::process::{MOST_BLOCKS, Process};
 use crate::machine::Core;
 
-/// Both sides' blocks together. Short, so that they meet the same machine.
-const TURN_NS: f64 = 800_000.0;
-/// The faster side's block must dwarf the clock and the cost of switching in...
-const SHORTEST_BLOCK_NS: f64 = 50_000.0;
-/// ...unless that makes a turn longer than this.
-const LONGEST_TURN_NS: f64 = 4_000_000.0;
+/// Both sides' turns together. Short, so that they meet the same machine.
+const TURN_NS: f64 = 1_200_000.0;
+/// Both sides' blocks together. So short that most escape every interrupt, even a host's.
+const BLOCK_NS: f64 = 100_000.0;
+/// The faster side's block must dwarf the cost of reading the clock...
+const SHORTEST_BLOCK_NS: f64 = 10_000.0;
+/// ...unless that makes the two blocks longer than this.
+const LONGEST_BLOCK_NS: f64 = 4_000_000.0;
 /// A pair runs this many times as long as it takes to start, within the two bounds.
-const AMORTISATION: f64 = 11.0;
-const SHORTEST_PAIR_NS: f64 = 10_000_000.0;
+const AMORTISATION: f64 = 14.0;
+const SHORTEST_PAIR_NS: f64 = 16_000_000.0;
 const LONGEST_PAIR_NS: f64 = 80_000_000.0;
+const LATER_SHORTENING: usize = 4;
 /// Aligned code has one placement, but a look still needs pairs to learn the noise from.
 const SMALLEST_ROUND: usize = 4;
 
@@ -37,9 +41,12 @@ fn pilot(processes: &mut [Process<'_>; 2]) -> Result<[f64; 2]> {
     loop {
         let mut block_ns = [0.0; 2];
         for (process, block_ns) in processes.iter_mut().zip(&mut block_ns) {
-            *block_ns = process.time(0, calls)?.block_ns.max(1) as f64;
+            // The better of two, so that one interrupt does not set the design.
+            *block_ns =
+                process.time(0, calls, 2)?.iter().map(|block| block.block_ns).min().unwrap_or(0).max(1)
+                    as f64;
         }
-        if block_ns[0] + block_ns[1] >= TURN_NS / 4.0 {
+        if block_ns[0] + block_ns[1] >= BLOCK_NS {
             return Ok(block_ns.map(|ns| ns / calls as f64));
         }
         calls *= 4;
@@ -49,8 +56,9 @@ fn pilot(processes: &mut [Process<'_>; 2]) -> Result<[f64; 2]> {
 impl Contest<'_> {
     fn design(&self, call_ns: [f64; 2], start_ns: f64) -> Design {
         let both = call_ns[0] + call_ns[1];
-        let for_the_faster = (SHORTEST_BLOCK_NS / call_ns[0].min(call_ns[1])).min(LONGEST_TURN_NS / both);
-        let calls = (TURN_NS / both).max(for_the_faster).round().max(1.0);
+        let for_the_faster = (SHORTEST_BLOCK_NS / call_ns[0].min(call_ns[1])).min(LONGEST_BLOCK_NS / both);
+        let calls = (BLOCK_NS / both).max(for_the_faster).round().max(1.0);
+        let blocks_per_turn = (TURN_NS / (both * calls)).round().clamp(1.0, MOST_BLOCKS as f64);
         let pair_ns = (AMORTISATION * start_ns).clamp(SHORTEST_PAIR_NS, LONGEST_PAIR_NS);
         let (baseline_placements, variant_placements) =
             (self.job.baseline.placements, self.job.variant.placements);
@@ -59,19 +67,23 @@ impl Contest<'_> {
             baseline_placements,
             variant_placements,
             calls: calls as u64,
+            rotation: 0,
+            blocks_per_turn: blocks_per_turn as usize,
             // Even, so that each side goes first equally often.
-            turns: 2 * (pair_ns / (both * calls) / 2.0).ceil() as usize,
+            turns: 2 * (pair_ns / (both * calls * blocks_per_turn) / 2.0).ceil() as usize,
         }
     }
 
     /// Starts a fresh process for each side, in random order and with the same data placement.
-    fn start_pair(&self, layout: usize, random: &mut impl Rng) -> Result<[Process<'_>; 2]> {
+    fn start_pair(&self, layout: usize, rotation: usize, random: &mut impl Rng) -> Result<[Process<'_>; 2]> {
         let seed = random.random();
+        let (baseline, variant) =
+            (|| self.baseline.start(layout, seed), || self.variant.start(layout + rotation, seed));
         if random.random() {
-            Ok([self.baseline.start(layout, seed)?, self.variant.start(layout, seed)?])
+            Ok([baseline()?, variant()?])
         } else {
-            let variant = self.variant.start(layout, seed)?;
-            Ok([self.baseline.start(layout, seed)?, variant])
+            let variant = variant()?;
+            Ok([baseline()?, variant])
         }
     }
 }
@@ -87,14 +99,15 @@ fn take_turns(
     let mut times = [Vec::new(), Vec::new()];
     for (turn, leader) in leaders.into_iter().enumerate() {
         // A new process has page faults to take; later, a side only has to win its caches back.
-        // A call that fills a block by itself hardly notices that.
-        let warm_up = match (turn, design.calls) {
+        // A call that fills a turn by itself hardly notices that.
+        let warm_up = match (turn, design.calls * design.blocks_per_turn as u64) {
             (0, calls) => calls.div_ceil(4),
             (_, 1) => 0,
-            (_, calls) => calls.div_ceil(64),
+            (_, calls) => calls.div_ceil(100),
         };
         for side in [leader, 1 - leader] {
-            times[side].push(processes[side].time(warm_up, design.calls)?.calls_ns);
+            let blocks = processes[side].time(warm_up, design.calls, design.blocks_per_turn)?;
+            times[side].extend(blocks.iter().map(|block| block.calls_ns));
         }
     }
     let [baseline_ns, variant_ns] = times;
@@ -118,7 +131,7 @@ impl<'a> Measurement<'a> {
         };
         let call_ns = pilot(&mut checked.processes)?;
         let design = contest.design(call_ns, checked.start_ns as f64);
-        if let Some(wrong) = contest.recheck(&mut checked.processes, 0)? {
+        if let Some(wrong) = contest.recheck(&mut checked.processes)? {
             return Ok(Err(wrong));
         }
         let kept = Finding { notes: checked.notes, ..Finding::bare(Verdict::Inconclusive) };
@@ -127,31 +140,50 @@ impl<'a> Measurement<'a> {
 
     /// Runs every placement once. The first round also counts events and checks outputs again.
     fn round(&mut self) -> Result<Option<Finding>> {
-        let (design, done) = (self.samples.design, self.samples.pairs.len());
+        let (mut design, done) = (self.samples.design, self.samples.pairs.len());
+        // What leaves a comparison undecided is the luck of its processes, so more of them beats longer
+        // ones. An uneven kernel keeps its length: shorter pairs might miss its slow calls.
+        let looked = sequential::next_look(0) <= Some(self.samples.rounds());
+        if looked && !self.kept.notes.iter().any(|note| note == sequential::UNTRIMMED_NOTE) {
+            design.turns = 2 * design.turns.div_ceil(2 * LATER_SHORTENING);
+        }
         let random = &mut rand::rng();
         let mut layouts: Vec<_> = (done..done + design.round_size).collect();
         layouts.shuffle(random);
         let mut tallies = (done == 0).then(|| Tallies::new(&self.contest.job.events));
         for layout in layouts {
-            let mut processes = self.contest.start_pair(layout, random)?;
+            let mut processes = self.contest.start_pair(layout, design.rotation, random)?;
             self.samples.pairs.push(take_turns(&mut processes, design, layout, random)?);
             if let Some(tallies) = &mut tallies {
-                if let Some(wrong) = self.contest.recheck(&mut processes, layout)? {
+                if let Some(wrong) = self.contest.recheck(&mut processes)? {
                     return Ok(Some(wrong));
                 }
-                tallies.sample(&mut processes, design.calls)?;
+                tallies.sample(&mut processes, design.calls * design.blocks_per_turn as u64)?;
             }
         }
         if let Some(tallies) = tallies {
             (self.kept.counters, self.kept.missing_counters) = tallies.finish();
         }
+        if done == 0 && design.rotation == 0 {
+            self.samples.design.rotation = matching::best_rotation(&self.samples);
+            // A round that chose the pairing cannot be a sample of it.
+            if self.samples.design.rotation != 0 {
+                self.samples.pairs.clear();
+            }
+        }
         Ok(None)
     }
 
+    fn look(&mut self) -> Result<Look> {
+        let look = sequential::look(&self.samples, self.contest.job.rule)
+            .context("sampling stopped between two looks")?;
+        self.kept.notes.retain(|note| note != sequential::UNTRIMMED_NOTE);
+        self.kept.notes.extend_from_slice(&look.finding.notes);
+        Ok(look)
+    }
+
     fn conclude(self, look: Look, effort: Effort, next_look_ns: Option<u64>) -> RunOutcome {
-        let Finding { counters, missing_counters, mut notes, .. } = self.kept;
-        notes.retain(|note| note != sequential::UNTRIMMED_NOTE);
-        notes.extend_from_slice(&look.finding.notes);
+        let Finding { counters, missing_counters, notes, .. } = self.kept;
         let finding = Finding { counters, missing_counters, notes, effort: Some(effort), ..look.finding };
         RunOutcome { finding, samples: Some(self.samples), next_look_ns }
     }
@@ -169,18 +201,19 @@ pub fn measure(contest: &Contest<'_>, core: Core) -> Result<RunOutcome> {
         },
     };
     let earlier_ns = measurement.kept.effort.map_or(0, |effort| effort.machine_ns);
-    let (first_round, sampling) = (measurement.samples.rounds(), Instant::now());
-    let mut goal =
-        sequential::next_look(first_round).context("a comparison was resumed after its last look")?;
+    let mut goal = sequential::next_look(measurement.samples.rounds())
+        .context("a comparison was resumed after its last look")?;
     loop {
+        let (sampling, mut rounds_run) = (Instant::now(), 0);
         while measurement.samples.rounds() < goal {
             if let Some(wrong) = measurement.round()? {
                 return Ok(wrong.into());
             }
+            rounds_run += 1;
         }
+        let round_ns = nanoseconds_since(sampling) / rounds_run;
+        let look = measurement.look()?;
         let samples = &measurement.samples;
-        let look = sequential::look(samples, job.rule).context("sampling stopped between two looks")?;
-        let round_ns = nanoseconds_since(sampling) / (goal - first_round) as u64;
         let next = sequential::next_look(goal)
             .filter(|_| !look.settled)
             .map(|next| (next, (next - goal) as u64 * round_ns));

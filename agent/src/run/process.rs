@@ -1,7 +1,7 @@
 //! One process of a kernel, driven over a socket. The other end is `harness/main.c`.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, IoSlice, Read};
+use std::io::{self, BufReader, ErrorKind, IoSlice, Read};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
@@ -21,6 +21,7 @@ use super::unpack::Unpacked;
 use crate::cache::Cache;
 use crate::command::{self, Ended, shell_line};
 
+pub const MOST_BLOCKS: usize = 64;
 const LOG_BYTES: u64 = 1 << 20;
 /// What QEMU needs beside the kernel's own memory.
 const EMULATOR_BYTES: u64 = 512 << 20;
@@ -57,7 +58,7 @@ pub struct Process<'a> {
     layout: usize,
     /// None once it has been collected.
     child: Option<Child>,
-    socket: UnixStream,
+    socket: BufReader<UnixStream>,
     log: File,
     /// Calls asked for so far.
     pub calls: u64,
@@ -82,8 +83,8 @@ impl Side<'_> {
         u64::from(self.job.memory_mb) << 20
     }
 
-    /// Saves the executable, and gives the command that makes `calls` calls and prints the outputs.
-    pub fn reproducer(&self, layout: usize, calls: u64) -> Result<String> {
+    /// Saves the executable for the command to run.
+    fn reproducer(&self, layout: usize, calls: u64) -> Result<String> {
         let path =
             self.cache.shelf("reproducers")?.join(format!("{}-{layout}", &self.executables.bundle[..16]));
         let partial = tempfile::NamedTempFile::new_in(self.cache.shelf("reproducers")?)?;
@@ -116,8 +117,9 @@ impl Side<'_> {
         limit(&child, libc::RLIMIT_DATA, self.memory_bytes() + self.emulator.map_or(0, |_| EMULATOR_BYTES));
         limit(&child, libc::RLIMIT_FSIZE, LOG_BYTES * self.emulator.map_or(1, |_| 64));
         limit(&child, libc::RLIMIT_CORE, 0);
-        let mut process = Process { side: self, layout, child: Some(child), socket, log, calls: 0 };
-        process.ask(Operation::SetUp, [seed, 0], &[])?;
+        let mut process =
+            Process { side: self, layout, child: Some(child), socket: BufReader::new(socket), log, calls: 0 };
+        process.ask(Operation::SetUp, [seed, 0, 0], &[])?;
         Ok(process)
     }
 
@@ -131,29 +133,40 @@ impl Process<'_> {
         self.child.as_ref().map_or(0, Child::id)
     }
 
-    pub fn call(&mut self, calls: u64) -> Result<()> {
-        self.calls += calls;
-        self.ask(Operation::Call, [calls, 0], &[]).map(drop)
+    /// A command that makes the calls made so far, and prints the outputs.
+    pub fn reproducer(&self) -> Result<String> {
+        self.side.reproducer(self.layout, self.calls)
     }
 
-    pub fn time(&mut self, warm_up: u64, calls: u64) -> Result<Timing> {
-        self.calls += warm_up + calls;
-        self.ask(Operation::Time, [calls, warm_up], &[])
+    pub fn call(&mut self, calls: u64) -> Result<()> {
+        self.calls += calls;
+        self.ask(Operation::Call, [calls, 0, 0], &[])
+    }
+
+    /// Times up to [`MOST_BLOCKS`] blocks of `calls` calls each.
+    pub fn time(&mut self, warm_up: u64, calls: u64, blocks: usize) -> Result<Vec<Timing>> {
+        self.calls += warm_up + calls * blocks as u64;
+        let timings = self.send(Operation::Time, [warm_up, calls, blocks as u64], &[]).and_then(|()| {
+            (0..blocks)
+                .map(|_| Ok(Timing { calls_ns: self.receive_word()?, block_ns: self.receive_word()? }))
+                .collect()
+        });
+        timings.map_err(|error| self.explain(&error))
     }
 
     /// The process switches `counters` on around its calls. With `idle` it only does the switching.
     pub fn count_events(&mut self, counters: &[RawFd], calls: u64, idle: bool) -> Result<()> {
         self.calls += if idle { 0 } else { calls };
-        self.ask(Operation::CountEvents, [calls, idle.into()], counters).map(drop)
+        self.ask(Operation::CountEvents, [calls, idle.into(), 0], counters)
     }
 
     pub fn count_instructions(&mut self, calls: u64) -> Result<()> {
         self.calls += calls;
-        self.ask(Operation::CountInstructions, [calls, 0], &[]).map(drop)
+        self.ask(Operation::CountInstructions, [calls, 0, 0], &[])
     }
 
     pub fn outputs(&mut self) -> Result<Vec<Output>> {
-        let outputs = self.send(Operation::SendOutputs, [0, 0], &[]).and_then(|()| self.receive_outputs());
+        let outputs = self.send(Operation::SendOutputs, [0; 3], &[]).and_then(|()| self.receive_outputs());
         outputs.map_err(|error| self.explain(&error))
     }
 
@@ -172,19 +185,22 @@ impl Process<'_> {
         Ok(outputs)
     }
 
-    fn ask(&mut self, operation: Operation, arguments: [u64; 2], descriptors: &[RawFd]) -> Result<Timing> {
-        let timing = self
-            .send(operation, arguments, descriptors)
-            .and_then(|()| Ok(Timing { calls_ns: self.receive_word()?, block_ns: self.receive_word()? }));
-        timing.map_err(|error| self.explain(&error))
+    fn ask(&mut self, operation: Operation, arguments: [u64; 3], descriptors: &[RawFd]) -> Result<()> {
+        let done = self.send(operation, arguments, descriptors).and_then(|()| self.receive_word());
+        done.map(drop).map_err(|error| self.explain(&error))
     }
 
-    fn send(&self, operation: Operation, [first, second]: [u64; 2], descriptors: &[RawFd]) -> io::Result<()> {
-        let request = [operation as u64, first, second].map(u64::to_le_bytes);
+    fn send(
+        &self,
+        operation: Operation,
+        [first, second, third]: [u64; 3],
+        descriptors: &[RawFd],
+    ) -> io::Result<()> {
+        let request = [operation as u64, first, second, third].map(u64::to_le_bytes);
         let rights = [ControlMessage::ScmRights(descriptors)];
         let control = if descriptors.is_empty() { &[][..] } else { &rights };
         let body = [IoSlice::new(request.as_flattened())];
-        sendmsg::<()>(self.socket.as_raw_fd(), &body, control, MsgFlags::MSG_NOSIGNAL, None)?;
+        sendmsg::<()>(self.socket.get_ref().as_raw_fd(), &body, control, MsgFlags::MSG_NOSIGNAL, None)?;
         Ok(())
     }
 
@@ -224,7 +240,7 @@ impl Process<'_> {
         let log = diagnostic(&command::read_back(&self.log)?);
         Ok(Failure {
             error: format!("{when}, the {} {what}\n{log}", self.side.role).trim_end().to_owned(),
-            reproduce: Some(self.side.reproducer(self.layout, self.calls)?),
+            reproduce: Some(self.reproducer()?),
         })
     }
 

@@ -4,7 +4,7 @@
 uint32_t SIDE(const uint32_t *values, uint64_t *state);
 
 int main(void) {
-  _Alignas(64) static uint32_t values[64] = {1, 2, 3};
+  _Alignas(64) static uint32_t values[4096] = {1, 2, 3};
   uint64_t state = 0;
   for (int call = 0; call < 10000; call++)
     SIDE(values, &state);

@@ -8,8 +8,15 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal, StudentT};
 
-const DESIGN: Design =
-    Design { round_size: 4, baseline_placements: 4, variant_placements: 4, calls: 100, turns: 8 };
+const DESIGN: Design = Design {
+    round_size: 4,
+    baseline_placements: 4,
+    variant_placements: 4,
+    calls: 100,
+    blocks_per_turn: 1,
+    rotation: 0,
+    turns: 8,
+};
 const MOST_ROUNDS: usize = 24;
 
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +91,10 @@ impl Machine {
         }
         let [baseline_ns, variant_ns] = times;
         Pair { layout, baseline_ns, variant_ns }
+    }
+
+    pub fn round(&mut self) -> Samples {
+        Samples { design: DESIGN, pairs: (0..DESIGN.round_size).map(|layout| self.pair(layout)).collect() }
     }
 
     /// Samples until the rule is satisfied or the rounds run out. Returns the finding and the rounds used.

@@ -104,3 +104,11 @@ fn a_rare_slow_block_that_belongs_to_the_kernel_counts() {
         assert!(rate <= 0.02, "{noise:?}: {rate}");
     }
 }
+
+#[test]
+fn shifted_code_is_paired_like_with_like() {
+    let mut machine = Machine::new(Noise::Gaussian, 1.5);
+    assert_eq!(payoff_stats::matching::best_rotation(&machine.round()), 2);
+    machine.placements = [[1.0; 4]; 2];
+    assert_eq!(payoff_stats::matching::best_rotation(&machine.round()), 0);
+}
