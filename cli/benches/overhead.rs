@@ -24,7 +24,7 @@ fn peak_kib(pid: u32) -> Option<u64> {
 
 /// Runs the starter sweep at this many sizes.
 fn sweep(scratch: &Path, comparisons: usize) -> Result<Cost> {
-    let sizes = Vec::from_iter((0..comparisons).map(|index| 1000 - index * 1000 / comparisons));
+    let sizes: Vec<_> = (0..comparisons).map(|index| 1000 - index * 1000 / comparisons).collect();
     let text =
         fs::read_to_string(format!("{STARTER}/sweep.toml"))?.replace("[3, 16, 1000]", &format!("{sizes:?}"));
     fs::write(scratch.join("sweep.toml"), text)?;

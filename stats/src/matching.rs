@@ -27,5 +27,7 @@ pub fn best_rotation(round: &Samples) -> usize {
         speedups.iter().map(|speedup| (speedup - mean).abs()).mean()
     };
     let best = (0..size).min_by(|&a, &b| mismatch(a).total_cmp(&mismatch(b))).unwrap_or(0);
-    if mismatch(0) > WORTH_MENDING && mismatch(best) < mismatch(0) * 0.7 { best } else { 0 }
+    // Mending costs a round, which an effect that dwarfs the mismatch can spare.
+    let effect = (baseline.iter().mean() - variant.iter().mean()).abs();
+    if mismatch(0) > WORTH_MENDING.max(effect / 2.0) && mismatch(best) < mismatch(0) * 0.7 { best } else { 0 }
 }

@@ -1,5 +1,6 @@
 //! Works out everything that a compilation depends on.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -14,6 +15,12 @@ pub struct Inputs {
     pub key: String,
     /// The command that clang's driver would run, with `native`, response files and defaults spelled out.
     pub front_end: Vec<String>,
+}
+
+/// A path may be the word itself, follow an `=`, or be one of a list; and it may hold either character.
+fn possible_paths(word: &str) -> impl Iterator<Item = &str> {
+    let values = word.match_indices('=').map(|(place, _)| &word[place + 1..]);
+    [word].into_iter().chain(values).chain(word.split(['=', ',']))
 }
 
 /// `clang` already has its flags and its folder.
@@ -37,9 +44,9 @@ pub fn inputs(
     // The assembler finds these files itself, so such a source is never taken from the cache.
     let unknown = (code.contains(".incbin") || code.contains(".include ")).then(rand::random::<u64>);
     // Plugins, profiles and the like are named somewhere in the command.
-    let named = front_end[1..].iter().flat_map(|word| word.split(['=', ','])).map(|piece| folder.join(piece));
-    let files =
-        named.filter(|path| path.is_file()).map(|path| cache.hash_file(&path)).collect::<Result<Vec<_>>>()?;
+    let named = front_end[1..].iter().flat_map(|word| possible_paths(word)).map(|piece| folder.join(piece));
+    let files: BTreeSet<_> = named.filter(|path| path.is_file()).collect();
+    let files = files.iter().map(|path| cache.hash_file(path)).collect::<Result<Vec<_>>>()?;
     let key = cache::key(&(
         &toolchain.identity.fingerprint,
         clang.line(),

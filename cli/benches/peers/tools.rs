@@ -42,7 +42,7 @@ pub fn compile_something() -> Result<()> {
 }
 
 pub fn payoff(scratch: &Path, variants: &[&str], trials: usize) -> Result<Report> {
-    let params = format!("{{ trial = {:?} }}", Vec::from_iter(0..trials));
+    let params = format!("{{ trial = {:?} }}", (0..trials).collect::<Vec<_>>());
     let kernel = |name| {
         format!(
             r#"{{ name = "{name}", source = "{KERNELS}/{name}.c", driver = "{KERNELS}/driver.c", flags = ["-O2"], params = {params} }}"#

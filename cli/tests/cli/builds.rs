@@ -121,6 +121,18 @@ fn a_changed_or_shadowed_header_is_never_missed() {
 }
 
 #[test]
+fn a_file_that_a_flag_names_is_an_input() {
+    let project = Project::new();
+    // The project's path holds a comma and a space.
+    let list = project.path("list=1.txt");
+    let variants =
+        format!(r#"{{ name = "a" }}, {{ name = "b", flags = ["-fprofile-list={}"] }}"#, list.display());
+    sweep_of_variants(project.write("sum.c", SUM), "sum.c", &variants, RISCV);
+    let cached = |content| built(&project.write("list=1.txt", content).run(0, &[]), "b")["cached"].clone();
+    assert_eq!(["fun:a", "fun:a", "fun:b"].map(cached), [false, true, false]);
+}
+
+#[test]
 fn a_changed_library_is_linked_again() {
     let project = Project::new();
     let keys = "params = { n = 1 }\nflags = [\"-L.\", \"-lvalue\"]";

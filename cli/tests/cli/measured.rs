@@ -73,12 +73,12 @@ fn a_reset_runs_before_every_call_and_is_not_timed() {
     let project = Project::new();
     project.duel_in_c(&chain("2000"), &chain("400"), "params = { n = 1 }", "").write(
         "driver.c",
-        r#"#include <payoff.h>
+        r"#include <payoff.h>
            long kernel(long n);
            static uint64_t fresh = -1;
            void payoff_setup(void) { payoff_output(PAYOFF_I8, 1); }
            void payoff_reset(uint64_t call) { fresh = call; for (volatile int i = 0; i < 50000; i++); }
-           void payoff_run(uint64_t call) { if (fresh != call) __builtin_trap(); kernel(1); }"#,
+           void payoff_run(uint64_t call) { if (fresh != call) __builtin_trap(); kernel(1); }",
     );
     // With the reset's time in it, the speedup would be near 1.
     assert!(number(&project.run(0, &[])["comparisons"][0]["speedup"]) > 2.0);

@@ -80,7 +80,7 @@ fn each_mistake_names_its_line_and_cause() {
 
 #[test]
 fn input_past_a_limit_is_refused_before_any_work() {
-    let values = format!("{:?}", Vec::from_iter(0..400));
+    let values = format!("{:?}", (0..400).collect::<Vec<_>>());
     assert_contains(
         &refusal(SWEEP.replace("[1, 2]", &format!("{values}, m = {values}"))),
         "160000 comparisons, and the limit is 100000",

@@ -103,7 +103,7 @@ impl Machine {
         let mut samples = Samples { design: DESIGN, pairs: Vec::new() };
         loop {
             let rounds = sequential::next_look(samples.rounds()).unwrap();
-            let mut layouts = Vec::from_iter(samples.pairs.len()..rounds * DESIGN.round_size);
+            let mut layouts: Vec<_> = (samples.pairs.len()..rounds * DESIGN.round_size).collect();
             layouts.chunks_mut(DESIGN.round_size).for_each(|round| round.shuffle(&mut self.random));
             for layout in layouts {
                 samples.pairs.push(self.pair(layout));

@@ -107,7 +107,7 @@ fn a_rare_slow_block_that_belongs_to_the_kernel_counts() {
 
 #[test]
 fn shifted_code_is_paired_like_with_like() {
-    let mut machine = Machine::new(Noise::Gaussian, 1.5);
+    let mut machine = Machine::new(Noise::Gaussian, 1.03);
     assert_eq!(payoff_stats::matching::best_rotation(&machine.round()), 2);
     machine.placements = [[1.0; 4]; 2];
     assert_eq!(payoff_stats::matching::best_rotation(&machine.round()), 0);
