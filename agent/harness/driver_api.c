@@ -101,9 +101,10 @@ void *payoff_output(enum payoff_type type, size_t count) {
   if (__builtin_mul_overflow(payoff_element_size(type), count, &bytes))
     payoff_die("the driver asks for an output of %td elements", (ptrdiff_t)count);
   struct payoff_buffer output = {type, count, payoff_input(bytes)};
-  payoff_outputs = realloc(payoff_outputs, (payoff_output_count + 1) * sizeof output);
-  if (!payoff_outputs)
+  struct payoff_buffer *grown = realloc(payoff_outputs, (payoff_output_count + 1) * sizeof output);
+  if (!grown)
     payoff_die("out of memory for the list of outputs");
+  payoff_outputs = grown;
   payoff_outputs[payoff_output_count++] = output;
   return output.data;
 }

@@ -100,14 +100,26 @@ __attribute__((noinline, noreturn)) static void serve(void) {
   }
 }
 
-static void serve_the_agent(void) {
+static int is_serving(int argc, char **argv) { return argc > 1 && !strcmp(argv[1], "--serve"); }
+
+/* Runs before the kernel's static constructors, which may hang or print like any of its code. */
+static void meet_the_agent(int argc, char **argv) {
+  if (!is_serving(argc, argv))
+    return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   /* A kernel that prints on every call fills its log, and carries on. */
   signal(SIGXFSZ, SIG_IGN);
   /* Standard output is the null device, so a kernel that reads its input finds none. */
   agent = dup(STDIN_FILENO);
   dup2(STDOUT_FILENO, STDIN_FILENO);
+  /* The first request shows that the agent lives, and has set this process's limits. */
   payoff_seed_placement(receive().first);
+}
+
+__attribute__((section(".preinit_array"),
+               used)) static void (*const run_first)(int, char **) = meet_the_agent;
+
+static void serve_the_agent(void) {
   move_kernel_to_fresh_pages();
   /* Both sides of a pair get the same place in the stack's page. */
   uintptr_t depth = (uintptr_t)__builtin_frame_address(0) % 4096;
@@ -141,7 +153,7 @@ static void print_element(uint64_t type, const void *data, uint64_t index) {
 int main(int argc, char **argv) {
   const char *mode = argc > 1 ? argv[1] : "";
   payoff_params = argv + 2;
-  if (!strcmp(mode, "--serve"))
+  if (is_serving(argc, argv))
     serve_the_agent();
   if (strncmp(mode, "--calls=", 8) != 0)
     payoff_die("usage: %s --calls=N [PARAM=VALUE...]", argv[0]);

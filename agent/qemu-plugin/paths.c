@@ -87,10 +87,11 @@ static void count_lap(struct step **steps, size_t length) {
   struct path **bucket = &paths[(hash >> 32) % BUCKETS], *path = *bucket;
   size_t bytes = length * sizeof *steps;
   while (path &&
-         (path->hash != hash || path->length != length || memcmp(path->steps, steps, bytes)))
+         (path->hash != hash || path->length != length || memcmp(path->steps, steps, bytes) != 0))
     path = path->next;
   if (!path) {
-    if ((kept_steps += length) > MOST_KEPT_STEPS)
+    kept_steps += length;
+    if (kept_steps > MOST_KEPT_STEPS)
       give_up("the kernel takes too many different paths to model; try a smaller input");
     path = allocate(sizeof *path + bytes);
     *path = (struct path){*bucket, 0, hash, length};

@@ -74,7 +74,7 @@ async fn give_back(database: &mut PgConnection, lease: &Lease, reason: &str) -> 
     }
     for (id, attempts) in comparisons::give_back(database, &lease.subjects).await? {
         if attempts >= MOST_ATTEMPTS {
-            comparisons::finish(database, &[id], &[Finding::failed(failure.clone()).into()], None).await?;
+            comparisons::set_aside(database, id, &Finding::failed(failure.clone())).await?;
         }
     }
     Ok(())

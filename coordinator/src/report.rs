@@ -89,7 +89,7 @@ impl Coordinator {
             started,
             options: plan.options.clone(),
             unfinished: unfinished as usize,
-            means: summary::means(&comparisons),
+            means: summary::means(sweep, &comparisons),
             searches: summary::searches(sweep, &comparisons),
             comparisons,
             targets: sweep.targets.clone(),

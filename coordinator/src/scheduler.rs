@@ -42,6 +42,13 @@ fn foregone(baseline: &BuildOutcome, variant: &BuildOutcome, plan: &Plan) -> Opt
     match (baseline, variant) {
         (BuildOutcome::Failed(failure), _) => failed("baseline", failure),
         (_, BuildOutcome::Failed(failure)) => failed("variant", failure),
+        (BuildOutcome::Built(baseline), BuildOutcome::Built(variant))
+            if baseline.driver_hash != variant.driver_hash =>
+        {
+            Some(Finding::failed(Failure::new(
+                "the driver or its compiler changed between the two builds; run the sweep again",
+            )))
+        }
         (BuildOutcome::Built(baseline), BuildOutcome::Built(variant)) => {
             (baseline.code_hash == variant.code_hash && !plan.options.run_identical).then(Finding::identical)
         }

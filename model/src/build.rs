@@ -51,6 +51,8 @@ pub struct Built {
     pub commands: Vec<String>,
     /// Equal for two builds that link the same code, data and alignment.
     pub code_hash: String,
+    /// The same for the driver and the harness, which both sides of a comparison must share.
+    pub driver_hash: String,
     pub code_bytes: u64,
     /// CPU time of the commands that made the kernel's object.
     pub compile_ns: u64,

@@ -39,9 +39,20 @@ impl Estimate {
     }
 
     /// Weighs the strata equally, so that what differs between them is not taken for noise.
+    /// Each stratum holds one value for each round, in order.
     pub fn stratified(strata: &[Vec<f64>]) -> Self {
         let weight = 1.0 / strata.len() as f64;
-        Self::combine(&strata.iter().map(|stratum| (weight, Self::of(stratum))).collect::<Vec<_>>())
+        let within =
+            Self::combine(&strata.iter().map(|stratum| (weight, Self::of(stratum))).collect::<Vec<_>>());
+        let rounds: Vec<_> =
+            (0..strata[0].len()).map(|round| strata.iter().map(|stratum| stratum[round]).mean()).collect();
+        // Noise may strike a whole round alike, or one stratum only. Either way it is the rounds
+        // that tell its size, and more freedom than theirs would be badly wrong far out in the tail.
+        Self {
+            mean: within.mean,
+            variance: within.variance.max(Self::of(&rounds).variance),
+            freedom: within.freedom.min(rounds.len() as f64),
+        }
     }
 
     pub fn minus(self, other: Self) -> Self {

@@ -4,32 +4,35 @@
 use payoff_model::run::{Finding, Rule, Sides, Verdict};
 use payoff_model::sample::Samples;
 
-use crate::speedup::Reduction;
+use crate::speedup::{Reduction, start_agrees_with_whole};
 use crate::spread::spread;
 use crate::verdict;
 
 /// The chance that any interval of a sweep, at any look, misses its true value.
 pub const SWEEP_ERROR_RATE: f64 = 0.05;
 
+/// How far a block's time may be off, by the clock's steps and the cost of reading it.
+const CLOCK_GRAIN_NS: f64 = 10.0;
+
 pub const UNTRIMMED_NOTE: &str =
     "blocks were uneven on one side, so total time was used and none was trimmed";
 
 /// The rounds after which the data is judged, and each look's share of the error rate.
 const LOOKS: [(usize, f64); 17] = [
-    (3, 0.10),
-    (4, 0.15),
+    (3, 0.05),
+    (4, 0.10),
     (6, 0.15),
-    (8, 0.12),
-    (12, 0.10),
-    (16, 0.08),
-    (24, 0.06),
-    (32, 0.05),
+    (8, 0.15),
+    (12, 0.15),
+    (16, 0.10),
+    (24, 0.08),
+    (32, 0.06),
     (48, 0.04),
     (64, 0.03),
-    (96, 0.03),
+    (96, 0.02),
     (128, 0.02),
-    (192, 0.02),
-    (256, 0.02),
+    (192, 0.01),
+    (256, 0.01),
     (384, 0.01),
     (512, 0.01),
     (1024, 0.01),
@@ -52,8 +55,11 @@ pub fn look(samples: &Samples, rule: Rule) -> Option<Look> {
     let (_, share) = LOOKS.iter().find(|look| look.0 == samples.rounds())?;
     let reduction = Reduction::choose(samples, rule.margin);
     let estimate = reduction.estimate(samples);
-    let half_width = estimate.half_width(SWEEP_ERROR_RATE * share / rule.family as f64);
     let (call_ns, root) = (reduction.call_ns(samples), (estimate.mean / 2.0).exp());
+    let shorter_block_ns = call_ns * samples.design.calls as f64 / root.max(1.0 / root);
+    let noise = estimate.half_width(SWEEP_ERROR_RATE * share / rule.family as f64);
+    // No number of samples removes these two.
+    let half_width = noise + reduction.known_bias(samples) + CLOCK_GRAIN_NS / shorter_block_ns;
     let mut finding = verdict::estimated(
         Sides { baseline: call_ns * root, variant: call_ns / root },
         half_width,
@@ -66,9 +72,21 @@ pub fn look(samples: &Samples, rule: Rule) -> Option<Look> {
     let settled = match rule.precision {
         Some(precision) => half_width <= precision.ln_1p(),
         // An effect that sits on the margin would never get a verdict.
-        None => finding.verdict != Verdict::Inconclusive || half_width <= rule.margin / 5.0,
+        None => finding.verdict != Verdict::Inconclusive || noise <= rule.margin / 5.0,
     };
     Some(Look { finding, settled })
+}
+
+/// The turns that the next pairs should take. What leaves a comparison undecided is the luck of
+/// its processes, so more of them beats longer ones, if a process's start shows all that it does.
+pub fn next_turns(samples: &Samples, margin: f64) -> usize {
+    const SHORTENING: usize = 4;
+    let design = samples.design;
+    let short = 2 * design.turns.div_ceil(2 * SHORTENING);
+    let steady = samples.rounds() >= LOOKS[0].0
+        && Reduction::choose(samples, margin) == Reduction::Trimmed
+        && start_agrees_with_whole(samples, short * design.blocks_per_turn, margin);
+    if steady { short } else { design.turns }
 }
 
 /// The look at which `rule` would have stopped, had it been given these samples as they came.

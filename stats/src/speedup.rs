@@ -18,11 +18,26 @@ fn log(ns: u64) -> f64 {
     (ns.max(1) as f64).ln()
 }
 
+fn full_length_pairs(samples: &Samples) -> Vec<&Pair> {
+    samples.pairs.iter().filter(|pair| pair.baseline_ns.len() == samples.pairs[0].baseline_ns.len()).collect()
+}
+
+/// Whether a process's first `blocks` give the speedup that all of them give.
+pub fn start_agrees_with_whole(samples: &Samples, blocks: usize, margin: f64) -> bool {
+    let gap = |pair: &Pair| {
+        let (baseline_ns, variant_ns) =
+            (pair.baseline_ns[..blocks].to_vec(), pair.variant_ns[..blocks].to_vec());
+        Reduction::Trimmed.log_speedup(&Pair { layout: 0, baseline_ns, variant_ns })
+            - Reduction::Trimmed.log_speedup(pair)
+    };
+    trimmed_mean(full_length_pairs(samples).into_iter().map(gap)).abs() <= margin / 4.0
+}
+
 /// Each block's median over the pairs, relative to its process's usual block. Every process makes
 /// the same calls in the same blocks, so this is the kernel's own profile, without the noise.
 fn median_pair(samples: &Samples) -> Pair {
-    let blocks = samples.design.turns * samples.design.blocks_per_turn;
-    let whole: Vec<_> = samples.pairs.iter().filter(|pair| pair.baseline_ns.len() == blocks).collect();
+    let whole = full_length_pairs(samples);
+    let blocks = whole[0].baseline_ns.len();
     let profile = |side: fn(&Pair) -> &Vec<u64>| {
         let usual = |pair| trimmed_mean(side(pair).iter().map(|&ns| ns.max(1) as f64));
         let usuals: Vec<_> = whole.iter().copied().map(usual).collect();
@@ -77,8 +92,14 @@ impl Reduction {
         // Three standard deviations above an even split of signs.
         let consistent = agreeing >= count / 2.0 + 1.5 * count.sqrt() && typical.abs() > negligible;
         let significant = mean.mean.abs() - mean.half_width(0.001) > negligible;
-        let recurring = gap(&median_pair(samples)).abs() > negligible;
+        let recurring = Self::Trimmed.known_bias(samples) > negligible;
         if consistent || significant || recurring { Self::Total } else { Self::Trimmed }
+    }
+
+    /// What trimming leaves out of the kernel's own profile.
+    pub fn known_bias(self, samples: &Samples) -> f64 {
+        let profile = median_pair(samples);
+        (Self::Total.log_speedup(&profile) - self.log_speedup(&profile)).abs()
     }
 
     pub fn estimate(self, samples: &Samples) -> Estimate {

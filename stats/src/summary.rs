@@ -21,8 +21,17 @@ fn grouped<'a, K: Eq + std::hash::Hash>(
 
 /// A mean for each target and variant. The sweep's intervals hold all together,
 /// so the means of their ends bound the mean.
-pub fn means(comparisons: &[Comparison]) -> Vec<Mean> {
-    let mean_of = |group: Vec<&Comparison>| {
+pub fn means(sweep: &Sweep, comparisons: &[Comparison]) -> Vec<Mean> {
+    // The points that a search adds crowd around a flip, and would pull the mean towards 1.
+    let grids = sweep.kernels.iter().filter_map(|kernel| {
+        let (param, _) = kernel.searched()?;
+        Some((&kernel.name, (param, kernel.params[param].first_values())))
+    });
+    let grids: IndexMap<_, _> = grids.collect();
+    let mean_of = |mut group: Vec<&Comparison>| {
+        group.retain(|each| {
+            grids.get(&each.kernel).is_none_or(|(param, grid)| grid.contains(&each.params[*param]))
+        });
         let mean = |figure: fn(&Finding) -> Option<f64>| {
             group.iter().filter_map(|each| figure(&each.finding)).geometric_mean()
         };

@@ -101,10 +101,11 @@ pub fn kernel(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<En
         flags.extend(payoff_passes::clang_flags(&plugin.to_string_lossy(), &added));
     }
     let clang = toolchain.clang().within(&job.folder).args(flags);
-    let inputs = inputs(toolchain, &clang, &job.folder, &source, cache)?;
+    let read_inputs = || inputs(toolchain, &clang, &job.folder, &source, cache);
+    let inputs = read_inputs()?;
     flags::check_vector_length(&job.target, &inputs.front_end)?;
 
-    let (mut opt, mut key) = (None, inputs.key);
+    let (mut opt, mut key) = (None, inputs.key.clone());
     if let Some(passes) = &job.passes {
         let program = toolchain.companion("opt")?;
         key = cache::key(&(key, passes, fingerprint(&program, cache)?));
@@ -119,6 +120,7 @@ pub fn kernel(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<En
         if !used.is_empty() {
             compiled.transforms = remarks::activity(&fs::read(out.join(REMARKS))?, &used)?;
         }
+        inputs.ensure_unchanged(&read_inputs()?)?;
         toolchain.ensure_unchanged(cache)?;
         Ok(compiled)
     })

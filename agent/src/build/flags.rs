@@ -54,12 +54,19 @@ pub fn for_compiling(target: &Target, own: &[String]) -> Vec<String> {
     flags
 }
 
-/// Libraries, and the flags that say where the system's own are.
+/// Libraries, and the flags that choose among the system's own.
 pub fn for_linking(target: &Target, own: &[String]) -> Vec<String> {
     let all = [&target.flags, own].concat();
     let shared = ["-Xlinker", "--sysroot", "--gcc-", "-stdlib=", "-rtlib=", "-pthread", "-fopenmp"];
-    let linking = with_values(&all)
-        .filter(|flag| is_for_linker(&flag[0]) || shared.iter().any(|prefix| flag[0].starts_with(prefix)));
+    // These decide whether clang links the code that flushes denormals to zero.
+    let sets_float_mode = |flag: &str| {
+        ["fast-math", "unsafe-math-optimizations", "daz-ftz", "-Ofast"].iter().any(|end| flag.ends_with(end))
+    };
+    let linking = with_values(&all).filter(|flag| {
+        is_for_linker(&flag[0])
+            || sets_float_mode(&flag[0])
+            || shared.iter().any(|prefix| flag[0].starts_with(prefix))
+    });
     linking.flatten().cloned().collect()
 }
 

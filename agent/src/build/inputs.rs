@@ -13,8 +13,17 @@ use crate::toolchain::{Toolchain, planned_command};
 
 pub struct Inputs {
     pub key: String,
+    cacheable: bool,
     /// The command that clang's driver would run, with `native`, response files and defaults spelled out.
     pub front_end: Vec<String>,
+}
+
+impl Inputs {
+    /// Fails if a file was edited during the compilation: its output would be filed under the old text.
+    pub fn ensure_unchanged(&self, now: &Self) -> Result<()> {
+        anyhow::ensure!(!self.cacheable || self.key == now.key, "a source changed during the build");
+        Ok(())
+    }
 }
 
 /// A path may be the word itself, follow an `=`, or be one of a list; and it may hold either character.
@@ -42,7 +51,8 @@ pub fn inputs(
     };
     let code = String::from_utf8_lossy(&text);
     // The assembler finds these files itself, so such a source is never taken from the cache.
-    let unknown = (code.contains(".incbin") || code.contains(".include ")).then(rand::random::<u64>);
+    let cacheable = !code.contains(".incbin") && !code.contains(".include ");
+    let unknown = (!cacheable).then(rand::random::<u64>);
     // Plugins, profiles and the like are named somewhere in the command.
     let named = front_end[1..].iter().flat_map(|word| possible_paths(word)).map(|piece| folder.join(piece));
     let files: BTreeSet<_> = named.filter(|path| path.is_file()).collect();
@@ -55,7 +65,7 @@ pub fn inputs(
         files,
         unknown,
     ));
-    Ok(Inputs { key, front_end })
+    Ok(Inputs { key, cacheable, front_end })
 }
 
 /// A path that no tool can take for a flag.

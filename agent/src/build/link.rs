@@ -36,8 +36,8 @@ pub struct Linked {
 
 /// Puts the kernel on pages of its own, `padding` bytes in. The linker still honours its alignment.
 fn script(layout: usize, placements: usize) -> String {
-    // An odd stride visits every line of a page, and scatters neighbouring layouts.
-    let line = layout * 23 % 64;
+    // The odd stride takes each placement to odd and even lines in turn, all over the page.
+    let line = (layout / placements * 23 + layout % placements * 10) % 64;
     let padding = line * LINE_BYTES + layout % placements * (LINE_BYTES / placements);
     format!(
         "SECTIONS {{ .payoff.kernel : ALIGN(4096) {{ payoff_kernel_start = .; . += {padding}; \
@@ -66,8 +66,9 @@ impl Link<'_> {
             .arg(flags::triple(self.target.arch))
             .arg(if movable { "-static-pie" } else { "-static" })
             .args(["-fuse-ld=lld".to_owned(), format!("--ld-path={}", linker.display())])
-            .args(&self.support)
+            // First, so that its copies of inline functions and templates win over the driver's.
             .arg(&self.kernel)
+            .args(&self.support)
             .args(&self.flags)
             .arg("-lm"))
     }
@@ -78,7 +79,7 @@ impl Link<'_> {
         let clang = self.clang(&kernel, &linker)?;
         // Placement does not change what an emulator counts.
         let layouts =
-            if self.target.evidence.is_emulated() { 1 } else { kernel.placements.max(FEWEST_LAYOUTS) };
+            if self.target.evidence.is_emulated() { 1 } else { (2 * kernel.placements).max(FEWEST_LAYOUTS) };
         let scripts: Vec<_> = (0..layouts).map(|layout| script(layout, kernel.placements)).collect();
         let key = cache::key(&(
             &self.toolchain.identity.fingerprint,

@@ -57,10 +57,12 @@ fn try_build(job: &BuildJob, cache: &Cache) -> Result<Built> {
         }
     }
     let code = object_file::Code::read(&link.kernel)?;
+    let support = link.support.iter().map(|object| Ok(object_file::Code::read(object)?.hash));
     Ok(Built {
         toolchain: toolchain.identity,
         commands: [kernel.value.commands, driver.value.commands, vec![linked.value.command]].concat(),
         code_hash: cache::key(&(&code.hash, &link.flags)),
+        driver_hash: cache::key(&support.collect::<Result<Vec<_>>>()?),
         code_bytes: code.bytes,
         compile_ns: kernel.value.compile_ns,
         cached: kernel.reused && linked.reused,

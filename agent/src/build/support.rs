@@ -47,8 +47,14 @@ pub fn driver(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<En
         .args(flags::for_compiling(&job.target, &job.driver_flags))
         .arg("-I")
         .arg(cache.unpack(&HARNESS)?);
-    let key = inputs(toolchain, &clang, &job.folder, &source, cache)?.key;
-    cache.entry("drivers", &key, |out| compile_each(&clang, &[source], out))
+    let read_inputs = || inputs(toolchain, &clang, &job.folder, &source, cache);
+    let inputs = read_inputs()?;
+    cache.entry("drivers", &inputs.key, |out| {
+        let objects = compile_each(&clang, std::slice::from_ref(&source), out)?;
+        inputs.ensure_unchanged(&read_inputs()?)?;
+        toolchain.ensure_unchanged(cache)?;
+        Ok(objects)
+    })
 }
 
 pub fn harness(target: &Target, toolchain: &Toolchain, cache: &Cache) -> Result<Entry<Objects>> {

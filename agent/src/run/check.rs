@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use payoff_model::build::Failure;
-use payoff_model::run::{Difference, Finding, Verdict};
+use payoff_model::run::{Difference, Finding, Tolerance, Verdict};
 
 use super::Contest;
 use super::outputs::first_difference;
@@ -22,6 +22,10 @@ pub struct Checked<'a> {
     pub notes: Vec<String>,
 }
 
+fn differ([expected, actual]: &mut [Process<'_>; 2], tolerance: Tolerance) -> Result<Option<Difference>> {
+    Ok(first_difference(expected.calls - 1, &expected.outputs()?, &actual.outputs()?, tolerance))
+}
+
 impl Contest<'_> {
     /// Gives the finding in place of the processes if the variant is wrong.
     pub(super) fn check(&self) -> Result<Result<Checked<'_>, Finding>> {
@@ -30,7 +34,7 @@ impl Contest<'_> {
         let (start_ns, started) = (starting.elapsed().as_nanos() as u64, Instant::now());
         while processes[0].calls == 0 || processes[0].calls < MOST_CALLS && started.elapsed() < MOST_TIME {
             processes.iter_mut().try_for_each(|process| process.call(1))?;
-            if let Some(wrong) = self.compare(&mut processes)? {
+            if let Some(wrong) = self.compare(&mut processes, self.job.tolerance)? {
                 return Ok(Err(wrong));
             }
         }
@@ -41,20 +45,19 @@ impl Contest<'_> {
         Ok(Ok(Checked { processes, start_ns, notes }))
     }
 
-    fn differ(&self, [expected, actual]: &mut [Process<'_>; 2]) -> Result<Option<Difference>> {
-        Ok(first_difference(expected.calls - 1, &expected.outputs()?, &actual.outputs()?, self.job.tolerance))
-    }
-
-    /// Compares again after many calls. Rounding differences may pile up, so not under a tolerance.
+    /// Compares again after many calls. Rounding differences may pile up, so where the kernel has
+    /// a tolerance, a float only has to be finite when the baseline's is.
     pub(super) fn recheck(&self, processes: &mut [Process<'_>; 2]) -> Result<Option<Finding>> {
-        let tolerance = self.job.tolerance;
-        if tolerance.relative > 0.0 || tolerance.absolute > 0.0 { Ok(None) } else { self.compare(processes) }
+        let mut tolerance = self.job.tolerance;
+        if tolerance.relative > 0.0 || tolerance.absolute > 0.0 {
+            tolerance.absolute = f64::INFINITY;
+        }
+        self.compare(processes, tolerance)
     }
 
-    fn compare(&self, processes: &mut [Process<'_>; 2]) -> Result<Option<Finding>> {
-        let Some(difference) = self.differ(processes)? else { return Ok(None) };
-        let calls = difference.call + 1;
-        self.ensure_baseline_repeats(calls)?;
+    fn compare(&self, processes: &mut [Process<'_>; 2], tolerance: Tolerance) -> Result<Option<Finding>> {
+        let Some(difference) = differ(processes, tolerance)? else { return Ok(None) };
+        self.ensure_baseline_repeats(difference.call + 1, tolerance)?;
         let Difference { call, output, index, expected, actual } = &difference;
         let (baseline, variant) = (processes[0].reproducer()?, processes[1].reproducer()?);
         Ok(Some(Finding {
@@ -68,10 +71,11 @@ impl Contest<'_> {
     }
 
     /// A driver that stores an address, the time or uninitialised memory must not pass for a miscompile.
-    fn ensure_baseline_repeats(&self, calls: u64) -> Result<()> {
+    fn ensure_baseline_repeats(&self, calls: u64, tolerance: Tolerance) -> Result<()> {
         let mut twins = [self.baseline.start(0, 1)?, self.baseline.start(1, 2)?];
         twins.iter_mut().try_for_each(|twin| twin.call(calls))?;
-        let Some(Difference { call, output, index, expected, actual }) = self.differ(&mut twins)? else {
+        let Some(Difference { call, output, index, expected, actual }) = differ(&mut twins, tolerance)?
+        else {
             return Ok(());
         };
         Err(Failure {

@@ -100,7 +100,8 @@ pub fn count(contest: &Contest<'_>, emulator: &Emulator, cache: &Cache) -> Resul
     };
     let plugin = emulator.plugin(cache)?;
     let mut sides = [Counted::start(&contest.baseline, &plugin)?, Counted::start(&contest.variant, &plugin)?];
-    // The first call may initialise something, so it only sizes the count.
+    // The first call may initialise something, so the second sizes the count.
+    sides.iter_mut().try_for_each(|side| side.process.call(1))?;
     let longest =
         sides[0].profile(1)?.instructions_per_call().max(sides[1].profile(1)?.instructions_per_call());
     let calls = (MOST_INSTRUCTIONS / longest as u64).clamp(1, MOST_CALLS);

@@ -27,7 +27,6 @@ const LONGEST_BLOCK_NS: f64 = 4_000_000.0;
 const AMORTISATION: f64 = 14.0;
 const SHORTEST_PAIR_NS: f64 = 24_000_000.0;
 const LONGEST_PAIR_NS: f64 = 80_000_000.0;
-const LATER_SHORTENING: usize = 4;
 /// Aligned code has one placement, but a look still needs pairs to learn the noise from.
 const SMALLEST_ROUND: usize = 4;
 
@@ -35,28 +34,33 @@ fn nanoseconds_since(start: Instant) -> u64 {
     start.elapsed().as_nanos() as u64
 }
 
-/// Each side's time for a call and its reset, from blocks of growing length.
-fn pilot(processes: &mut [Process<'_>; 2]) -> Result<[f64; 2]> {
+/// What one call costs, on both sides together with their resets, and on the faster side without.
+struct Pace {
+    both_ns: f64,
+    faster_ns: f64,
+}
+
+/// Times blocks of growing length.
+fn pilot([baseline, variant]: &mut [Process<'_>; 2]) -> Result<Pace> {
     let mut calls = 1;
     loop {
-        let mut block_ns = [0.0; 2];
-        for (process, block_ns) in processes.iter_mut().zip(&mut block_ns) {
-            // The better of two, so that one interrupt does not set the design.
-            *block_ns =
-                process.time(0, calls, 2)?.iter().map(|block| block.block_ns).min().unwrap_or(0).max(1)
-                    as f64;
-        }
-        if block_ns[0] + block_ns[1] >= BLOCK_NS {
-            return Ok(block_ns.map(|ns| ns / calls as f64));
+        // The better of two, so that one interrupt does not set the design.
+        let time = |process: &mut Process<'_>| {
+            process.time(0, calls, 2)?.into_iter().min_by_key(|block| block.block_ns).context("no block")
+        };
+        let (baseline, variant) = (time(baseline)?, time(variant)?);
+        let both = (baseline.block_ns + variant.block_ns) as f64;
+        if both >= BLOCK_NS {
+            let faster = baseline.calls_ns.min(variant.calls_ns).max(1) as f64;
+            return Ok(Pace { both_ns: both / calls as f64, faster_ns: faster / calls as f64 });
         }
         calls *= 4;
     }
 }
 
 impl Contest<'_> {
-    fn design(&self, call_ns: [f64; 2], start_ns: f64) -> Design {
-        let both = call_ns[0] + call_ns[1];
-        let for_the_faster = (SHORTEST_BLOCK_NS / call_ns[0].min(call_ns[1])).min(LONGEST_BLOCK_NS / both);
+    fn design(&self, Pace { both_ns: both, faster_ns }: Pace, start_ns: f64) -> Design {
+        let for_the_faster = (SHORTEST_BLOCK_NS / faster_ns).min(LONGEST_BLOCK_NS / both);
         let calls = (BLOCK_NS / both).max(for_the_faster).round().max(1.0);
         let blocks_per_turn = (TURN_NS / (both * calls)).round().clamp(1.0, MOST_BLOCKS as f64);
         let pair_ns = (AMORTISATION * start_ns).clamp(SHORTEST_PAIR_NS, LONGEST_PAIR_NS);
@@ -129,8 +133,8 @@ impl<'a> Measurement<'a> {
             Ok(checked) => checked,
             Err(wrong) => return Ok(Err(wrong)),
         };
-        let call_ns = pilot(&mut checked.processes)?;
-        let design = contest.design(call_ns, checked.start_ns as f64);
+        let pace = pilot(&mut checked.processes)?;
+        let design = contest.design(pace, checked.start_ns as f64);
         if let Some(wrong) = contest.recheck(&mut checked.processes)? {
             return Ok(Err(wrong));
         }
@@ -139,14 +143,8 @@ impl<'a> Measurement<'a> {
     }
 
     /// Runs every placement once. The first round also counts events and checks outputs again.
-    fn round(&mut self) -> Result<Option<Finding>> {
-        let (mut design, done) = (self.samples.design, self.samples.pairs.len());
-        // What leaves a comparison undecided is the luck of its processes, so more of them beats longer
-        // ones. An uneven kernel keeps its length: shorter pairs might miss its slow calls.
-        let looked = sequential::next_look(0) <= Some(self.samples.rounds());
-        if looked && !self.kept.notes.iter().any(|note| note == sequential::UNTRIMMED_NOTE) {
-            design.turns = 2 * design.turns.div_ceil(2 * LATER_SHORTENING);
-        }
+    fn round(&mut self, turns: usize) -> Result<Option<Finding>> {
+        let (design, done) = (Design { turns, ..self.samples.design }, self.samples.pairs.len());
         let random = &mut rand::rng();
         let mut layouts: Vec<_> = (done..done + design.round_size).collect();
         layouts.shuffle(random);
@@ -204,9 +202,10 @@ pub fn measure(contest: &Contest<'_>, core: Core) -> Result<RunOutcome> {
     let mut goal = sequential::next_look(measurement.samples.rounds())
         .context("a comparison was resumed after its last look")?;
     loop {
+        let turns = sequential::next_turns(&measurement.samples, job.rule.margin);
         let (sampling, mut rounds_run) = (Instant::now(), 0);
         while measurement.samples.rounds() < goal {
-            if let Some(wrong) = measurement.round()? {
+            if let Some(wrong) = measurement.round(turns)? {
                 return Ok(wrong.into());
             }
             rounds_run += 1;

@@ -182,3 +182,35 @@ fn a_damaged_cache_is_rebuilt() {
     project.shell("for file in home/cache/{kernels/*/kernel.o,links/*/*.zst,artifacts/*}; do echo junk > $file; done").exits(0);
     assert_eq!(column(&project.run(0, &[]), "speedup"), column(&first, "speedup"));
 }
+
+#[test]
+fn the_variants_copy_of_an_inline_function_runs_and_not_the_drivers() {
+    let project = Project::new();
+    let shared = "__attribute__((noinline)) inline long shared(long n) { return n + OFFSET; }\n";
+    project.write("k.cpp", format!("{shared}extern \"C\" long kernel(long n) {{ return shared(n); }}"));
+    let driver = crate::support::DRIVER.replace("long kernel", "extern \"C\" long kernel");
+    project.write("driver.cpp", format!("#define OFFSET 0\n{shared}auto *keep = shared;{driver}"));
+    project.write(
+        "sweep.toml",
+        format!(
+            r#"name = "inline"
+               kernel = [{{ name = "k", source = "k.cpp", driver = "driver.cpp", params = {{ n = 1 }} }}]
+               variant = [{{ name = "a", flags = ["-DOFFSET=0"] }}, {{ name = "b", flags = ["-DOFFSET=1"] }}]
+               {RISCV}"#
+        ),
+    );
+    assert_eq!(column(&project.run(1, &[]), "verdict"), ["wrong"]);
+}
+
+#[test]
+fn fast_math_flushes_denormals_as_in_a_plain_build() {
+    let project = Project::new();
+    project.write(
+        "k.c",
+        "volatile double tiny = 1e-300, half = 1e-10; long kernel(long n) { return tiny * half > 0; }",
+    );
+    let variants =
+        r#"{ name = "exact", flags = ["-O2"] }, { name = "fast", flags = ["-O2", "-ffast-math"] }"#;
+    sweep_of_variants(&project, "k.c", variants, "");
+    assert_eq!(project.run(1, &[])["comparisons"][0]["difference"]["actual"], "0");
+}

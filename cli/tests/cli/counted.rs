@@ -84,6 +84,7 @@ fn a_search_finds_both_flips_with_few_points() {
     let [low, high] = ["low", "high"].map(|end| number(&search["crossovers"][1][end]));
     assert!(low < 700.0 && 700.0 <= high && high / low < 1.04, "{search}");
     assert!(number(&search["points"]) <= 20.0, "{search}");
+    assert_eq!(report["means"][0]["comparisons"], 9);
     assert!(column(&report, "params").is_sorted_by_key(|params| params["n"].as_i64()));
     assert_contains(
         &project.payoff(&["show"]).stdout,

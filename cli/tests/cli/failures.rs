@@ -74,12 +74,9 @@ fn compile_and_link_errors_come_with_a_command_that_repeats_them() {
 #[test]
 fn a_difference_that_appears_only_after_many_calls_is_wrong() {
     let late = "long kernel(long n) { static long calls; return n + (++calls > 500); }";
-    for target in ["", RISCV] {
+    for (target, keys) in [("", "params = { n = 1 }"), (RISCV, "params = { n = 1 }\ntolerance = 0.1")] {
         assert_eq!(
-            column(
-                &Project::new().duel_in_c(ECHO, late, "params = { n = 1 }", target).run(1, &[]),
-                "verdict"
-            ),
+            column(&Project::new().duel_in_c(ECHO, late, keys, target).run(1, &[]), "verdict"),
             ["wrong"]
         );
     }

@@ -135,6 +135,17 @@ pub async fn finish(
     Ok(())
 }
 
+/// Ends a comparison that cannot be run. An interval that it already has still stands.
+pub async fn set_aside(database: &mut PgConnection, id: i64, failure: &Finding) -> Result<()> {
+    let query = sqlx::query(
+        "UPDATE comparisons
+         SET state = 'done', next_look_ns = NULL, verdict = coalesce(verdict, $2), finding = coalesce(finding, $3::json)
+         WHERE id = $1",
+    );
+    query.bind(id).bind(failure.verdict.as_str()).bind(document::encode(failure)).execute(database).await?;
+    Ok(())
+}
+
 /// Makes comparisons ready again, and returns each with how many of its attempts have been lost.
 pub async fn give_back(database: &mut PgConnection, ids: &[i64]) -> Result<Vec<(i64, i32)>> {
     let query = sqlx::query_as(

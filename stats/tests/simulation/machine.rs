@@ -17,7 +17,7 @@ const DESIGN: Design = Design {
     rotation: 0,
     turns: 8,
 };
-const MOST_ROUNDS: usize = 24;
+const MOST_ROUNDS: usize = 48;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Noise {
@@ -28,10 +28,15 @@ pub enum Noise {
     Drifting,
     /// Each process lands, by chance, in a mode that is 5% slower.
     TwoValued,
+    /// One placement's processes vary ten times as much as the others'.
+    Lopsided,
+    /// A neighbour changes the ratio itself, for a round at a time.
+    Shared,
 }
 
 impl Noise {
-    pub const ALL: [Self; 4] = [Self::Gaussian, Self::HeavyTailed, Self::Drifting, Self::TwoValued];
+    pub const ALL: [Self; 6] =
+        [Self::Gaussian, Self::HeavyTailed, Self::Drifting, Self::TwoValued, Self::Lopsided, Self::Shared];
 }
 
 pub struct Machine {
@@ -42,6 +47,7 @@ pub struct Machine {
     /// The variant's last block in each process takes this many times as long.
     pub spike: f64,
     clock: f64,
+    neighbour: f64,
     random: ChaCha8Rng,
 }
 
@@ -49,16 +55,25 @@ impl Machine {
     pub fn new(noise: Noise, speedup: f64) -> Self {
         // The same code shifted by padding: one slow placement, and not the same one on each side.
         let placements = [[2.0, 1.0, 1.0, 1.0], [1.0, 1.0, 2.0, 1.0]];
-        Self { noise, speedup, placements, spike: 1.0, clock: 0.0, random: ChaCha8Rng::seed_from_u64(7) }
+        Self {
+            noise,
+            speedup,
+            placements,
+            spike: 1.0,
+            clock: 0.0,
+            neighbour: 1.0,
+            random: ChaCha8Rng::seed_from_u64(7),
+        }
     }
 
     fn normal(&mut self) -> f64 {
         self.random.sample(StandardNormal)
     }
 
-    fn process_factor(&mut self) -> f64 {
+    fn process_factor(&mut self, layout: usize) -> f64 {
         let log = match self.noise {
-            Noise::Gaussian | Noise::Drifting => 0.005 * self.normal(),
+            Noise::Lopsided => self.normal() * if layout.is_multiple_of(4) { 0.015 } else { 0.0015 },
+            Noise::Gaussian | Noise::Drifting | Noise::Shared => 0.005 * self.normal(),
             Noise::HeavyTailed => 0.005 * StudentT::new(3.0).unwrap().sample(&mut self.random),
             Noise::TwoValued => 0.05 * f64::from(self.random.random_bool(0.25)),
         };
@@ -80,8 +95,9 @@ impl Machine {
     }
 
     fn pair(&mut self, layout: usize) -> Pair {
-        let costs = [self.placements[0][layout % 4], self.placements[1][layout % 4] / self.speedup]
-            .map(|cost| cost * self.process_factor());
+        let costs =
+            [self.placements[0][layout % 4], self.placements[1][layout % 4] / self.speedup * self.neighbour]
+                .map(|cost| cost * self.process_factor(layout));
         let mut times = [Vec::new(), Vec::new()];
         for turn in 0..DESIGN.turns {
             for side in [turn % 2, 1 - turn % 2] {
@@ -106,6 +122,11 @@ impl Machine {
             let mut layouts: Vec<_> = (samples.pairs.len()..rounds * DESIGN.round_size).collect();
             layouts.chunks_mut(DESIGN.round_size).for_each(|round| round.shuffle(&mut self.random));
             for layout in layouts {
+                if matches!(self.noise, Noise::Shared)
+                    && samples.pairs.len().is_multiple_of(DESIGN.round_size)
+                {
+                    self.neighbour = (0.007 * self.normal()).exp();
+                }
                 samples.pairs.push(self.pair(layout));
             }
             let look = sequential::look(&samples, rule).unwrap();

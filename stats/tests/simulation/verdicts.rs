@@ -112,3 +112,17 @@ fn shifted_code_is_paired_like_with_like() {
     machine.placements = [[1.0; 4]; 2];
     assert_eq!(payoff_stats::matching::best_rotation(&machine.round()), 0);
 }
+
+#[test]
+fn pairs_are_shortened_only_when_their_start_shows_the_whole() {
+    let mut machine = Machine::new(Noise::Gaussian, 1.0);
+    let mut samples = machine.round();
+    samples.pairs = [(); 6].map(|()| machine.round().pairs).concat();
+    assert_eq!(payoff_stats::sequential::next_turns(&samples, 0.01), 2);
+    for pair in &mut samples.pairs {
+        // A variant that starts slowly and ends fast, to the same total.
+        pair.variant_ns[..2].iter_mut().for_each(|ns| *ns += *ns / 20);
+        pair.variant_ns[6..].iter_mut().for_each(|ns| *ns -= *ns / 20);
+    }
+    assert_eq!(payoff_stats::sequential::next_turns(&samples, 0.01), 8);
+}
