@@ -29,7 +29,7 @@ impl Verdict {
 pub struct Rule {
     pub margin: f64,
     pub precision: Option<f64>,
-    /// The comparisons that share the sweep's 5% chance of an error.
+    /// The comparisons that share the sweep's 5% chance of a false discovery.
     pub family: usize,
 }
 

@@ -44,7 +44,7 @@ pub struct Trial {
 
 impl Trial {
     /// Judges a comparison as if it had been its sweep's only one. With no others to
-    /// widen its interval, that is when a false alarm is likeliest.
+    /// correct for, that is when a false alarm is likeliest.
     pub fn alone(comparison: &Comparison, margin: f64) -> Option<Self> {
         let look =
             sequential::replay(comparison.samples.as_ref()?, Rule { margin, precision: None, family: 1 })?;

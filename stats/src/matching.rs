@@ -6,19 +6,23 @@
 use payoff_model::sample::Samples;
 use statrs::statistics::Statistics;
 
-use crate::speedup::Reduction;
-
 /// Below this mean difference among the placements' log speedups, the pairing is good enough.
 const WORTH_MENDING: f64 = 0.05;
+
+/// Pairs run at different moments, so they are compared by the blocks that were disturbed least.
+fn quiet_log_time(blocks: &[u64]) -> f64 {
+    let mut blocks = blocks.to_vec();
+    blocks.sort_unstable();
+    (blocks[blocks.len() / 20].max(1) as f64).ln()
+}
 
 /// From one round, the number of placements by which to advance the variant against the baseline.
 pub fn best_rotation(round: &Samples) -> usize {
     let size = round.design.round_size;
     let (mut baseline, mut variant) = (vec![0.0; size], vec![0.0; size]);
     for pair in &round.pairs {
-        let (level, speedup) = (Reduction::Trimmed.log_level(pair), Reduction::Trimmed.log_speedup(pair));
-        baseline[pair.layout % size] = level + speedup / 2.0;
-        variant[pair.layout % size] = level - speedup / 2.0;
+        baseline[pair.layout % size] = quiet_log_time(&pair.baseline_ns);
+        variant[pair.layout % size] = quiet_log_time(&pair.variant_ns);
     }
     let mismatch = |rotation: usize| {
         let speedups: Vec<_> =

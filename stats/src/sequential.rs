@@ -6,10 +6,10 @@ use payoff_model::sample::Samples;
 
 use crate::speedup::{Reduction, start_agrees_with_whole};
 use crate::spread::spread;
-use crate::verdict;
+use crate::verdict::{self, Uncertainty};
 
-/// The chance that any interval of a sweep, at any look, misses its true value.
-pub const SWEEP_ERROR_RATE: f64 = 0.05;
+/// The chance that an interval misses at any look, and that a sweep has any false `faster` or `slower`.
+const ERROR_RATE: f64 = 0.05;
 
 /// How far a block's time may be off, by the clock's steps and the cost of reading it.
 const CLOCK_GRAIN_NS: f64 = 10.0;
@@ -57,12 +57,13 @@ pub fn look(samples: &Samples, rule: Rule) -> Option<Look> {
     let estimate = reduction.estimate(samples);
     let (call_ns, root) = (reduction.call_ns(samples), (estimate.mean / 2.0).exp());
     let shorter_block_ns = call_ns * samples.design.calls as f64 / root.max(1.0 / root);
-    let noise = estimate.half_width(SWEEP_ERROR_RATE * share / rule.family as f64);
-    // No number of samples removes these two.
-    let half_width = noise + reduction.known_bias(samples) + CLOCK_GRAIN_NS / shorter_block_ns;
+    let noise = |comparisons: usize| estimate.half_width(ERROR_RATE * share / comparisons as f64);
+    // No number of samples removes this part.
+    let floor = reduction.known_bias(samples) + CLOCK_GRAIN_NS / shorter_block_ns;
+    let uncertainty = Uncertainty { own: noise(1) + floor, sweep_wide: noise(rule.family) + floor };
     let mut finding = verdict::estimated(
         Sides { baseline: call_ns * root, variant: call_ns / root },
-        half_width,
+        uncertainty,
         rule.margin,
     );
     finding.placement = Some(spread(samples, reduction, rule.margin));
@@ -70,9 +71,9 @@ pub fn look(samples: &Samples, rule: Rule) -> Option<Look> {
         finding.notes.push(UNTRIMMED_NOTE.into());
     }
     let settled = match rule.precision {
-        Some(precision) => half_width <= precision.ln_1p(),
+        Some(precision) => uncertainty.own <= precision.ln_1p(),
         // An effect that sits on the margin would never get a verdict.
-        None => finding.verdict != Verdict::Inconclusive || noise <= rule.margin / 5.0,
+        None => finding.verdict != Verdict::Inconclusive || noise(1) <= rule.margin / 5.0,
     };
     Some(Look { finding, settled })
 }

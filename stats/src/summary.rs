@@ -19,8 +19,8 @@ fn grouped<'a, K: Eq + std::hash::Hash>(
     groups.into_values()
 }
 
-/// A mean for each target and variant. The sweep's intervals hold all together,
-/// so the means of their ends bound the mean.
+/// A mean for each target and variant. Its interval is the mean of the intervals' ends,
+/// which allows for their errors all lying on one side.
 pub fn means(sweep: &Sweep, comparisons: &[Comparison]) -> Vec<Mean> {
     // The points that a search adds crowd around a flip, and would pull the mean towards 1.
     let grids = sweep.kernels.iter().filter_map(|kernel| {

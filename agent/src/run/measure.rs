@@ -25,7 +25,7 @@ const SHORTEST_BLOCK_NS: f64 = 10_000.0;
 const LONGEST_BLOCK_NS: f64 = 4_000_000.0;
 /// A pair runs this many times as long as it takes to start, within the two bounds.
 const AMORTISATION: f64 = 14.0;
-const SHORTEST_PAIR_NS: f64 = 24_000_000.0;
+const SHORTEST_PAIR_NS: f64 = 27_000_000.0;
 const LONGEST_PAIR_NS: f64 = 80_000_000.0;
 /// Aligned code has one placement, but a look still needs pairs to learn the noise from.
 const SMALLEST_ROUND: usize = 4;

@@ -1,6 +1,6 @@
 //! Payoff against Google Benchmark and hyperfine, on changes of known size, quiet and beside a build.
 //!
-//! `cargo bench --bench peers` takes about 25 minutes. `-- payoff` runs payoff's columns alone.
+//! `cargo bench --bench peers` takes about 20 minutes. `-- payoff` runs payoff's columns alone.
 
 mod tools;
 mod u_test;
@@ -76,10 +76,10 @@ fn columns(scratch: &Path, rows: &[Row]) -> Result<Vec<Column>> {
     let mut columns = Vec::from(payoff_columns(scratch)?);
     let ours = columns[0].seconds.context("payoff was not timed")?;
     if !rows.is_empty() {
-        columns.push(peer_column("Google Benchmark, default", rows, 6, Programs::google_default)?);
+        columns.push(peer_column("Google Benchmark, default", rows, 4, Programs::google_default)?);
         columns
-            .push(peer_column("Google Benchmark, tuned", rows, 48, |programs| programs.google_tuned(ours))?);
-        columns.push(peer_column("hyperfine", rows, 24, Programs::hyperfine)?);
+            .push(peer_column("Google Benchmark, tuned", rows, 36, |programs| programs.google_tuned(ours))?);
+        columns.push(peer_column("hyperfine", rows, 18, Programs::hyperfine)?);
     }
     Ok(columns)
 }

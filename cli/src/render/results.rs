@@ -142,7 +142,7 @@ fn caveats(comparisons: &[&Comparison]) -> Vec<Text> {
     }
     if findings().any(|finding| finding.verdict == Verdict::Inconclusive) {
         notes.push(
-            "inconclusive: neither a change nor sameness was shown; a larger --budget may settle it".into(),
+            "inconclusive: neither sameness nor a change that stands out among so many comparisons was shown; a larger --budget may settle it".into(),
         );
     }
     if findings().any(|finding| finding.model.is_some()) {
