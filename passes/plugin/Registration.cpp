@@ -8,6 +8,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
 
+#include <cstdlib>
 #include <map>
 #include <mutex>
 
@@ -50,7 +51,9 @@ private:
 };
 
 [[noreturn]] void failWithUsageError(const Twine &Message) {
-  report_fatal_error("payoff: " + Message, /*gen_crash_diag=*/false);
+  // Some clangs answer report_fatal_error with a crash dump, which a typo does not deserve.
+  errs() << "payoff: " << Message << '\n';
+  std::_Exit(EXIT_FAILURE);
 }
 
 StringRef bareTransformName(StringRef Spelling) { return Spelling.split('<').first; }

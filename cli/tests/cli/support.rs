@@ -13,7 +13,7 @@ pub const DRIVER: &str = r#"
 #include <payoff.h>
 long kernel(long n);
 static long n, *result;
-void payoff_setup(void) { n = payoff_int("n"); result = payoff_output(PAYOFF_I64, 1); }
+void payoff_setup(void) { n = payoff_int("n"); result = (long *)payoff_output(PAYOFF_I64, 1); }
 void payoff_run(uint64_t call) { *result = kernel(n); }
 "#;
 
