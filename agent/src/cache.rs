@@ -46,6 +46,10 @@ impl Cache {
         Ok(Self { root: root.canonicalize()? })
     }
 
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// A folder of the cache, created on first use.
     pub fn shelf(&self, name: &str) -> Result<PathBuf> {
         let shelf = self.root.join(name);
@@ -135,8 +139,12 @@ impl Cache {
     /// An artifact, unless it is absent or damaged.
     pub fn get(&self, hash: &str) -> Result<Option<Vec<u8>>> {
         anyhow::ensure!(artifact::is_hash(hash), "`{hash}` is not an artifact's hash");
-        match fs::read(self.shelf("artifacts")?.join(hash)) {
-            Ok(content) => Ok((artifact::hash(&content) == hash).then_some(content)),
+        let path = self.root.join("artifacts").join(hash);
+        match fs::read(&path) {
+            Ok(content) => {
+                File::open(path)?.set_modified(SystemTime::now())?;
+                Ok((artifact::hash(&content) == hash).then_some(content))
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error.into()),
         }

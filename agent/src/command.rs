@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{Read, Seek};
-use std::os::fd::{AsFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -47,6 +47,11 @@ pub fn shell_line<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
 
 pub fn memory_file() -> Result<File> {
     Ok(memfd_create("payoff", MFdFlags::MFD_CLOEXEC)?.into())
+}
+
+/// A path by which this process's children can open one of its files.
+pub fn path_for_children(file: &File) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
 }
 
 pub fn read_back(mut file: &File) -> Result<Vec<u8>> {

@@ -3,8 +3,13 @@
 pub mod build;
 pub mod cache;
 pub mod command;
+pub mod home;
 pub mod machine;
-mod machine_lock;
 pub mod run;
+pub mod sandbox;
+pub mod service;
+pub mod survey;
+pub mod task;
 pub mod toolchain;
+pub mod trim;
 pub mod worker;

@@ -1,86 +1,125 @@
 //! The command line's end of the gRPC API.
 
-use std::time::Duration;
-
-use anyhow::Result;
-use indicatif::{ProgressBar, ProgressStyle};
+use anyhow::{Context, Result};
+use payoff_model::fleet::{AgentRecord, Priority};
 use payoff_model::machine::Calibration;
 use payoff_model::plan::Plan;
-use payoff_model::report::Report;
-use payoff_proto::v1::artifacts_client::ArtifactsClient;
+use payoff_model::report::{Report, State};
+use payoff_proto::connection::Connection;
+use payoff_proto::v1::farm_client::FarmClient;
 use payoff_proto::v1::sweeps_client::SweepsClient;
 use payoff_proto::v1::{
-    CalibrationRecord, ListRequest, Progress, ReportRequest, SubmitRequest, SweepId, SweepSummary,
+    CalibrationRecord, DrainRequest, Empty, Garbage, GarbageRequest, ListRequest, Progress, ReportRequest,
+    SubmitRequest, SweepId, SweepSummary,
 };
 use payoff_proto::{artifact, document};
-use tonic::transport::Channel;
+use tonic::Status;
+
+use crate::args::SweepChoice;
+use crate::progress::ProgressDisplay;
 
 #[derive(Clone)]
 pub struct Client {
-    pub channel: Channel,
-}
-
-fn draw(bar: &ProgressBar, progress: &Progress) {
-    let (doing, done, all) = if progress.builds_done < progress.builds {
-        ("building", progress.builds_done, progress.builds)
-    } else if progress.resampling > 0 {
-        ("resampling the undecided", progress.comparisons - progress.resampling, progress.comparisons)
-    } else {
-        ("comparing", progress.comparisons_done, progress.comparisons)
-    };
-    bar.set_length(all);
-    bar.set_position(done);
-    bar.set_message(doing);
+    pub connection: Connection,
 }
 
 impl Client {
-    fn sweeps(&self) -> SweepsClient<Channel> {
-        SweepsClient::new(self.channel.clone())
+    /// Rides out the coordinator's absence.
+    pub fn patient(&self) -> Self {
+        Self { connection: self.connection.patient() }
     }
 
-    pub async fn submit(&self, plan: &Plan) -> Result<i64> {
-        let request = SubmitRequest { plan: document::encode(plan), builder: None };
-        Ok(self.sweeps().submit(request).await?.into_inner().id)
+    /// `builder` is the session of an agent in this process.
+    pub async fn submit(&self, plan: &Plan, builder: Option<&str>, priority: Priority) -> Result<i64> {
+        let request = SubmitRequest {
+            plan: document::encode(plan),
+            builder: builder.map(str::to_owned),
+            priority: priority.to_string(),
+            key: uuid::Uuid::new_v4().to_string(),
+        };
+        Ok(self
+            .connection
+            .call(|wire| async { SweepsClient::new(wire).submit(request.clone()).await })
+            .await?
+            .id)
     }
 
-    /// Shows a progress bar on a terminal until the sweep stops running.
-    pub async fn watch(&self, id: i64) -> Result<()> {
-        let style = ProgressStyle::with_template("sweep {prefix}: {msg} {wide_bar} {pos}/{len} {elapsed}")?;
-        let bar = ProgressBar::new(0)
-            .with_style(style)
-            .with_prefix(id.to_string())
-            .with_finish(indicatif::ProgressFinish::AndClear);
-        bar.enable_steady_tick(Duration::from_secs(1));
-        let mut updates = self.sweeps().watch(SweepId { id }).await?.into_inner();
-        while let Some(progress) = updates.message().await? {
-            draw(&bar, &progress);
-        }
-        Ok(())
+    /// Shows a sweep's progress until it stops running, or until that is `enough`.
+    pub async fn watch(&self, id: i64, enough: fn(&Progress) -> bool) -> Result<()> {
+        let display = ProgressDisplay::new(id)?;
+        let follow = |wire| async {
+            let mut updates = SweepsClient::new(wire).watch(SweepId { id }).await?.into_inner();
+            while let Some(progress) = updates.message().await? {
+                display.show(&progress);
+                if progress.state != State::Running.as_str() || enough(&progress) {
+                    return Ok(());
+                }
+            }
+            Err(Status::unavailable("it hung up"))
+        };
+        Ok(self.connection.patient().persist(follow).await?)
     }
 
     pub async fn cancel(&self, id: i64) -> Result<()> {
-        self.sweeps().cancel(SweepId { id }).await?;
+        self.connection
+            .call(|wire| async move { SweepsClient::new(wire).cancel(SweepId { id }).await })
+            .await?;
         Ok(())
+    }
+
+    /// Returns how many comparisons are then open.
+    pub async fn retry(&self, id: i64) -> Result<u64> {
+        Ok(self
+            .connection
+            .call(|wire| async move { SweepsClient::new(wire).retry(SweepId { id }).await })
+            .await?
+            .count)
     }
 
     /// The latest sweep if `id` is none.
     pub async fn report(&self, id: Option<i64>, with_samples: bool) -> Result<Report> {
-        let chunks = self.sweeps().get_report(ReportRequest { id, with_samples }).await?.into_inner();
-        Ok(document::decode(artifact::join(chunks, usize::MAX).await?)?)
+        let fetch = |wire| async move {
+            let chunks = SweepsClient::new(wire).get_report(ReportRequest { id, with_samples }).await?;
+            artifact::join(chunks.into_inner(), usize::MAX).await
+        };
+        Ok(document::decode(self.connection.persist(fetch).await?)?)
     }
 
     pub async fn list(&self, limit: u32) -> Result<Vec<SweepSummary>> {
-        Ok(self.sweeps().list(ListRequest { limit }).await?.into_inner().sweeps)
+        let list = |wire| async move { SweepsClient::new(wire).list(ListRequest { limit }).await };
+        Ok(self.connection.call(list).await?.sweeps)
     }
 
-    pub async fn artifact(&self, hash: &str) -> Result<Vec<u8>> {
-        Ok(artifact::download(&mut ArtifactsClient::new(self.channel.clone()), hash).await?)
+    /// Always asks, so that a wrong URL is an error now and not an endless wait later.
+    pub async fn resolve(&self, SweepChoice(id): SweepChoice) -> Result<i64> {
+        let latest = self.list(1).await?.pop().map(|sweep| sweep.id);
+        id.or(latest).context("no sweep has been recorded yet")
     }
 
     pub async fn record_calibration(&self, machine: i64, calibration: &Calibration) -> Result<()> {
-        self.sweeps()
-            .record_calibration(CalibrationRecord { machine, calibration: document::encode(calibration) })
+        let record = CalibrationRecord { machine, calibration: document::encode(calibration) };
+        self.connection
+            .call(|wire| async { SweepsClient::new(wire).record_calibration(record.clone()).await })
             .await?;
         Ok(())
+    }
+
+    pub async fn agents(&self) -> Result<Vec<AgentRecord>> {
+        let fetch = |wire| async {
+            artifact::join(FarmClient::new(wire).list_agents(Empty {}).await?.into_inner(), usize::MAX).await
+        };
+        Ok(document::decode(self.connection.persist(fetch).await?)?)
+    }
+
+    pub async fn drain(&self, request: DrainRequest) -> Result<()> {
+        self.connection.call(|wire| async { FarmClient::new(wire).drain(request.clone()).await }).await?;
+        Ok(())
+    }
+
+    pub async fn collect_garbage(&self, request: GarbageRequest) -> Result<Garbage> {
+        Ok(self
+            .connection
+            .call(|wire| async move { FarmClient::new(wire).collect_garbage(request).await })
+            .await?)
     }
 }

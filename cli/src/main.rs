@@ -3,22 +3,21 @@
 mod args;
 mod client;
 mod commands;
-mod home;
 mod local;
+mod progress;
 mod render;
+mod source;
 mod sweep_input;
+mod upload;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use tracing_subscriber::EnvFilter;
+use payoff_agent::service::{self, LogFormat};
 
 use self::args::{Cli, Command};
-
-/// The exit status when a command could not do its work.
-const COULD_NOT_RUN: u8 = 2;
 
 /// Writes results to stdout. A reader that has left, such as `head`, is no error.
 fn print(content: impl AsRef<[u8]>) -> Result<()> {
@@ -34,6 +33,17 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Run(args) => return commands::run::run(args).await,
         Command::Doctor => return commands::doctor::doctor(),
         Command::Calibrate(args) => return commands::calibrate::calibrate(args).await,
+        Command::Submit(args) => return commands::submit::submit(args).await,
+        Command::Watch(args) => return commands::watch::watch(args).await,
+        Command::Cancel(args) => commands::watch::cancel(args).await?,
+        Command::Retry(args) => commands::watch::retry(args).await?,
+        Command::Agents(args) => commands::agents::agents(args).await?,
+        Command::Executable(args) => commands::executable::executable(args).await?,
+        Command::Serve(args) => commands::serve::serve(args).await?,
+        Command::Token(command) => commands::token::token(command).await?,
+        Command::Gc(args) => commands::gc::gc(args).await?,
+        Command::Backup { file } => commands::backup::backup(&file)?,
+        Command::Restore { file } => commands::backup::restore(&file).await?,
         Command::Show(args) => commands::show::show(args).await?,
         Command::List(args) => commands::list::list(args).await?,
         Command::Init { folder } => commands::init::init(&folder)?,
@@ -51,19 +61,9 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    let filter = EnvFilter::try_from_env("PAYOFF_LOG").unwrap_or_else(|_| EnvFilter::new("payoff=warn"));
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
-    let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
-        let outcome = runtime.block_on(dispatch(cli.command));
-        // After Ctrl-C a job may still be running. Its processes die with this one.
-        runtime.shutdown_background();
-        outcome
-    });
-    outcome.unwrap_or_else(|error| {
-        match error.downcast_ref::<tonic::Status>() {
-            Some(status) => eprintln!("error: {}", status.message()),
-            None => eprintln!("error: {}", format!("{error:#}").trim_start_matches("error: ")),
-        }
-        ExitCode::from(COULD_NOT_RUN)
-    })
+    match &cli.command {
+        Command::Serve(args) => service::start_logging("info", args.log_format),
+        _ => service::start_logging("warn", LogFormat::Text),
+    }
+    service::block_on(dispatch(cli.command)).unwrap_or_else(|error| service::fail(&error))
 }

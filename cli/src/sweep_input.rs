@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use payoff_agent::machine::host_arch;
 use payoff_agent::run::mca::Mca;
 use payoff_agent::toolchain;
-use payoff_model::machine::Machine;
+use payoff_model::fleet::Profile;
 use payoff_model::plan::Plan;
 use payoff_model::sweep::{Evidence, Sweep, Target};
 use payoff_model::sweep_file::{self, MOST_FILE_BYTES, Mistake, Problem};
@@ -65,13 +65,23 @@ fn select_targets(sweep: &mut Sweep, wanted: &[String]) -> Result<Vec<usize>> {
     Ok(places)
 }
 
-fn why_not_here(target: &Target, machine: &Machine) -> String {
-    let (name, arch) = (&target.name, target.arch);
+fn why_not_here(target: &Target, profile: &Profile) -> String {
+    let (name, arch, machine) = (&target.name, target.arch, &profile.machine);
+    let lacks = profile.lacks(target);
     let counting = "write evidence = \"counted\" to count instructions under QEMU";
     if let (Evidence::Modelled, Err(lack)) = (target.evidence, Mca::find()) {
         format!("target `{name}` cannot be modelled: {lack}; `payoff doctor` says how to mend that")
-    } else if target.evidence != Evidence::Measured {
+    } else if target.uses_qemu_user() && !profile.tools.emulates.contains(&arch) {
         format!("target `{name}` needs qemu-{arch} and a clang on PATH; `payoff doctor` says how to get them")
+    } else if target.evidence.is_emulated()
+        || !machine.emulated
+            && arch == machine.arch
+            && target.vector_bits.is_none_or(|bits| Some(bits) == machine.vector_bits)
+    {
+        format!(
+            "target `{name}` needs a machine that {}, and this is not one; `payoff submit` sends it to a farm",
+            lacks.join(" and ")
+        )
     } else if machine.emulated {
         format!("target `{name}` asks for measured time, but this machine is emulated; {counting}")
     } else if arch != machine.arch {
@@ -102,7 +112,12 @@ impl SweepInput {
         let target_places = select_targets(&mut sweep, &args.targets)?;
         let folder =
             std::path::absolute(&path)?.parent().context("a sweep file is in a folder")?.canonicalize()?;
-        let input = Self { plan: Plan { sweep, folder, options: args.options() }, path, text, target_places };
+        let input = Self {
+            plan: Plan { sweep, folder, options: args.options(), upload: None },
+            path,
+            text,
+            target_places,
+        };
         input.check_sources()?;
         Ok(input)
     }
@@ -161,11 +176,10 @@ impl SweepInput {
     }
 
     /// Checks that this machine can run every target.
-    pub fn check_targets(&self, machine: &Machine) -> Result<()> {
-        let abilities = payoff_agent::worker::abilities(machine);
+    pub fn check_targets(&self, profile: &Profile) -> Result<()> {
         for (target, place) in self.plan.sweep.targets.iter().zip(&self.target_places) {
-            if !abilities.contains(&target.run_ability()) {
-                return Err(self.mistake(&[&"target", place, &"arch"], why_not_here(target, machine)));
+            if !profile.lacks(target).is_empty() {
+                return Err(self.mistake(&[&"target", place, &"arch"], why_not_here(target, profile)));
             }
             if let Some(model) = &target.model {
                 let checked = Mca::find()?.check_model(target.arch, model);

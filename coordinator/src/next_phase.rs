@@ -7,10 +7,10 @@ use payoff_stats::budget::{self, Account};
 use payoff_stats::crossover;
 use sqlx::PgConnection;
 
-use crate::store::comparisons::{self, Found};
+use crate::store::comparisons::{self, Standing};
 
 /// The points that would narrow each searched line's flips.
-fn narrowing_points(plan: &Plan, found: &[Found], out_of_time: bool) -> Vec<(Cell, Point)> {
+fn narrowing_points(plan: &Plan, found: &[Standing], out_of_time: bool) -> Vec<(Cell, Point)> {
     let mut points = Vec::new();
     for results in found.chunk_by(|a, b| Cell::from(a.cell) == Cell::from(b.cell)) {
         let cell = Cell::from(results[0].cell);
@@ -18,8 +18,8 @@ fn narrowing_points(plan: &Plan, found: &[Found], out_of_time: bool) -> Vec<(Cel
         if out_of_time && !plan.sweep.targets[cell.target].evidence.is_emulated() {
             continue;
         }
-        for line in crossover::lines(param, results.iter().map(|each| (&each.params.0, each.finding.verdict)))
-        {
+        let verdicts = results.iter().filter_map(|each| Some((&each.params.as_ref()?.0, each.verdict)));
+        for line in crossover::lines(param, verdicts) {
             for value in line.refine(range) {
                 let mut point = line.point.clone();
                 point[param] = value;
@@ -30,15 +30,17 @@ fn narrowing_points(plan: &Plan, found: &[Found], out_of_time: bool) -> Vec<(Cel
     points
 }
 
-fn account(found: &Found) -> Option<Account> {
-    let effort = found.finding.effort?;
-    let next_look_ns = found.next_look_ns.map(i64::cast_unsigned);
-    Some(Account { id: found.id, spent_ns: effort.machine_ns, rounds: effort.rounds as u64, next_look_ns })
+fn account(found: &Standing) -> Option<Account> {
+    let [spent_ns, rounds, next_look_ns] =
+        [found.spent_ns, found.rounds, found.next_look_ns].map(|figure| figure.map(i64::cast_unsigned));
+    Some(Account { id: found.id, spent_ns: spent_ns?, rounds: rounds?, next_look_ns })
 }
 
 /// Narrows the searches, and then spends what is left of the budget. False if there is no more to do.
 pub async fn begin(database: &mut PgConnection, sweep: i64, plan: &Plan) -> Result<bool> {
-    let found = comparisons::found(database, sweep, false).await?;
+    let searched = (0..).zip(&plan.sweep.kernels).filter(|(_, kernel)| kernel.searched().is_some());
+    let searched: Vec<_> = searched.map(|(index, _)| index).collect();
+    let found = comparisons::standings(database, sweep, &searched).await?;
     let accounts: Vec<_> = found.iter().filter_map(account).collect();
     let spent: u64 = accounts.iter().map(|account| account.spent_ns).sum();
 

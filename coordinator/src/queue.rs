@@ -16,13 +16,13 @@ pub struct Queue {
     tasks: TaskDetails,
 }
 
+#[derive(serde::Serialize)]
 pub struct NewJob {
     /// None for a build.
     pub target: Option<i32>,
     pub subjects: Vec<i64>,
     pub needs: Vec<String>,
-    /// Lower goes first.
-    pub priority: i16,
+    pub suspect: bool,
 }
 
 /// The ability that only the agent of this session has.
@@ -30,8 +30,15 @@ pub fn session_ability(session: &str) -> String {
     format!("session:{session}")
 }
 
+pub const MACHINE: &str = "machine:";
+
 pub fn machine_ability(machine: i64) -> String {
-    format!("machine:{machine}")
+    format!("{MACHINE}{machine}")
+}
+
+/// The sweep is a flag too, so that the coordinator can choose whose turn it is.
+fn flags(sweep: i64, needs: &[String]) -> Vec<String> {
+    needs.iter().cloned().chain([format!("sweep:{sweep}")]).collect()
 }
 
 impl Queue {
@@ -46,24 +53,20 @@ impl Queue {
         if jobs.is_empty() {
             return Ok(());
         }
-        let spec = |job: &NewJob| JobSpec {
-            priority: Some(job.priority),
-            flags: Some(job.needs.clone()),
-            ..JobSpec::default()
-        };
+        let spec = |job: &NewJob| JobSpec { flags: Some(flags(sweep, &job.needs)), ..JobSpec::default() };
         let specs: Vec<_> = jobs.iter().map(spec).collect();
-        let payload = |job: &NewJob| serde_json::json!({ "target": job.target, "subjects": job.subjects, "needs": job.needs });
+
         let additions: Vec<_> = jobs
             .iter()
             .zip(&specs)
-            .map(|(job, spec)| JobToAdd { identifier: TASK, payload: payload(job), spec })
+            .map(|(job, spec)| JobToAdd { identifier: TASK, payload: serde_json::json!(job), spec })
             .collect();
         let added = add_jobs(&mut *database, SCHEMA, &additions, &self.tasks, false, false).await?;
         sqlx::query(
-            "INSERT INTO jobs (queue_id, sweep_id, target, subjects, needs)
-             SELECT id, $1, job.target, job.subjects, job.needs
+            "INSERT INTO jobs (queue_id, sweep_id, target, subjects, needs, suspect)
+             SELECT id, $1, job.target, job.subjects, job.needs, job.suspect
              FROM unnest($2::bigint[], $3::jsonb[]) AS added (id, payload),
-                  jsonb_to_record(payload) AS job (target integer, subjects bigint[], needs text[])",
+                  jsonb_to_record(payload) AS job (target integer, subjects bigint[], needs text[], suspect boolean)",
         )
         .bind(sweep)
         .bind(added.iter().map(|job| *job.id()).collect::<Vec<_>>())
@@ -73,14 +76,15 @@ impl Queue {
         Ok(())
     }
 
-    /// Locks the first job whose needs are all among `abilities`, and returns its id.
+    /// Locks a sweep's first job whose needs are all among `abilities`, and returns its id.
     pub async fn claim(
         &self,
         database: &mut PgConnection,
         agent: i64,
+        sweep: i64,
         abilities: &[String],
     ) -> Result<Option<i64>> {
-        let filter = JobFlagFilter::default().with_allowlist(abilities);
+        let filter = JobFlagFilter::default().with_allowlist(flags(sweep, abilities));
         let job = get_job_with_filter(database, &self.tasks, SCHEMA, &format!("agent-{agent}"), filter, None)
             .await?;
         Ok(job.map(|job| *job.id()))

@@ -5,18 +5,21 @@ use std::collections::{BTreeSet, HashMap};
 use anyhow::{Result, anyhow};
 use payoff_model::plan::{Cell, Plan};
 use payoff_model::report::{Build, Comparison, Report, State};
+use payoff_proto::outcome;
 use payoff_proto::v1::{Progress, SweepSummary};
 use payoff_stats::summary;
 use sqlx::types::Json;
 
 use crate::Coordinator;
+use crate::routing::Routing;
 use crate::store::comparisons::{self, Found};
 use crate::store::{builds, machines};
+use crate::sweeps::Running;
 
-fn comparison(plan: &Plan, found: Found) -> Comparison {
+fn comparison(plan: &Plan, found: Found) -> Result<Comparison> {
     let (sweep, cell) = (&plan.sweep, Cell::from(found.cell));
     let target = &sweep.targets[cell.target];
-    Comparison {
+    Ok(Comparison {
         id: found.id,
         kernel: sweep.kernels[cell.kernel].name.clone(),
         target: target.name.clone(),
@@ -27,8 +30,8 @@ fn comparison(plan: &Plan, found: Found) -> Comparison {
         metric: target.evidence.metric().to_owned(),
         finding: found.finding.0,
         machine: found.machine_id,
-        samples: found.blocks.map(|json| json.0),
-    }
+        samples: found.blocks.as_deref().map(outcome::unpack).transpose()?,
+    })
 }
 
 /// A search adds its points in the order that it needs them; readers want them along each line.
@@ -57,9 +60,9 @@ impl Coordinator {
     pub(crate) async fn report(&self, id: Option<i64>, with_samples: bool) -> Result<Option<Report>> {
         let mut transaction = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
         let head = sqlx::query_as(
-            r#"SELECT id, state, to_char(started AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'),
+            "SELECT id, state, rfc3339(started),
                       (SELECT count(*) FROM comparisons WHERE sweep_id = sweeps.id AND finding IS NULL)
-               FROM sweeps WHERE id = coalesce($1, (SELECT max(id) FROM sweeps))"#,
+               FROM sweeps WHERE id = coalesce($1, (SELECT max(id) FROM sweeps))",
         );
         let head: Option<(i64, String, String, i64)> =
             head.bind(id).fetch_optional(&mut *transaction).await?;
@@ -71,7 +74,8 @@ impl Coordinator {
 
         sort_searched(&plan, &mut found);
         let machine_ids: BTreeSet<_> = found.iter().filter_map(|found| found.machine_id).collect();
-        let comparisons: Vec<_> = found.into_iter().map(|found| comparison(&plan, found)).collect();
+        let comparisons: Vec<_> =
+            found.into_iter().map(|found| comparison(&plan, found)).collect::<Result<_>>()?;
         let sweep = &plan.sweep;
         let build = |finished: builds::Finished| {
             let cell = Cell::from(finished.cell);
@@ -89,6 +93,7 @@ impl Coordinator {
             started,
             options: plan.options.clone(),
             unfinished: unfinished as usize,
+            waiting: self.obstacles(id).await?,
             means: summary::means(sweep, &comparisons),
             searches: summary::searches(sweep, &comparisons),
             comparisons,
@@ -101,11 +106,11 @@ impl Coordinator {
     pub(crate) async fn list(&self, limit: u32) -> Result<Vec<SweepSummary>> {
         type Row = (i64, String, String, String, Json<HashMap<String, u64>>);
         let rows: Vec<Row> = sqlx::query_as(
-            r#"SELECT id, name, state, to_char(started AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'),
+            "SELECT id, name, state, rfc3339(started),
                       (SELECT coalesce(json_object_agg(verdict, count), '{}') FROM (
                            SELECT coalesce(verdict, 'unfinished') AS verdict, count(*) FROM comparisons
                            WHERE sweep_id = sweeps.id GROUP BY 1) AS tally)
-               FROM sweeps ORDER BY id DESC LIMIT $1"#,
+               FROM sweeps ORDER BY id DESC LIMIT $1",
         )
         .bind(i64::from(limit))
         .fetch_all(&self.pool)
@@ -121,10 +126,34 @@ impl Coordinator {
         Ok(rows.into_iter().map(summary).collect())
     }
 
+    /// What a running sweep of the farm lacks, for the work that it has left.
+    async fn obstacles(&self, sweep: i64) -> Result<Vec<String>> {
+        #[derive(sqlx::FromRow)]
+        struct Open {
+            #[sqlx(flatten)]
+            sweep: Running,
+            has_builds: bool,
+            targets: Vec<i32>,
+        }
+        let open = sqlx::query_as(
+            "SELECT id, owner, builder, bindings,
+                    EXISTS (SELECT FROM builds WHERE sweep_id = $1 AND state <> 'done') AS has_builds,
+                    ARRAY(SELECT DISTINCT target FROM comparisons WHERE sweep_id = $1 AND state <> 'done' ORDER BY 1) AS targets
+             FROM sweeps WHERE id = $1 AND state = 'running' AND owner IS NULL",
+        );
+        let Some(open): Option<Open> = open.bind(sweep).fetch_optional(&self.pool).await? else {
+            return Ok(Vec::new());
+        };
+        let plan = self.plans.get(&mut *self.pool.acquire().await?, sweep).await?;
+        let routing = Routing { sweep: &open.sweep, plan: &plan, fleet: &self.fleet().await? };
+        let runs = open.targets.iter().filter_map(|&target| routing.run_obstacle(target as usize));
+        Ok(routing.build_obstacle().filter(|_| open.has_builds).into_iter().chain(runs).collect())
+    }
+
     pub(crate) async fn progress(&self, sweep: i64) -> Result<Option<Progress>> {
         let row: Option<(String, Vec<i64>, Vec<i64>)> = sqlx::query_as(
             "SELECT state,
-                    (SELECT ARRAY[count(*), count(outcome)] FROM builds WHERE sweep_id = $1),
+                    (SELECT ARRAY[count(*), count(*) FILTER (WHERE state = 'done')] FROM builds WHERE sweep_id = $1),
                     (SELECT ARRAY[count(*), count(verdict), count(verdict) FILTER (WHERE state <> 'done')]
                      FROM comparisons WHERE sweep_id = $1)
              FROM sweeps WHERE id = $1",
@@ -132,8 +161,10 @@ impl Coordinator {
         .bind(sweep)
         .fetch_optional(&self.pool)
         .await?;
+        let waiting = self.obstacles(sweep).await?;
         Ok(row.map(|(state, builds, comparisons)| Progress {
             state,
+            waiting,
             builds: builds[0] as u64,
             builds_done: builds[1] as u64,
             comparisons: comparisons[0] as u64,

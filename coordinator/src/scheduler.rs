@@ -1,34 +1,52 @@
 //! Moves each running sweep on: releases comparisons whose builds are done, and feeds the queue.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::convert::Infallible;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use payoff_model::build::{BuildOutcome, Failure};
-use payoff_model::machine::BUILD_ABILITY;
 use payoff_model::plan::Plan;
 use payoff_model::report::State;
 use payoff_model::run::Finding;
-use sqlx::PgConnection;
+use tokio::sync::Notify;
 
-use crate::queue::{NewJob, machine_ability, session_ability};
+use crate::fleet::Fleet;
+use crate::routing::Routing;
 use crate::store::{builds, comparisons};
-use crate::{Coordinator, next_phase, sweeps};
+use crate::{Coordinator, feed, next_phase, sweeps};
 
-/// Unclaimed jobs for each sweep and target. A long queue slows every claim, even of other jobs.
-const WINDOW: i64 = 32;
-/// Builds go first, because they are quick and runs wait for them.
-const BUILD_HEAD_START: i16 = 100;
 /// Catches expired leases, and what another coordinator did.
-const POLL: Duration = Duration::from_secs(1);
+const TICK: Duration = Duration::from_secs(1);
+/// A sweep that no agent can run is left this long, unless it or the fleet changes.
+const REST: Duration = Duration::from_secs(20);
 
-#[derive(sqlx::FromRow)]
-struct Running {
-    id: i64,
-    owner: Option<String>,
-    builder: Option<String>,
+/// The sweeps that something has happened to.
+#[derive(Default)]
+pub struct Changes {
+    sweeps: Mutex<BTreeSet<i64>>,
+    wake: Notify,
+}
+
+impl Changes {
+    pub fn note(&self, sweep: i64) {
+        self.sweeps.lock().unwrap_or_else(PoisonError::into_inner).insert(sweep);
+        self.wake.notify_one();
+    }
+
+    fn take(&self) -> BTreeSet<i64> {
+        std::mem::take(&mut self.sweeps.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+#[derive(Default)]
+struct Memory {
+    last_tick: Option<Instant>,
+    /// Since when agents could have renewed their leases here.
+    serving_since: Option<Instant>,
+    fleet: Fleet,
+    resting: HashMap<i64, Instant>,
 }
 
 /// The finding that two builds give without running, if any.
@@ -55,101 +73,101 @@ fn foregone(baseline: &BuildOutcome, variant: &BuildOutcome, plan: &Plan) -> Opt
     }
 }
 
-/// A large sweep's comparisons travel in batches, so that the queue is not the bottleneck.
-fn batch_size(plan: &Plan) -> i64 {
-    (plan.sweep.most_comparisons(|_| true) as u64 / 1000).clamp(1, 16).cast_signed()
-}
-
 impl Coordinator {
+    /// A farm's coordinator outlasts any error. One inside `payoff run` ends with it.
     pub async fn schedule(self: Arc<Self>) -> Result<Infallible> {
+        let mut memory = Memory::default();
         loop {
-            self.expire_leases().await?;
-            let running = sqlx::query_scalar(
-                "SELECT id FROM sweeps WHERE state = 'running' AND owner IS NOT DISTINCT FROM $1 ORDER BY id",
-            );
-            for sweep in running.bind(&self.owner).fetch_all(&self.pool).await? {
-                self.advance(sweep).await?;
+            if let Err(error) = self.pass(&mut memory).await {
+                self.tolerate(error)?;
+                memory = Memory::default();
+                tokio::time::sleep(TICK / 4).await;
+                continue;
             }
-            self.offers.refresh(&self.pool).await?;
-            let _ = tokio::time::timeout(POLL, self.changed.notified()).await;
+            let until_tick = memory.last_tick.map_or(TICK, |tick| TICK.saturating_sub(tick.elapsed()));
+            let _ = tokio::time::timeout(until_tick, self.changes.wake.notified()).await;
         }
     }
 
-    async fn advance(&self, sweep: i64) -> Result<()> {
-        let mut transaction = self.pool.begin().await?;
-        // The row's lock keeps a second coordinator from doing the same.
-        let locked = sqlx::query_as(
-            "SELECT id, owner, builder FROM sweeps WHERE id = $1 AND state = 'running' FOR NO KEY UPDATE SKIP LOCKED",
-        );
-        let Some(sweep): Option<Running> = locked.bind(sweep).fetch_optional(&mut *transaction).await? else {
-            return Ok(());
-        };
-        let plan = self.plans.get(&mut transaction, sweep.id).await?;
+    fn tolerate(&self, error: anyhow::Error) -> Result<()> {
+        if self.settings.owner.is_some() {
+            return Err(error);
+        }
+        tracing::warn!("cannot schedule: {error:#}");
+        Ok(())
+    }
 
-        for build in builds::release(&mut transaction, sweep.id).await? {
-            comparisons::release(
-                &mut transaction,
-                build.id,
-                foregone(&build.baseline, &build.variant, &plan).as_ref(),
-            )
-            .await?;
+    async fn pass(&self, memory: &mut Memory) -> Result<()> {
+        let fleet = self.fleet().await?;
+        if !Arc::ptr_eq(&fleet, &memory.fleet) {
+            memory.resting.clear();
+            memory.fleet = fleet.clone();
+        }
+        let mut sweeps = self.changes.take();
+        if memory.last_tick.is_none_or(|tick| tick.elapsed() >= TICK) {
+            sweeps.extend(self.tick(memory).await?);
+        }
+        for sweep in sweeps {
+            match self.advance(sweep, &fleet).await {
+                Ok(true) => drop(memory.resting.remove(&sweep)),
+                Ok(false) => drop(memory.resting.insert(sweep, Instant::now())),
+                // One sweep's trouble must not stop the others.
+                Err(error) => self.tolerate(error.context(format!("sweep {sweep}")))?,
+            }
+        }
+        self.offers.refresh(&self.pool, self.settings.owner.as_deref()).await
+    }
+
+    /// Recovers lost work, and returns the sweeps to look at.
+    async fn tick(&self, memory: &mut Memory) -> Result<Vec<i64>> {
+        let lease = self.settings.lease;
+        // After the coordinator's or the database's absence, agents get a whole lease in which to call.
+        if memory.last_tick.replace(Instant::now()).is_some_and(|tick| tick.elapsed() > TICK + lease / 2) {
+            memory.serving_since = None;
+        }
+        if memory.serving_since.get_or_insert_with(Instant::now).elapsed() > lease
+            && self.settings.owner.is_none()
+        {
+            self.recover(&memory.fleet).await?;
+        }
+        memory.resting.retain(|_, since| since.elapsed() < REST);
+        let running = sqlx::query_scalar(
+            "SELECT id FROM sweeps WHERE state = 'running' AND owner IS NOT DISTINCT FROM $1",
+        );
+        let mut running: Vec<i64> = running.bind(&self.settings.owner).fetch_all(&self.pool).await?;
+        running.retain(|sweep| !memory.resting.contains_key(sweep));
+        Ok(running)
+    }
+
+    /// False if no agent can run any of the sweep's targets.
+    async fn advance(&self, id: i64, fleet: &Fleet) -> Result<bool> {
+        let mut transaction = self.pool.begin().await?;
+        let Some(mut sweep) = sweeps::lock_running(&mut transaction, id).await? else { return Ok(true) };
+        let plan = self.plans.get(&mut transaction, id).await?;
+        if let Some(bindings) = (Routing { sweep: &sweep, plan: &plan, fleet }).bind() {
+            sweep.bind(&mut transaction, bindings).await?;
+        }
+        let routing = Routing { sweep: &sweep, plan: &plan, fleet };
+
+        for build in builds::release(&mut transaction, id).await? {
+            let finding = foregone(&build.baseline, &build.variant, &plan);
+            comparisons::release(&mut transaction, build.id, finding.as_ref()).await?;
         }
         let mut finished = false;
-        if comparisons::any_open(&mut transaction, sweep.id).await? {
-            let jobs = fill_windows(&mut transaction, &sweep, &plan).await?;
-            self.queue.add(&mut transaction, sweep.id, &jobs).await?;
-        } else if next_phase::begin(&mut transaction, sweep.id, &plan).await? {
-            self.changed.notify_one();
+        if comparisons::any_open(&mut transaction, id).await? {
+            let jobs = feed::fill_windows(&mut transaction, &routing).await?;
+            self.queue.add(&mut transaction, id, &jobs).await?;
+        } else if next_phase::begin(&mut transaction, id, &plan).await? {
+            self.changes.note(id);
         } else {
-            sweeps::end(&mut transaction, sweep.id, State::Finished).await?;
+            sweeps::end(&mut transaction, id, State::Finished).await?;
             finished = true;
         }
         transaction.commit().await?;
         if finished {
+            tracing::info!(sweep = id, "a sweep finished");
             self.ended.send_replace(());
         }
-        Ok(())
+        Ok((0..plan.sweep.targets.len()).any(|target| routing.run_needs(target).is_some()))
     }
-}
-
-async fn fill_windows(database: &mut PgConnection, sweep: &Running, plan: &Plan) -> Result<Vec<NewJob>> {
-    let unclaimed = sqlx::query_as(
-        "SELECT target, count(*) FROM jobs WHERE sweep_id = $1 AND token IS NULL GROUP BY target",
-    );
-    let unclaimed: HashMap<Option<i32>, i64> =
-        unclaimed.bind(sweep.id).fetch_all(&mut *database).await?.into_iter().collect();
-    // Topping up only a half-empty window keeps the transactions few.
-    let room = |lane| Some(WINDOW - unclaimed.get(&lane).unwrap_or(&0)).filter(|&room| room >= WINDOW / 2);
-    let needs = |ability: String, session: Option<&String>| {
-        [ability].into_iter().chain(session.map(|session| session_ability(session))).collect()
-    };
-
-    let mut jobs = Vec::new();
-    if let Some(room) = room(None) {
-        for build in builds::take_ready(database, sweep.id, room).await? {
-            let needs = needs(BUILD_ABILITY.to_owned(), sweep.builder.as_ref().or(sweep.owner.as_ref()));
-            jobs.push(NewJob { target: None, subjects: vec![build], needs, priority: -BUILD_HEAD_START });
-        }
-    }
-    let batch_size = batch_size(plan);
-    for (index, target) in (0..).zip(&plan.sweep.targets) {
-        let Some(room) = room(Some(index)) else { continue };
-        let ready = comparisons::take_ready(database, sweep.id, index, room * batch_size).await?;
-        // One that was lost before goes alone, in case it was the cause.
-        let alike = ready.chunk_by(|a, b| a.machine_id == b.machine_id && a.attempts == 0 && b.attempts == 0);
-        for batch in alike.flat_map(|run| run.chunks(batch_size as usize)) {
-            let mut needs: Vec<_> = needs(target.run_ability(), sweep.owner.as_ref());
-            // Samples from two machines are never pooled.
-            needs.extend(batch[0].machine_id.map(machine_ability));
-            // Emulated runs can share the machine, so they go before the measurements that must wait for it.
-            let priority = i16::from(!target.evidence.is_emulated());
-            jobs.push(NewJob {
-                target: Some(index),
-                subjects: batch.iter().map(|each| each.id).collect(),
-                needs,
-                priority,
-            });
-        }
-    }
-    Ok(jobs)
 }

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use payoff_model::fleet::Priority;
 use payoff_model::plan::Plan;
 use payoff_model::report::State;
 use payoff_proto::document;
@@ -13,7 +14,41 @@ use tokio::sync::Mutex;
 
 use crate::Coordinator;
 use crate::queue::Queue;
-use crate::store::{builds, comparisons};
+use crate::routing::Bindings;
+use crate::store::{artifacts, builds, comparisons};
+
+pub struct Submission {
+    pub plan: Plan,
+    pub builder: Option<String>,
+    pub priority: Priority,
+    pub key: String,
+    pub token_id: Option<i64>,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Running {
+    pub id: i64,
+    pub owner: Option<String>,
+    pub builder: Option<String>,
+    pub bindings: Json<Bindings>,
+}
+
+/// The row's lock keeps a second coordinator from doing the same work.
+pub async fn lock_running(database: &mut PgConnection, sweep: i64) -> Result<Option<Running>> {
+    let query = sqlx::query_as(
+        "SELECT id, owner, builder, bindings FROM sweeps WHERE id = $1 AND state = 'running' FOR NO KEY UPDATE SKIP LOCKED",
+    );
+    Ok(query.bind(sweep).fetch_optional(database).await?)
+}
+
+impl Running {
+    pub async fn bind(&mut self, database: &mut PgConnection, bindings: Bindings) -> Result<()> {
+        let query = sqlx::query("UPDATE sweeps SET bindings = $2::json WHERE id = $1");
+        query.bind(self.id).bind(document::encode(&bindings)).execute(database).await?;
+        self.bindings = Json(bindings);
+        Ok(())
+    }
+}
 
 /// The plans used last. A stored plan never changes.
 #[derive(Default)]
@@ -53,22 +88,69 @@ pub async fn end(database: &mut PgConnection, sweep: i64, state: State) -> Resul
 }
 
 impl Coordinator {
-    pub(crate) async fn submit(&self, plan: &Plan, builder: Option<&str>) -> Result<i64> {
+    pub(crate) async fn submit(&self, submission: &Submission) -> Result<i64> {
+        let Submission { plan, builder, priority, key, token_id } = submission;
+        ensure!(!key.is_empty(), "a submission needs a key");
+        let is_own = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT FROM agents WHERE session = $1 AND NOT shared AND token_id IS NOT DISTINCT FROM $2)",
+        );
+        let is_own: bool = is_own.bind(builder).bind(token_id).fetch_one(&self.pool).await?;
+        ensure!(
+            if plan.upload.is_some() { builder.is_none() } else { is_own },
+            "a sweep comes either with its files or with a builder of the submitter's own"
+        );
         let mut transaction = self.pool.begin().await?;
-        let sweep = sqlx::query_scalar(
-            "INSERT INTO sweeps (name, plan, owner, builder) VALUES ($1, $2::json, $3, $4) RETURNING id",
+        let (sweep, is_new) = sqlx::query_as(
+            "INSERT INTO sweeps (name, plan, owner, builder, priority, key, token_id) VALUES ($1, $2::json, $3, $4, $5, $6, $7)
+             ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING id, xmax = 0",
         )
         .bind(&plan.sweep.name)
         .bind(document::encode(plan))
-        .bind(&self.owner)
+        .bind(&self.settings.owner)
         .bind(builder)
+        .bind(priority.rank())
+        .bind(key)
+        .bind(token_id)
         .fetch_one(&mut *transaction)
         .await?;
-        builds::insert(&mut transaction, sweep, &plan.sweep.cells()).await?;
-        comparisons::insert(&mut transaction, sweep, &plan.sweep.first_comparisons()).await?;
+        if is_new {
+            builds::insert(&mut transaction, sweep, &plan.sweep.cells()).await?;
+            comparisons::insert(&mut transaction, sweep, &plan.sweep.first_comparisons()).await?;
+            let archive = Vec::from_iter(plan.upload.as_ref().map(|upload| &upload.archive));
+            artifacts::refer(&mut transaction, sweep, &archive).await?;
+            tracing::info!(sweep, name = plan.sweep.name, "a sweep was submitted");
+        }
         transaction.commit().await?;
-        self.changed.notify_one();
+        self.changes.note(sweep);
         Ok(sweep)
+    }
+
+    /// The name of the token that a sweep came with. None if there is no such sweep.
+    pub(crate) async fn submitter(&self, sweep: i64) -> Result<Option<Option<String>>> {
+        let query = sqlx::query_scalar(
+            "SELECT (SELECT name FROM tokens WHERE id = token_id) FROM sweeps WHERE id = $1",
+        );
+        Ok(query.bind(sweep).fetch_optional(&self.pool).await?)
+    }
+
+    /// Reopens what failed or was cancelled, and returns how many comparisons are then open.
+    pub(crate) async fn retry(&self, sweep: i64) -> Result<u64> {
+        let mut transaction = self.pool.begin().await?;
+        let head = sqlx::query_as(
+            "SELECT owner IS NULL, builder IS NULL, state = 'running' FROM sweeps WHERE id = $1 FOR NO KEY UPDATE",
+        );
+        let (is_the_farms, can_rebuild, is_running): (bool, _, _) =
+            head.bind(sweep).fetch_one(&mut *transaction).await?;
+        ensure!(is_the_farms, "sweep {sweep} came from `payoff run`; run it again");
+        builds::reopen(&mut transaction, sweep, can_rebuild, is_running).await?;
+        let open = comparisons::reopen(&mut transaction, sweep, is_running).await?;
+        if open > 0 {
+            let query = sqlx::query("UPDATE sweeps SET state = 'running', ended = NULL WHERE id = $1");
+            query.bind(sweep).execute(&mut *transaction).await?;
+        }
+        transaction.commit().await?;
+        self.changes.note(sweep);
+        Ok(open)
     }
 
     pub(crate) async fn interrupt(&self, sweep: i64) -> Result<()> {

@@ -5,11 +5,16 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::machine::Machine;
+use crate::plan::Upload;
 use crate::sweep::Target;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BuildJob {
     pub folder: PathBuf,
+    pub upload: Option<Upload>,
+    /// The core that `native` means, unless that is the builder's own.
+    pub runs_on: Option<Machine>,
     pub target: Target,
     pub source: PathBuf,
     pub toolchain: Option<String>,

@@ -39,6 +39,26 @@ const NAMED: [(&str, u32, u64); 19] = [
     ("iTLB-load-misses", CACHE, 4 | MISS),
 ];
 
+impl Event {
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        NAMED.iter().map(|event| event.0)
+    }
+
+    pub fn is_software(self) -> bool {
+        self.kind == SOFTWARE
+    }
+
+    /// The same event on one of a hybrid machine's PMUs, by that PMU's `type` in sysfs.
+    #[must_use]
+    pub fn on_pmu(self, pmu: u32) -> Self {
+        match self.kind {
+            HARDWARE | CACHE => Self { config: self.config | u64::from(pmu) << 32, ..self },
+            RAW => Self { kind: pmu, ..self },
+            _ => self,
+        }
+    }
+}
+
 impl std::str::FromStr for Event {
     type Err = String;
 
@@ -50,7 +70,7 @@ impl std::str::FromStr for Event {
         if let Some(Ok(config)) = name.strip_prefix('r').map(|hex| u64::from_str_radix(hex, 16)) {
             return Ok(Self { kind: RAW, config });
         }
-        let mut names = NAMED.map(|event| event.0).to_vec();
+        let mut names = Vec::from_iter(Self::names());
         names.push("or a raw code such as r00c2");
         Err(unknown("event", name, &names))
     }

@@ -6,7 +6,9 @@
 pub mod build;
 pub mod cores;
 pub mod event;
+pub mod fleet;
 pub mod machine;
+pub mod native;
 pub mod param;
 pub mod plan;
 pub mod report;

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::sweep::{Arch, Evidence, Target};
+use crate::native;
+use crate::sweep::Arch;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Machine {
@@ -10,6 +11,10 @@ pub struct Machine {
     pub arch: Arch,
     /// The core that measurements are pinned to.
     pub core: String,
+    /// The core as `-mtune` names it, if payoff knows it.
+    pub llvm_name: Option<String>,
+    /// The board's model, where a device tree gives one.
+    pub board: Option<String>,
     pub features: Vec<String>,
     /// The length of SVE or RISC-V V registers.
     pub vector_bits: Option<u32>,
@@ -21,36 +26,24 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// The abilities that time on this machine's own cores gives an agent.
-    pub fn measuring_abilities(&self) -> Vec<String> {
-        if self.emulated {
-            return Vec::new();
-        }
-        let any_length = Target::native(self.arch);
-        let own_length = Target { vector_bits: self.vector_bits, ..any_length.clone() };
-        vec![any_length.run_ability(), own_length.run_ability()]
+    /// Equal on machines whose results may share a table. One core on two boards has other caches.
+    pub fn core_kind(&self) -> String {
+        let identity = (self.arch, &self.core, &self.board, native::extensions(self), self.vector_bits);
+        let identity = serde_json::to_vec(&identity).expect("an identity is plain data");
+        blake3::hash(&identity).to_hex()[..16].to_owned()
     }
-}
 
-/// Jobs name the abilities they need, and go only to an agent that has them all.
-pub const BUILD_ABILITY: &str = "build";
+    /// Whether a target's `core` means this one: LLVM's name for it, or part of its own or its board's.
+    pub fn is_core(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        self.llvm_name.as_ref() == Some(&name)
+            || [&self.core].into_iter().chain(&self.board).any(|own| own.to_lowercase().contains(&name))
+    }
 
-pub fn emulating_ability(arch: Arch) -> String {
-    format!("emulate:{arch}")
-}
-
-pub fn modelling_ability(arch: Arch) -> String {
-    format!("model:{arch}")
-}
-
-impl Target {
-    pub fn run_ability(&self) -> String {
-        match (self.evidence, self.vector_bits) {
-            (Evidence::Measured, None) => format!("measure:{}", self.arch),
-            (Evidence::Measured, Some(bits)) => format!("measure:{}:{bits}", self.arch),
-            (Evidence::Counted, _) => emulating_ability(self.arch),
-            (Evidence::Modelled, _) => modelling_ability(self.arch),
-        }
+    /// By Linux's name for the extension, or clang's.
+    pub fn has_feature(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        self.features.contains(&name) || native::extensions(self).contains(&name.as_str())
     }
 }
 

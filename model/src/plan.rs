@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::build::BuildJob;
 use crate::event::DEFAULT_EVENTS;
+use crate::native;
 use crate::param::{self, Axis, Point};
 use crate::run::Rule;
 use crate::sweep::{Evidence, Kernel, Sweep, Target};
@@ -24,6 +25,14 @@ pub struct Options {
     pub run_identical: bool,
 }
 
+impl Options {
+    pub fn validate(&self) -> Result<(), &'static str> {
+        let shares = [self.margin].into_iter().chain(self.precision).all(|share| share > 0.0 && share < 1.0);
+        let fits = self.budget_ns.is_none_or(|ns| i64::try_from(ns).is_ok());
+        if shares && fits { Ok(()) } else { Err("the margin, precision or budget is out of range") }
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self { margin: 0.01, precision: None, budget_ns: None, run_identical: false }
@@ -37,6 +46,20 @@ pub struct Plan {
     pub folder: PathBuf,
     #[serde(default)]
     pub options: Options,
+    /// Present when the farm's builders make the builds.
+    #[serde(default)]
+    pub upload: Option<Upload>,
+}
+
+/// The files that a sweep is built from, for a machine that does not have them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Upload {
+    /// The artifact that holds them, as a tar archive.
+    pub archive: String,
+    /// The plan's folder, within the archive.
+    pub folder: PathBuf,
+    /// For each variant, its compiler's fingerprint if the submitter has that compiler too.
+    pub fingerprints: Vec<Option<String>>,
 }
 
 /// One build, by its indices in the sweep. Variant 0 is the baseline.
@@ -95,8 +118,20 @@ impl Sweep {
         rivals.flat_map(|cell| points[cell.kernel].iter().map(move |point| (cell, point.clone()))).collect()
     }
 
-    pub fn events(&self) -> Vec<String> {
-        let all = DEFAULT_EVENTS.into_iter().chain(self.counters.iter().map(String::as_str));
+    /// Its builds depend on the core that will run them.
+    pub fn builds_for_native(&self, target: &Target) -> bool {
+        let variants = self.variants.iter().filter(|variant| variant.applies_to(target));
+        let variants = variants.flat_map(|variant| {
+            variant.flags.iter().chain(variant.target_flags.get(&target.name).into_iter().flatten())
+        });
+        let mut flags =
+            target.flags.iter().chain(self.kernels.iter().flat_map(|kernel| &kernel.flags)).chain(variants);
+        !target.evidence.is_emulated() && flags.any(|flag| native::is_native(flag))
+    }
+
+    pub fn events(&self, target: &Target) -> Vec<String> {
+        let asked_for = self.counters.iter().chain(&target.counters);
+        let all = DEFAULT_EVENTS.into_iter().chain(asked_for.map(String::as_str));
         all.collect::<indexmap::IndexSet<_>>().into_iter().map(str::to_owned).collect()
     }
 }
@@ -114,6 +149,8 @@ impl Plan {
         let on_target = variant.target_flags.get(&target.name).map_or(&[][..], Vec::as_slice);
         BuildJob {
             folder: self.folder.clone(),
+            upload: self.upload.clone(),
+            runs_on: None,
             target: target.clone(),
             source: variant.source_of(kernel).to_owned(),
             toolchain: variant.toolchain.clone(),

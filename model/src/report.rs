@@ -26,6 +26,8 @@ pub struct Report {
     pub comparisons: Vec<Comparison>,
     /// Comparisons that have no result yet.
     pub unfinished: usize,
+    /// What a running sweep lacks, if no agent can take some of its work.
+    pub waiting: Vec<String>,
     pub means: Vec<Mean>,
     pub searches: Vec<Search>,
     pub targets: Vec<Target>,

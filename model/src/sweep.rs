@@ -36,6 +36,14 @@ macro_rules! keyword_enum {
             }
         }
 
+        impl std::str::FromStr for $name {
+            type Err = String;
+
+            fn from_str(word: &str) -> Result<Self, String> {
+                word.to_owned().try_into()
+            }
+        }
+
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(self.as_str())
@@ -57,6 +65,13 @@ keyword_enum!(
     Measured = "measured",
     Counted = "counted",
     Modelled = "modelled" | "modeled",
+});
+
+keyword_enum!(
+    /// What counts a `counted` target's instructions.
+    Counter, "counter", {
+    Plugin = "plugin",
+    Pmu = "pmu",
 });
 
 impl Evidence {
@@ -171,6 +186,19 @@ pub struct Target {
     /// The core whose llvm-mca scheduling model gives modelled evidence.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none", rename = "counted_by")]
+    pub counter: Option<Counter>,
+    /// This and the rest select the agents that may run it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub core: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub features: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub governor: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub counters: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
 }
 
 impl Target {
@@ -186,7 +214,17 @@ impl Target {
             vector_bits: None,
             evidence: Evidence::Measured,
             model: None,
+            counter: None,
+            core: None,
+            features: Vec::new(),
+            governor: None,
+            counters: Vec::new(),
+            labels: Vec::new(),
         }
+    }
+
+    pub fn uses_qemu_user(&self) -> bool {
+        self.evidence.is_emulated() && self.counter != Some(Counter::Pmu)
     }
 
     /// The vector length that an emulator gives this target.

@@ -36,3 +36,11 @@ pub fn diagnostic(bytes: &[u8]) -> String {
     }
     text
 }
+
+pub fn check_name(name: &str) -> Result<(), String> {
+    const MOST_CHARS: usize = 200;
+    let fits =
+        !name.trim().is_empty() && name.chars().count() <= MOST_CHARS && !name.contains(char::is_control);
+    fits.then_some(())
+        .ok_or_else(|| format!("a name is 1 to {MOST_CHARS} characters, with no control characters"))
+}

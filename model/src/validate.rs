@@ -10,10 +10,10 @@ use crate::event::Event;
 use crate::param::{Axis, Value};
 use crate::sweep::{Arch, Evidence, Kernel, Language, Sweep, Target, Variant};
 use crate::sweep_file::{MOST_COMPARISONS, Problem};
-use crate::text::unknown;
+use crate::text::{self, unknown};
 
-const MOST_NAME_CHARS: usize = 200;
 const MOST_PARAMS: usize = 32;
+const MOST_SELECTORS: usize = 32;
 const MOST_EXTRA_COUNTERS: usize = 16;
 
 type Checked = Result<(), Problem>;
@@ -23,12 +23,7 @@ fn require(holds: bool, path: &[&dyn ToString], message: &str) -> Checked {
 }
 
 fn check_name(name: &str, path: &[&dyn ToString]) -> Checked {
-    let fits = !name.trim().is_empty() && name.chars().count() <= MOST_NAME_CHARS;
-    require(
-        fits && !name.contains(char::is_control),
-        path,
-        &format!("a name is 1 to {MOST_NAME_CHARS} characters, with no control characters"),
-    )
+    text::check_name(name).map_err(|message| Problem::new(path, message))
 }
 
 fn check_names(section: &str, names: &[&str]) -> Checked {
@@ -155,7 +150,40 @@ fn check_model(index: usize, target: &Target) -> Checked {
     )
 }
 
+fn check_selectors(index: usize, target: &Target) -> Checked {
+    require(
+        target.counter.is_none() || target.evidence == Evidence::Counted,
+        &[&"target", &index, &"counted_by"],
+        "`counted_by` is only for evidence = \"counted\"",
+    )?;
+    for (key, words) in [
+        ("core", target.core.as_slice()),
+        ("features", &target.features),
+        ("governor", target.governor.as_slice()),
+        ("counters", &target.counters),
+        ("labels", &target.labels),
+    ] {
+        let path: &[&dyn ToString] = &[&"target", &index, &key];
+        require(
+            words.is_empty() || key == "labels" || !target.uses_qemu_user(),
+            path,
+            &format!("`{key}` selects hardware, and this target runs under QEMU"),
+        )?;
+        require(words.len() <= MOST_SELECTORS, path, &format!("list at most {MOST_SELECTORS}"))?;
+        words.iter().try_for_each(|word| check_name(word, path))?;
+    }
+    check_events(&target.counters, &[&"target", &index, &"counters"])
+}
+
+fn check_events(names: &[String], path: &[&dyn ToString]) -> Checked {
+    for (index, name) in names.iter().enumerate() {
+        name.parse::<Event>().map_err(|message| Problem::new(&[path, &[&index]].concat(), message))?;
+    }
+    Ok(())
+}
+
 fn check_target(index: usize, target: &Target) -> Checked {
+    check_selectors(index, target)?;
     check_flags(&target.flags, &[&"target", &index, &"flags"])?;
     check_model(index, target)?;
     let Some(bits) = target.vector_bits else { return Ok(()) };
@@ -199,9 +227,7 @@ impl Sweep {
             &[&"counters"],
             &format!("a sweep adds at most {MOST_EXTRA_COUNTERS} counters"),
         )?;
-        for (index, name) in self.counters.iter().enumerate() {
-            name.parse::<Event>().map_err(|message| Problem::new(&[&"counters", &index], message))?;
-        }
+        check_events(&self.counters, &[&"counters"])?;
         for (index, kernel) in self.kernels.iter().enumerate() {
             check_kernel(index, kernel)?;
         }

@@ -10,7 +10,7 @@ use payoff_passes::Transform;
 use serde::{Deserialize, Serialize};
 
 use super::inputs::{as_argument, inputs};
-use super::{flags, plugin, remarks};
+use super::{flags, native, plugin, remarks};
 use crate::cache::{self, Cache, Entry};
 use crate::command::Tool;
 use crate::toolchain::{Toolchain, fingerprint};
@@ -88,7 +88,7 @@ pub fn kernel(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<En
     let added = job.transforms.iter().map(|name| name.parse()).collect::<Result<Vec<Transform>, _>>()?;
     let used = [added.clone(), plugin::named_in(job.passes.as_deref().unwrap_or_default())].concat();
 
-    let mut flags = flags::for_compiling(&job.target, &job.flags);
+    let mut flags = native::flags(job, &job.flags, toolchain);
     // At -O0 the front end would withhold what the pipeline needs, and the back end would squander it.
     if job.passes.is_some() && !flags::has_optimization_level(&flags) {
         flags.push("-O2".into());

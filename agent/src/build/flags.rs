@@ -1,6 +1,7 @@
 //! The flags that each stage gets.
 
 use payoff_model::build::Failure;
+use payoff_model::native::is_native;
 use payoff_model::sweep::{Arch, Target};
 
 pub fn triple(arch: Arch) -> String {
@@ -44,7 +45,7 @@ pub fn for_compiling(target: &Target, own: &[String]) -> Vec<String> {
     // "native" is the core that runs the code, which under emulation is not this machine's.
     let count = flags.len();
     if target.evidence.is_emulated() {
-        flags.retain(|flag| !matches!(flag.as_str(), "-march=native" | "-mcpu=native" | "-mtune=native"));
+        flags.retain(|flag| !is_native(flag));
     }
     let wants_core = flags.len() < count || target.vector_bits.is_some() || target.model.is_some();
     if wants_core && !flags.iter().any(|flag| flag.starts_with("-march=") || flag.starts_with("-mcpu=")) {

@@ -4,10 +4,12 @@ mod compile;
 pub mod flags;
 mod inputs;
 mod link;
+mod native;
 mod object_file;
 pub mod plugin;
 mod remarks;
 pub mod support;
+pub mod uploaded;
 
 use std::fs;
 

@@ -8,8 +8,8 @@ use payoff_model::build::BuildJob;
 use payoff_model::sweep::Target;
 use serde::{Deserialize, Serialize};
 
-use super::flags;
 use super::inputs::{as_argument, inputs};
+use super::{flags, native};
 use crate::cache::{self, Cache, Entry};
 use crate::command::Tool;
 use crate::toolchain::Toolchain;
@@ -43,10 +43,8 @@ fn compile_each(clang: &Tool, sources: &[PathBuf], out: &Path) -> Result<Objects
 pub fn driver(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<Entry<Objects>> {
     let source = as_argument(&job.driver);
     let clang = toolchain.clang().within(&job.folder).args(["-O2", "-fPIE", "-falign-functions=64"]);
-    let clang = clang
-        .args(flags::for_compiling(&job.target, &job.driver_flags))
-        .arg("-I")
-        .arg(cache.unpack(&HARNESS)?);
+    let clang =
+        clang.args(native::flags(job, &job.driver_flags, toolchain)).arg("-I").arg(cache.unpack(&HARNESS)?);
     let read_inputs = || inputs(toolchain, &clang, &job.folder, &source, cache);
     let inputs = read_inputs()?;
     cache.entry("drivers", &inputs.key, |out| {

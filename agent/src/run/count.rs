@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::ops::Range;
-use std::os::fd::AsRawFd;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -18,12 +17,15 @@ use super::mca::Mca;
 use super::mix;
 use super::process::{Process, Side};
 use super::profile::Profile;
-use crate::cache::Cache;
-use crate::command::{memory_file, read_back};
+use crate::command::{memory_file, path_for_children, read_back};
 
 /// Calls may differ by their data, so the count is a mean over as many as fit in these two bounds.
 const MOST_CALLS: u64 = 1024;
 const MOST_INSTRUCTIONS: u64 = 2_000_000;
+
+pub fn calls_to_count(instructions_in_one: f64) -> u64 {
+    (MOST_INSTRUCTIONS / (instructions_in_one as u64).max(1)).clamp(1, MOST_CALLS)
+}
 
 fn addresses(executable: &object::File<'_>, function: &str) -> Result<Range<u64>> {
     let symbol =
@@ -43,11 +45,8 @@ impl<'a> Counted<'a> {
         let bytes = fs::read(side.executables.path(0))?;
         let executable = object::File::parse(&*bytes)?;
         let counts = memory_file()?;
-        // QEMU's options write a comma as two.
-        let mut arguments = vec![
-            format!("file={}", plugin.display().to_string().replace(',', ",,")),
-            format!("out=/proc/{}/fd/{}", std::process::id(), counts.as_raw_fd()),
-        ];
+        let mut arguments =
+            vec![format!("file={}", plugin.display()), format!("out={}", path_for_children(&counts))];
         for marker in ["start", "stop", "report"] {
             let Range { start, end } = addresses(&executable, &format!("payoff_marker_{marker}"))?;
             arguments.push(format!("{marker}={start:x},skip={start:x}-{end:x}"));
@@ -93,18 +92,17 @@ fn modelled(job: &RunJob, model: &str, profiles: &[Profile; 2]) -> Result<Findin
     })
 }
 
-pub fn count(contest: &Contest<'_>, emulator: &Emulator, cache: &Cache) -> Result<Finding> {
+pub fn count(contest: &Contest<'_>, emulator: &Emulator, plugin: &Path) -> Result<Finding> {
     let notes = match contest.check()? {
         Ok(checked) => checked.notes,
         Err(wrong) => return Ok(wrong),
     };
-    let plugin = emulator.plugin(cache)?;
-    let mut sides = [Counted::start(&contest.baseline, &plugin)?, Counted::start(&contest.variant, &plugin)?];
+    let mut sides = [Counted::start(&contest.baseline, plugin)?, Counted::start(&contest.variant, plugin)?];
     // The first call may initialise something, so the second sizes the count.
     sides.iter_mut().try_for_each(|side| side.process.call(1))?;
     let longest =
         sides[0].profile(1)?.instructions_per_call().max(sides[1].profile(1)?.instructions_per_call());
-    let calls = (MOST_INSTRUCTIONS / longest as u64).clamp(1, MOST_CALLS);
+    let calls = calls_to_count(longest);
     let profiles = [sides[0].profile(calls)?, sides[1].profile(calls)?];
     if let Some(wrong) = contest.recheck(&mut sides.map(|side| side.process))? {
         return Ok(wrong);

@@ -1,71 +1,62 @@
 //! Hardware counters, around a process's calls only.
 
 use std::os::fd::AsRawFd;
-use std::{fs, io};
 
 use anyhow::Result;
 use indexmap::IndexMap;
-use payoff_model::event::Event;
 use payoff_model::run::Sides;
-use perf_event::{Builder, Counter};
 
+use super::perf::{self, Opened, Reading};
 use super::process::Process;
+use crate::machine::Core;
 
-/// A count, or why there is none.
-pub type Reading = Result<f64, String>;
-
-/// Few enough that any core can hold them at once. No groups: some boards refuse them.
+/// Few enough that nearly any core can hold them at once. No groups: some boards refuse them.
 const AT_ONCE: usize = 2;
+const WITH_KERNEL_NOTE: &str = "this PMU cannot leave the kernel out, so the counters include interrupts";
 
-fn explain(error: &io::Error) -> String {
-    match error.raw_os_error() {
-        Some(libc::ENOENT | libc::ENODEV | libc::EOPNOTSUPP) => {
-            "this machine offers no such counter (a virtual machine often has no PMU)".into()
+fn count_together(process: &mut Process<'_>, events: &[String], calls: u64) -> Result<Vec<Reading>> {
+    let mut counters: Vec<_> =
+        events.iter().map(|name| perf::open(name, process.id(), process.core())).collect();
+    let descriptors: Vec<_> = counters.iter().flatten().map(|opened| opened.counter.as_raw_fd()).collect();
+    let mut count = |idle| {
+        if !descriptors.is_empty() {
+            process.count_events(&descriptors, calls, idle)?;
         }
-        Some(libc::EACCES | libc::EPERM) => {
-            let level = fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap_or_default();
-            format!("not permitted: kernel.perf_event_paranoid is {}, and must be 2 or less", level.trim())
-        }
-        Some(libc::ENOSYS) => "this kernel has no perf_event_open".into(),
-        _ => format!("perf_event_open failed: {error}"),
-    }
+        let read = |opened: &mut Result<Opened, String>| opened.as_mut().map_err(|why| why.clone())?.take();
+        anyhow::Ok(counters.iter_mut().map(read).collect::<Vec<_>>())
+    };
+    let (totals, overheads) = (count(false)?, count(true)?);
+    let net = |(total, overhead): (Reading, Reading)| Ok((total? - overhead?).max(0.0) / calls as f64);
+    Ok(totals.into_iter().zip(overheads).map(net).collect())
 }
 
-/// Opens a counter of user-mode events, switched off, on a process (0 is this one).
-pub fn open(name: &str, pid: u32) -> Result<Counter, String> {
-    let event: Event = name.parse()?;
-    let mut builder = Builder::new().observe_pid(pid.cast_signed());
-    (builder.attrs_mut().type_, builder.attrs_mut().config) = (event.kind, event.config);
-    builder.build().map_err(|error| explain(&error))
+/// Each event's count for one call, from blocks that are not timed. Both sides make the same calls.
+pub fn per_call(
+    processes: &mut [Process<'_>; 2],
+    events: &[String],
+    calls: u64,
+) -> Result<Vec<Result<Sides, String>>> {
+    in_batches(events, |batch| {
+        let [baseline, variant] = processes.each_mut().map(|process| count_together(process, batch, calls));
+        let both =
+            |(baseline, variant): (Reading, Reading)| Ok(Sides { baseline: baseline?, variant: variant? });
+        Ok(baseline?.into_iter().zip(variant?).map(both).collect())
+    })
 }
 
-/// The count since the last reset, unless the counter sat out part of the time.
-fn read(counter: &mut Counter) -> Reading {
-    let reading = counter.read_count_and_time().map_err(|error| explain(&error))?;
-    counter.reset().map_err(|error| explain(&error))?;
-    if reading.time_running < reading.time_enabled || reading.time_running == 0 {
-        return Err("the counter was not on the core for the whole time, so its count is incomplete".into());
-    }
-    Ok(reading.count as f64)
-}
-
-/// Each event's count for one call, from blocks that are not timed.
-pub fn per_call(process: &mut Process<'_>, events: &[String], calls: u64) -> Result<Vec<Reading>> {
+/// Events that had to share a hardware counter are counted again, one at a time.
+fn in_batches<T>(
+    events: &[String],
+    mut count: impl FnMut(&[String]) -> Result<Vec<Result<T, String>>>,
+) -> Result<Vec<Result<T, String>>> {
     let mut readings = Vec::new();
     for batch in events.chunks(AT_ONCE) {
-        let mut counters: Vec<_> = batch.iter().map(|name| open(name, process.id())).collect();
-        let descriptors: Vec<_> = counters.iter().flatten().map(AsRawFd::as_raw_fd).collect();
-        let mut count = |idle| {
-            if !descriptors.is_empty() {
-                process.count_events(&descriptors, calls, idle)?;
+        for (event, reading) in batch.chunks(1).zip(count(batch)?) {
+            match reading {
+                Err(why) if why == perf::MULTIPLEXED && batch.len() > 1 => readings.extend(count(event)?),
+                reading => readings.push(reading),
             }
-            let read_one =
-                |counter: &mut Result<Counter, String>| read(counter.as_mut().map_err(|why| why.clone())?);
-            anyhow::Ok(counters.iter_mut().map(read_one).collect::<Vec<_>>())
-        };
-        let (totals, overheads) = (count(false)?, count(true)?);
-        let net = |(total, overhead): (Reading, Reading)| Ok((total? - overhead?).max(0.0) / calls as f64);
-        readings.extend(totals.into_iter().zip(overheads).map(net));
+        }
     }
     Ok(readings)
 }
@@ -80,14 +71,13 @@ impl Tallies {
         Self { events: events.iter().map(|name| (name.clone(), Ok(Vec::new()))).collect() }
     }
 
-    pub fn sample(&mut self, [baseline, variant]: &mut [Process<'_>; 2], calls: u64) -> Result<()> {
+    pub fn sample(&mut self, processes: &mut [Process<'_>; 2], calls: u64) -> Result<()> {
         let live: Vec<_> =
             self.events.iter().filter(|(_, tally)| tally.is_ok()).map(|(name, _)| name.clone()).collect();
-        let readings = per_call(baseline, &live, calls)?.into_iter().zip(per_call(variant, &live, calls)?);
-        for (name, readings) in live.iter().zip(readings) {
-            match (readings, &mut self.events[name]) {
-                ((Ok(baseline), Ok(variant)), Ok(tally)) => tally.push(Sides { baseline, variant }),
-                ((Err(why), _) | (_, Err(why)), tally) => *tally = Err(why),
+        for (name, reading) in live.iter().zip(per_call(processes, &live, calls)?) {
+            match (reading, &mut self.events[name]) {
+                (Ok(sides), Ok(tally)) => tally.push(sides),
+                (Err(why), tally) => *tally = Err(why),
                 _ => {}
             }
         }
@@ -111,5 +101,28 @@ impl Tallies {
             }
         }
         (counted, missing)
+    }
+}
+
+/// What a reader of these counters must know.
+pub fn caveat(counted: &IndexMap<String, Sides>, core: Core) -> Option<String> {
+    let sees_kernel = |name: &String| perf::open(name, 0, core).is_ok_and(|opened| opened.sees_kernel);
+    counted.keys().any(sees_kernel).then(|| WITH_KERNEL_NOTE.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_core_with_one_free_counter_still_counts_every_event() {
+        let events = ["a", "bb", "ccc"].map(str::to_owned);
+        let one_counter = |batch: &[String]| {
+            let read = |name: &String| {
+                if batch.len() > 1 { Err(perf::MULTIPLEXED.to_owned()) } else { Ok(name.len()) }
+            };
+            Ok(batch.iter().map(read).collect())
+        };
+        assert_eq!(in_batches(&events, one_counter).unwrap(), [Ok(1), Ok(2), Ok(3)]);
     }
 }

@@ -11,12 +11,12 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 
 use super::Contest;
-use super::counters::Tallies;
+use super::counters::{self, Tallies};
 use super::process::{MOST_BLOCKS, Process};
 use crate::machine::Core;
 
 /// Both sides' turns together. Short, so that they meet the same machine.
-const TURN_NS: f64 = 1_200_000.0;
+const TURN_NS: f64 = 1_500_000.0;
 /// Both sides' blocks together. So short that most escape every interrupt, even a host's.
 const BLOCK_NS: f64 = 100_000.0;
 /// The faster side's block must dwarf the cost of reading the clock...
@@ -24,8 +24,8 @@ const SHORTEST_BLOCK_NS: f64 = 10_000.0;
 /// ...unless that makes the two blocks longer than this.
 const LONGEST_BLOCK_NS: f64 = 4_000_000.0;
 /// A pair runs this many times as long as it takes to start, within the two bounds.
-const AMORTISATION: f64 = 14.0;
-const SHORTEST_PAIR_NS: f64 = 27_000_000.0;
+const AMORTISATION: f64 = 11.0;
+const SHORTEST_PAIR_NS: f64 = 22_000_000.0;
 const LONGEST_PAIR_NS: f64 = 80_000_000.0;
 /// Aligned code has one placement, but a look still needs pairs to learn the noise from.
 const SMALLEST_ROUND: usize = 4;
@@ -105,7 +105,7 @@ fn take_turns(
         // A new process has page faults to take; later, a side only has to win its caches back.
         // A call that fills a turn by itself hardly notices that.
         let warm_up = match (turn, design.calls * design.blocks_per_turn as u64) {
-            (0, calls) => calls.div_ceil(4),
+            (0, calls) => calls.div_ceil(8),
             (_, 1) => 0,
             (_, calls) => calls.div_ceil(100),
         };
@@ -161,6 +161,7 @@ impl<'a> Measurement<'a> {
         }
         if let Some(tallies) = tallies {
             (self.kept.counters, self.kept.missing_counters) = tallies.finish();
+            self.kept.notes.extend(counters::caveat(&self.kept.counters, self.contest.baseline.core));
         }
         if done == 0 && design.rotation == 0 {
             self.samples.design.rotation = matching::best_rotation(&self.samples);

@@ -2,7 +2,7 @@
 
 mod check;
 mod count;
-pub mod counters;
+mod counters;
 mod cycles;
 pub mod disassembly;
 pub mod emulator;
@@ -10,11 +10,15 @@ pub mod mca;
 mod measure;
 mod mix;
 mod outputs;
+pub mod perf;
+mod pmu;
 mod process;
 mod profile;
 pub mod unpack;
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Context, Result};
 use payoff_model::build::Failure;
 use payoff_model::run::{Finding, RunJob, RunOutcome};
 
@@ -31,18 +35,26 @@ struct Contest<'a> {
     variant: Side<'a>,
 }
 
+/// What a run needs beside its job.
+pub struct Means<'a> {
+    /// The baseline's and the variant's.
+    pub executables: [&'a Unpacked; 2],
+    pub qemu_plugin: Option<&'a Path>,
+    pub core: Core,
+    /// Where reproducers are kept, if the user is on this machine.
+    pub cache: Option<&'a Cache>,
+}
+
 /// An error here is the machine's; a kernel that misbehaves is an outcome.
-pub fn run(
-    job: &RunJob,
-    [baseline, variant]: [&Unpacked; 2],
-    core: Core,
-    cache: &Cache,
-) -> Result<RunOutcome> {
-    let emulator = job.target.evidence.is_emulated().then(|| Emulator::find(&job.target)).transpose()?;
-    let side = |role, executables| Side { role, job, executables, emulator: emulator.as_ref(), cache };
+pub fn run(job: &RunJob, means: &Means<'_>) -> Result<RunOutcome> {
+    let &Means { executables: [baseline, variant], qemu_plugin, core, cache } = means;
+    let emulator = job.target.uses_qemu_user().then(|| Emulator::find(&job.target)).transpose()?;
+    let side = |role, executables| Side { role, job, executables, emulator: emulator.as_ref(), core, cache };
     let contest = Contest { job, baseline: side("baseline", baseline), variant: side("variant", variant) };
     let outcome = match &emulator {
-        Some(emulator) => count::count(&contest, emulator, cache).map(RunOutcome::from),
+        Some(emulator) => count::count(&contest, emulator, qemu_plugin.context("QEMU's plugin is missing")?)
+            .map(RunOutcome::from),
+        None if job.target.evidence.is_emulated() => core.run(|| pmu::count(&contest)).map(RunOutcome::from),
         None => core.run(|| measure::measure(&contest, core)),
     };
     outcome.or_else(|error| error.downcast::<Failure>().map(|failure| Finding::failed(failure).into()))

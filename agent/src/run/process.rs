@@ -1,9 +1,8 @@
 //! One process of a kernel, driven over a socket. The other end is `harness/main.c`.
 
-use std::fs::{self, File, Permissions};
+use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, IoSlice, Read};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command};
@@ -20,6 +19,7 @@ use super::outputs::{Element, Output};
 use super::unpack::Unpacked;
 use crate::cache::Cache;
 use crate::command::{self, Ended, shell_line};
+use crate::machine::Core;
 
 pub const MOST_BLOCKS: usize = 64;
 const LOG_BYTES: u64 = 1 << 20;
@@ -50,7 +50,9 @@ pub struct Side<'a> {
     pub job: &'a RunJob,
     pub executables: &'a Unpacked,
     pub emulator: Option<&'a Emulator>,
-    pub cache: &'a Cache,
+    pub core: Core,
+    /// Where to save an executable for a reproducer. Without it, the reproducer fetches one from the farm.
+    pub cache: Option<&'a Cache>,
 }
 
 pub struct Process<'a> {
@@ -83,15 +85,17 @@ impl Side<'_> {
         u64::from(self.job.memory_mb) << 20
     }
 
-    /// Saves the executable for the command to run.
     fn reproducer(&self, layout: usize, calls: u64) -> Result<String> {
-        let path =
-            self.cache.shelf("reproducers")?.join(format!("{}-{layout}", &self.executables.bundle[..16]));
-        let partial = tempfile::NamedTempFile::new_in(self.cache.shelf("reproducers")?)?;
-        fs::write(&partial, fs::read(self.executables.path(layout))?)?;
-        fs::set_permissions(&partial, Permissions::from_mode(0o755))?;
-        partial.persist(&path)?;
-        Ok(shell_line(&self.words(&[], path.display().to_string(), format!("--calls={calls}"))))
+        const HOLE: &str = "PAYOFF_EXECUTABLE";
+        let executable = match self.cache {
+            Some(cache) => shell_line([&self.executables.save(layout, cache)?.display().to_string()]),
+            None => format!("\"$(payoff executable {})\"", self.executables.address(layout)?),
+        };
+        Ok(shell_line(&self.words(&[], HOLE.into(), format!("--calls={calls}"))).replacen(
+            HOLE,
+            &executable,
+            1,
+        ))
     }
 
     /// Starts a process and runs the driver's set-up. `seed` decides where data and stack land.
@@ -131,6 +135,10 @@ impl Side<'_> {
 impl Process<'_> {
     pub fn id(&self) -> u32 {
         self.child.as_ref().map_or(0, Child::id)
+    }
+
+    pub fn core(&self) -> Core {
+        self.side.core
     }
 
     /// A command that makes the calls made so far, and prints the outputs.

@@ -1,14 +1,16 @@
 //! Holds a build's executables in memory, so that no disk write runs beside a measurement.
 
-use std::fs::File;
+use std::fs::{self, File, Permissions};
 use std::io::Read;
-use std::os::fd::AsRawFd;
-use std::sync::{Arc, Mutex};
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
 use payoff_model::build::Executables;
 
-use crate::command::memory_file;
+use crate::cache::Cache;
+use crate::command::{memory_file, path_for_children};
 
 pub struct Unpacked {
     pub bundle: String,
@@ -33,9 +35,28 @@ impl Unpacked {
         Ok(Self { bundle: executables.bundle.clone(), files })
     }
 
+    /// "BUNDLE:START:SIZE", by which `payoff executable` finds a layout again.
+    pub fn address(&self, layout: usize) -> Result<String> {
+        let sizes = self.files[..=layout % self.files.len()].iter().map(|file| Ok(file.metadata()?.len()));
+        let sizes = sizes.collect::<Result<Vec<_>>>()?;
+        let (before, size) = sizes.split_at(sizes.len() - 1);
+        Ok(format!("{}:{}:{}", self.bundle, before.iter().sum::<u64>(), size[0]))
+    }
+
+    /// Writes a layout where a person can run it.
+    pub fn save(&self, layout: usize, cache: &Cache) -> Result<PathBuf> {
+        let (shelf, content) = (cache.shelf("reproducers")?, fs::read(self.path(layout))?);
+        let path = shelf.join(&payoff_proto::artifact::hash(&content)[..16]);
+        let partial = tempfile::NamedTempFile::new_in(shelf)?;
+        fs::write(&partial, content)?;
+        fs::set_permissions(&partial, Permissions::from_mode(0o755))?;
+        partial.persist(&path)?;
+        Ok(path)
+    }
+
     /// Layouts repeat once they are used up.
     pub fn path(&self, layout: usize) -> String {
-        format!("/proc/{}/fd/{}", std::process::id(), self.files[layout % self.files.len()].as_raw_fd())
+        path_for_children(&self.files[layout % self.files.len()])
     }
 }
 
@@ -46,19 +67,14 @@ pub struct Recent(Mutex<Vec<Arc<Unpacked>>>);
 impl Recent {
     const MOST: usize = 4;
 
-    pub fn get(&self, bundle: &str) -> Option<Arc<Unpacked>> {
-        let mut recent = self.0.lock().ok()?;
-        let index = recent.iter().position(|unpacked| unpacked.bundle == bundle)?;
-        recent[..=index].rotate_right(1);
-        Some(recent[0].clone())
-    }
-
-    pub fn keep(&self, unpacked: Unpacked) -> Arc<Unpacked> {
-        let unpacked = Arc::new(unpacked);
-        if let Ok(mut recent) = self.0.lock() {
-            recent.insert(0, unpacked.clone());
-            recent.truncate(Self::MOST);
-        }
-        unpacked
+    pub fn unpack(&self, executables: &Executables, bundle: &[u8]) -> Result<Arc<Unpacked>> {
+        let mut recent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let unpacked = match recent.iter().position(|unpacked| unpacked.bundle == executables.bundle) {
+            Some(index) => recent.remove(index),
+            None => Arc::new(Unpacked::new(executables, bundle)?),
+        };
+        recent.insert(0, unpacked.clone());
+        recent.truncate(Self::MOST);
+        Ok(unpacked)
     }
 }

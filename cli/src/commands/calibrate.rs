@@ -4,7 +4,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
-use payoff_agent::machine::{self, Core};
+use payoff_agent::home;
+use payoff_agent::machine;
 use payoff_model::machine::Calibration;
 use payoff_model::param::{Axis, Value};
 use payoff_model::plan::{Options, Plan};
@@ -14,8 +15,9 @@ use payoff_stats::calibration::{self, Trial};
 
 use crate::args::{CalibrateArgs, Format};
 use crate::local::LocalFarm;
+use crate::local::agent::OwnAgent;
+use crate::render;
 use crate::render::document::{Block, Document, Table};
-use crate::{home, render};
 
 static KERNELS: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/calibration");
 
@@ -26,7 +28,7 @@ fn plan(trials: i64) -> Result<Plan> {
     for kernel in &mut sweep.kernels {
         kernel.params.insert("trial".into(), Axis::List((1..=trials).map(Value::Int).collect()));
     }
-    Ok(Plan { sweep, folder, options: Options { run_identical: true, ..Options::default() } })
+    Ok(Plan { sweep, folder, upload: None, options: Options { run_identical: true, ..Options::default() } })
 }
 
 fn describe(calibration: &Calibration, core: &str) -> Document {
@@ -52,10 +54,11 @@ fn describe(calibration: &Calibration, core: &str) -> Document {
 }
 
 pub async fn calibrate(args: CalibrateArgs) -> Result<ExitCode> {
-    let (core, plan) = (Core::choose(args.cpu)?, plan(args.trials)?);
-    ensure!(!machine::describe(core)?.emulated, "this machine is emulated, so it cannot measure time");
+    let plan = plan(args.trials)?;
+    let agent = OwnAgent::survey(&plan, args.cpu)?;
+    ensure!(!agent.profile.machine.emulated, "this machine is emulated, so it cannot measure time");
     let mut farm = LocalFarm::start().await?;
-    let id = farm.run(&plan, core).await?;
+    let id = farm.run(&plan, agent).await?;
     let report = farm.client.report(Some(id), true).await?;
     ensure!(report.state == State::Finished, "the calibration was interrupted, and nothing was concluded");
     ensure!(!report.has_broken(), "a calibration kernel did not run; `payoff show {id}` says why");

@@ -1,21 +1,20 @@
 //! Tries each thing that a sweep may need, for real.
 
-use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use payoff_agent::build::flags::triple;
 use payoff_agent::command::Tool;
+use payoff_agent::home;
 use payoff_agent::machine::{self, Core};
 use payoff_agent::run::mca::Mca;
-use payoff_agent::run::{counters, disassembly, emulator};
+use payoff_agent::run::{disassembly, emulator, perf};
+use payoff_agent::survey;
 use payoff_agent::toolchain::{self, Toolchain};
 use payoff_model::machine::Machine;
 use payoff_model::sweep::Arch;
 
 use crate::args::Format;
-use crate::home;
 use crate::local::keeper;
 use crate::render::document::{Block, Document, Table};
 
@@ -57,25 +56,12 @@ fn database() -> Check {
     Check::new("Postgres", finding, install("postgresql")).essential(true)
 }
 
-/// Links a small static program, as every sweep must.
-fn linking(toolchain: &Toolchain, arch: Arch, host: Arch, cpp: bool) -> Result<Check> {
-    let scratch = tempfile::tempdir()?;
-    let (source, header) = if cpp { ("probe.cpp", "string") } else { ("probe.c", "stdio.h") };
-    fs::write(scratch.path().join(source), format!("#include <{header}>\nint main(void) {{ return 0; }}\n"))?;
-    let finding = toolchain.linker().map_err(|_| "needs lld".to_owned()).and_then(|linker| {
-        let clang = toolchain.clang().args(cpp.then_some("--driver-mode=g++")).within(scratch.path());
-        let clang = clang.args([
-            &triple(arch),
-            "-static",
-            "-fuse-ld=lld",
-            &format!("--ld-path={}", linker.display()),
-            source,
-        ]);
-        clang
-            .run()
-            .map(|_| "links".to_owned())
-            .map_err(|_| "its headers or static libraries are missing".to_owned())
-    });
+fn linking(toolchain: &Toolchain, arch: Arch, host: Arch, cpp: bool) -> Check {
+    let finding = match survey::link_a_program(toolchain, arch, cpp) {
+        Ok(_) => Ok("links".to_owned()),
+        Err(_) if toolchain.linker().is_err() => Err("needs lld".to_owned()),
+        Err(_) => Err("its headers or static libraries are missing".to_owned()),
+    };
     let debian = match arch {
         _ if arch == host => "",
         Arch::X86_64 => "-amd64-cross",
@@ -88,7 +74,7 @@ fn linking(toolchain: &Toolchain, arch: Arch, host: Arch, cpp: bool) -> Result<C
         format!("libc6-dev{debian} libgcc-12-dev{debian}")
     };
     let subject = format!("{} for {arch}", if cpp { "C++" } else { "C" });
-    Ok(Check::new(subject, finding, install(&packages)).essential(arch == host && !cpp))
+    Check::new(subject, finding, install(&packages)).essential(arch == host && !cpp)
 }
 
 fn compilers(host: Arch) -> Result<Vec<Check>> {
@@ -121,7 +107,7 @@ fn compilers(host: Arch) -> Result<Vec<Check>> {
         Check::new("LLVM headers, for `transforms`", located(headers), install(&format!("llvm-{major}-dev"))),
     ];
     for &arch in Arch::ALL {
-        checks.extend([linking(&toolchain, arch, host, false)?, linking(&toolchain, arch, host, true)?]);
+        checks.extend([linking(&toolchain, arch, host, false), linking(&toolchain, arch, host, true)]);
     }
     Ok(checks)
 }
@@ -150,7 +136,7 @@ fn measuring(machine: &Machine, core: Core) -> Vec<Check> {
     } else {
         Ok(format!("{}, core {}", machine.core, core.cpu))
     };
-    let cycles = counters::open("cycles", 0).map(|_| "available".to_owned());
+    let cycles = perf::try_out("cycles", core).map(|_| "available".to_owned());
     let forbidden = cycles.as_ref().is_err_and(|why| why.contains("perf_event_paranoid"));
     let governor = match machine.governor.as_deref() {
         None => Ok("none; the frequency is not this system's to set".to_owned()),
@@ -181,6 +167,11 @@ pub fn doctor() -> Result<ExitCode> {
     checks.extend(Arch::ALL.iter().copied().map(counting));
     checks.extend(modelling());
     checks.extend(measuring(&machine, core));
+    checks.push(Check::new(
+        "sandbox, for payoff-agent",
+        located(which::which("bwrap").ok()),
+        install("bubblewrap"),
+    ));
 
     let mut table = Table::new(&["", "what", "found"], &[]);
     let mut mends = Vec::new();

@@ -3,7 +3,6 @@ use payoff_model::run::Verdict;
 use payoff_proto::v1::SweepSummary;
 
 use crate::args::{Format, ListArgs};
-use crate::local::LocalFarm;
 use crate::render;
 use crate::render::document::{Block, Document, Table, Text};
 
@@ -14,7 +13,7 @@ fn tallies(sweep: &SweepSummary) -> indexmap::IndexMap<&'static str, u64> {
 }
 
 pub async fn list(args: ListArgs) -> Result<()> {
-    let sweeps = LocalFarm::start().await?.client.list(args.limit).await?;
+    let sweeps = args.source.open().await?.client.list(args.limit).await?;
     if args.format == Format::Json {
         let entry = |sweep: &SweepSummary| {
             let SweepSummary { id, name, state, started, comparisons, .. } = sweep;

@@ -1,10 +1,18 @@
-//! One module for each command.
+//! One module for each command, or for a few that belong together.
 
+pub mod agents;
+pub mod backup;
 pub mod calibrate;
 pub mod doctor;
+pub mod executable;
+pub mod gc;
 pub mod init;
 pub mod list;
 pub mod plugin;
 pub mod run;
+pub mod serve;
 pub mod show;
 pub mod studies;
+pub mod submit;
+pub mod token;
+pub mod watch;

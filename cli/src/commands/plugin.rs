@@ -2,10 +2,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use payoff_agent::build::plugin;
+use payoff_agent::home;
 use payoff_agent::toolchain::Toolchain;
 
 use crate::args::PluginArgs;
-use crate::home;
 
 pub fn plugin(args: &PluginArgs) -> Result<()> {
     let cache = home::cache()?;

@@ -1,17 +1,19 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use payoff_agent::machine::{self, Core};
-use payoff_agent::toolchain;
+use payoff_agent::service::COULD_NOT_RUN;
+use payoff_agent::trim::DEFAULT_CACHE_SIZE;
+use payoff_agent::{home, toolchain};
 use payoff_model::plan::Plan;
 use payoff_model::report::{Report, State};
 use payoff_model::text::count;
 
 use crate::args::{Format, RunArgs};
 use crate::local::LocalFarm;
+use crate::local::agent::OwnAgent;
+use crate::render;
 use crate::render::document::{Block, Document, Table, Text};
 use crate::sweep_input::SweepInput;
-use crate::{COULD_NOT_RUN, render};
 
 pub fn exit_code(report: &Report) -> ExitCode {
     match report.state {
@@ -22,19 +24,22 @@ pub fn exit_code(report: &Report) -> ExitCode {
 
 pub async fn run(args: RunArgs) -> Result<ExitCode> {
     let input = SweepInput::load(&args.sweep)?;
-    let core = Core::choose(args.cpu)?;
-    input.check_targets(&machine::describe(core)?)?;
+    let agent = OwnAgent::survey(&input.plan, args.cpu)?;
+    input.check_targets(&agent.profile)?;
     input.check_toolchains()?;
     if args.dry_run {
         crate::print(dry_run(&input.plan, args.output.format)?)?;
         return Ok(ExitCode::SUCCESS);
     }
     let mut farm = LocalFarm::start().await?;
-    let id = farm.run(&input.plan, core).await?;
+    let id = farm.run(&input.plan, agent).await?;
     let report = farm.client.report(Some(id), args.output.samples).await?;
     // Before printing, so that a pager does not keep Postgres up.
     drop(farm);
     crate::print(render::report(&report, &args.output)?)?;
+    if report.state == State::Finished {
+        home::cache()?.trim(DEFAULT_CACHE_SIZE.0)?;
+    }
     Ok(exit_code(&report))
 }
 

@@ -4,7 +4,6 @@ use payoff_model::report::{Build, Report};
 use payoff_model::text::unknown;
 
 use crate::args::ShowArgs;
-use crate::local::LocalFarm;
 use crate::render;
 
 /// The hash of a file that the one matching build kept.
@@ -35,10 +34,10 @@ fn find_artifact<'a>(report: &'a Report, args: &ShowArgs, kind: &str) -> Result<
 }
 
 pub async fn show(args: ShowArgs) -> Result<()> {
-    let farm = LocalFarm::start().await?;
+    let farm = args.source.open().await?;
     let report = farm.client.report(args.sweep.0, args.output.samples).await?;
     let content = match &args.artifact {
-        Some(kind) => farm.client.artifact(find_artifact(&report, &args, kind)?).await?,
+        Some(kind) => farm.client.connection.download(find_artifact(&report, &args, kind)?).await?,
         None => render::report(&report, &args.output)?.into_bytes(),
     };
     drop(farm);

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
+use payoff_agent::home;
 use payoff_model::text::unknown;
 
 use crate::args::{Format, StudiesArgs};
-use crate::home;
 use crate::render::document::{Block, Document, Table, Text};
 
 static STUDIES: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/../studies");

@@ -5,6 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -140,6 +141,7 @@ impl Cluster {
 }
 
 /// Starts the server, says so on stdout, and stops it when the last client has gone.
+/// If the server dies, so does its keeper.
 pub fn keep(folder: &Path) -> Result<()> {
     let alive = lock_file(folder, KEEPER)?;
     alive.lock()?;
@@ -150,9 +152,9 @@ pub fn keep(folder: &Path) -> Result<()> {
     let mut server = cluster.start()?;
     crate::print(format!("{READY}\n"))?;
 
-    let clients = lock_file(folder, CLIENTS)?;
-    clients.lock()?;
-    kill(pid(&server), STOP)?;
+    let (clients, id) = (Arc::new(lock_file(folder, CLIENTS)?), pid(&server));
+    let last_one_out = clients.clone();
+    std::thread::spawn(move || last_one_out.lock().map(|()| kill(id, STOP)));
     server.wait()?;
     // In this order, so that a client who has been waiting sees no keeper and starts one.
     alive.unlock()?;

@@ -1,5 +1,6 @@
 //! A farm of one, inside this process: the same coordinator and agent, over the same gRPC.
 
+pub mod agent;
 pub mod keeper;
 pub mod postgres;
 
@@ -8,20 +9,21 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use payoff_agent::machine::{Core, allowed_cpus};
-use payoff_agent::worker::{Settings, Worker};
-use payoff_coordinator::Coordinator;
+use payoff_agent::home;
+use payoff_agent::service::StopSignals;
+use payoff_coordinator::{Coordinator, Settings};
+use payoff_model::fleet::Priority;
 use payoff_model::plan::Plan;
+use payoff_proto::connection::Connection;
 use sqlx::postgres::PgConnectOptions;
 use tokio::net::UnixListener;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tokio_stream::wrappers::UnixListenerStream;
 use tonic::transport::{Endpoint, Server};
 
+use self::agent::OwnAgent;
 use self::postgres::PrivatePostgres;
 use crate::client::Client;
-use crate::home;
 
 pub struct LocalFarm {
     pub client: Client,
@@ -49,7 +51,9 @@ impl LocalFarm {
     pub async fn start() -> Result<Self> {
         let session = uuid::Uuid::new_v4().to_string();
         let (options, postgres) = database()?;
-        let coordinator = Coordinator::connect(options, Some(session.clone())).await?;
+        let coordinator =
+            Coordinator::connect(options, Settings { owner: Some(session.clone()), ..Settings::default() })
+                .await?;
 
         // The socket exists just long enough to connect, in a folder that nobody else can enter.
         let private = tempfile::Builder::new()
@@ -58,36 +62,36 @@ impl LocalFarm {
         let handle = std::fs::File::open(&private)?;
         let socket = format!("/proc/self/fd/{}/grpc", handle.as_raw_fd());
         let incoming = UnixListenerStream::new(UnixListener::bind(&socket)?);
-        let server = Server::builder().add_routes(coordinator.routes()).serve_with_incoming(incoming);
+        let server = Server::builder().add_routes(coordinator.private_routes()).serve_with_incoming(incoming);
         let mut tasks = JoinSet::new();
         tasks.spawn(async {
             server.await.map_or_else(anyhow::Error::from, |()| anyhow!("the coordinator stopped"))
         });
         let channel = Endpoint::from_shared(format!("unix://{socket}"))?.connect().await?;
-        Ok(Self { client: Client { channel }, coordinator, session, tasks, _postgres: postgres })
+        Ok(Self {
+            client: Client { connection: Connection::private(channel) },
+            coordinator,
+            session,
+            tasks,
+            _postgres: postgres,
+        })
     }
 
     /// Runs a sweep until it finishes or a signal interrupts it, and returns its id.
-    pub async fn run(&mut self, plan: &Plan, core: Core) -> Result<i64> {
-        let mut signals = JoinSet::new();
-        for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-            let mut signal = signal(kind)?;
-            signals.spawn(async move { signal.recv().await });
-        }
-        // Two slots at least, so that the next measurement is at hand when one ends.
-        let slots = allowed_cpus()?.len().clamp(2, 16);
-        let settings =
-            Settings { session: self.session.clone(), cache: home::cache()?, core, slots, builds: true };
-        let worker = Worker::register(self.client.channel.clone(), settings).await?;
-        let id = self.client.submit(plan).await?;
+    pub async fn run(&mut self, plan: &Plan, agent: OwnAgent) -> Result<i64> {
+        let (mut signals, slots) = (StopSignals::catch()?, OwnAgent::slots(2)?);
+        let worker = agent.join(&self.client.connection, self.session.clone()).await?;
+        let id = self.client.submit(plan, Some(&self.session), Priority::Normal).await?;
         let coordinator = self.coordinator.clone();
         self.tasks
             .spawn(async { coordinator.schedule().await.unwrap_err().context("the coordinator failed") });
-        self.tasks.spawn(async { worker.work().await.unwrap_err().context("the agent failed") });
+        self.tasks.spawn(async move {
+            worker.work(slots).await.err().unwrap_or_else(|| anyhow!("the agent stopped"))
+        });
         tokio::select! {
-            watched = self.client.watch(id) => watched?,
+            watched = self.client.watch(id, |_| false) => watched?,
             Some(failure) = self.tasks.join_next() => return Err(failure?),
-            _ = signals.join_next() => self.client.cancel(id).await?,
+            () = signals.next() => self.client.cancel(id).await?,
         }
         Ok(id)
     }

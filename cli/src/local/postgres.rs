@@ -89,9 +89,40 @@ impl PrivatePostgres {
         door.lock()?;
         let membership = lock_file(folder, CLIENTS)?;
         membership.lock_shared()?;
-        let running = is_held(lock_file(folder, KEEPER)?.try_lock())?;
-        let keeper = if running { None } else { Some(start_keeper(folder)?) };
-        Ok(Self { folder: folder.to_owned(), handle: File::open(folder)?, membership, keeper })
+        let mut postgres =
+            Self { folder: folder.to_owned(), handle: File::open(folder)?, membership, keeper: None };
+        let started = postgres.ensure_keeper();
+        // Leaving takes the door too.
+        drop(door);
+        started.map(|_| postgres)
+    }
+
+    /// The caller holds the door.
+    fn ensure_keeper(&mut self) -> Result<bool> {
+        if is_held(lock_file(&self.folder, KEEPER)?.try_lock())? {
+            return Ok(false);
+        }
+        self.keeper.take().as_mut().map(Child::wait).transpose()?;
+        self.keeper = Some(start_keeper(&self.folder)?);
+        Ok(true)
+    }
+
+    /// Starts the server again if it has died, and says whether it had.
+    pub fn revive(&mut self) -> Result<bool> {
+        let door = lock_file(&self.folder, DOOR)?;
+        door.lock()?;
+        self.ensure_keeper()
+    }
+
+    /// What points `pg_dump` and its like at the server.
+    pub fn client_flags(&self) -> [String; 4] {
+        let socket_folder = payoff_agent::command::path_for_children(&self.handle);
+        [
+            format!("--host={socket_folder}"),
+            format!("--port={PORT}"),
+            format!("--username={USER}"),
+            "--dbname=postgres".into(),
+        ]
     }
 
     pub fn options(&self) -> PgConnectOptions {

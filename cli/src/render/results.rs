@@ -208,6 +208,9 @@ pub fn describe(report: &Report) -> Document {
             + format!(" ({}; {} without a result)", report.state, count(report.unfinished, "comparison"));
     }
     let mut blocks = vec![Block::Title(title)];
+    blocks.extend(
+        report.waiting.iter().map(|obstacle| Block::Note(Text::from("waiting: ") + Text::code(obstacle))),
+    );
     for target in &report.targets {
         let comparisons: Vec<_> =
             report.comparisons.iter().filter(|each| each.target == target.name).collect();

@@ -4,6 +4,7 @@ mod builds;
 mod commands;
 mod counted;
 mod failures;
+mod farm;
 mod formats;
 mod lifecycle;
 mod measured;

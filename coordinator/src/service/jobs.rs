@@ -1,63 +1,125 @@
+use std::sync::Arc;
 use std::time::Duration;
 
-use payoff_model::text::diagnostic;
-use payoff_proto::document;
+use payoff_model::fleet::Profile;
+use payoff_model::text::{check_name, diagnostic};
 use payoff_proto::v1::jobs_server::Jobs;
 use payoff_proto::v1::{
-    AgentId, ClaimReply, Completion, CompletionReply, Empty, HeartbeatRequest, Registration, completion,
+    ClaimReply, ClaimRequest, Completion, CompletionReply, Empty, HeartbeatReply, HeartbeatRequest, Job,
+    Outcome, Registration, Session, Shortfall, Terms,
 };
+use payoff_proto::{document, outcome};
 use tokio::time::{Instant, timeout_at};
 use tonic::{Request, Response, Status};
 
-use super::{Reply, Service, internal};
-use crate::leases::JobResult;
-use crate::store::machines;
+use super::{Reply, Service, opened, shutting_down, status};
+use crate::access::Caller;
+use crate::offers::Seeker;
+use crate::results::Returned;
+use crate::store::agents;
+use crate::store::comparisons::Ran;
 
-/// Short enough that a NAT does not forget the connection.
+/// An agent that was drained, and no longer is, asks again within this time.
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
+const DRAINED_WAIT: Duration = Duration::from_secs(2);
+const HEARTBEATS_IN_A_LEASE: u32 = 6;
+const MOST_PROFILE_BYTES: usize = 64 << 10;
+
+fn unregistered() -> Status {
+    Status::not_found("this agent is not registered")
+}
+
+fn ran(outcome: Outcome) -> Result<Ran, Status> {
+    outcome.samples.as_deref().map(outcome::unpack).transpose()?;
+    Ok(Ran {
+        finding: document::decode(outcome.finding)?,
+        samples: outcome.samples,
+        next_look_ns: outcome.next_look_ns,
+    })
+}
+
+impl Service {
+    async fn wait_for_job(&self, caller: &Caller, request: ClaimRequest) -> Result<Option<Job>, Status> {
+        let coordinator = &self.0;
+        let standing = async || {
+            let found =
+                agents::abilities(&coordinator.pool, caller, &request.session).await.map_err(status)?;
+            found.ok_or_else(unregistered)
+        };
+        let ((agent, abilities), asked) = (standing().await?, Instant::now());
+        let deadline = asked + if abilities.is_empty() { DRAINED_WAIT } else { LONGEST_WAIT };
+        let seeker = Arc::new(Seeker { abilities, measuring: request.measuring });
+        loop {
+            let offer = tokio::select! {
+                offer = timeout_at(deadline, coordinator.offers.next(&seeker)) => offer,
+                () = coordinator.stopping.cancelled() => return Err(shutting_down()),
+            };
+            let Ok(offer) = offer else { return Ok(None) };
+            let offer = offer.map_err(status)?;
+            // It may have been drained, or its token revoked, while it waited.
+            if asked.elapsed() > Duration::from_millis(1) {
+                coordinator.check_again(caller).await?;
+                if standing().await?.1.is_empty() {
+                    return Ok(None);
+                }
+            }
+            let job = coordinator.claim(agent, &offer.lane).await.map_err(status)?;
+            if offer.runs_low {
+                coordinator.changes.note(offer.lane.claimant.sweep);
+            }
+            if job.is_some() {
+                return Ok(job);
+            }
+        }
+    }
+}
 
 #[tonic::async_trait]
 impl Jobs for Service {
-    async fn register(&self, request: Request<Registration>) -> Reply<AgentId> {
-        let Registration { session, machine, abilities } = request.into_inner();
-        let id = machines::register(&self.0.pool, &session, &document::decode(machine)?, abilities)
-            .await
-            .map_err(internal)?;
-        Ok(Response::new(AgentId { id }))
-    }
-
-    async fn claim(&self, request: Request<AgentId>) -> Reply<ClaimReply> {
-        let (coordinator, agent) = (&self.0, request.get_ref().id);
-        let abilities = machines::abilities(&coordinator.pool, agent).await.map_err(internal)?;
-        let abilities =
-            abilities.ok_or_else(|| Status::not_found(format!("agent {agent} is not registered")))?;
-        let deadline = Instant::now() + LONGEST_WAIT;
-        while timeout_at(deadline, coordinator.offers.wait_for(&abilities)).await.is_ok() {
-            let Some(offered) = coordinator.offers.suiting(&abilities) else { continue };
-            if let Some(job) = coordinator.claim(agent, &abilities).await.map_err(internal)? {
-                return Ok(Response::new(ClaimReply { job: Some(job) }));
-            }
-            coordinator.offers.withdraw(&offered, &abilities);
-            coordinator.changed.notify_one();
+    async fn register(&self, request: Request<Registration>) -> Reply<Terms> {
+        let (caller, Registration { session, profile }) = opened(request)?;
+        if profile.len() > MOST_PROFILE_BYTES {
+            return Err(Status::invalid_argument("an agent's profile is at most 64 KiB"));
         }
-        Ok(Response::new(ClaimReply { job: None }))
+        let (profile, lease): (Profile, _) = (document::decode(profile)?, self.0.settings.lease);
+        for name in [&session, &profile.name].into_iter().chain(&profile.labels) {
+            check_name(name).map_err(Status::invalid_argument)?;
+        }
+        agents::register(&self.0.pool, &caller, &session, &profile, lease).await.map_err(status)?;
+        tracing::info!(agent = profile.name, core = profile.machine.core, "an agent joined");
+        self.0.roster.outdate().await;
+        Ok(Response::new(Terms { heartbeat_ms: (lease / HEARTBEATS_IN_A_LEASE).as_millis() as u64 }))
     }
 
-    async fn heartbeat(&self, request: Request<HeartbeatRequest>) -> Reply<Empty> {
-        let HeartbeatRequest { agent, tokens } = request.into_inner();
-        self.0.extend_leases(agent, &tokens).await.map_err(internal)?;
-        Ok(Response::new(Empty {}))
+    async fn claim(&self, request: Request<ClaimRequest>) -> Reply<ClaimReply> {
+        let (caller, request) = opened(request)?;
+        Ok(Response::new(ClaimReply { job: self.wait_for_job(&caller, request).await? }))
+    }
+
+    async fn heartbeat(&self, request: Request<HeartbeatRequest>) -> Reply<HeartbeatReply> {
+        let (caller, heartbeat) = opened(request)?;
+        let held = self.0.extend_leases(&heartbeat, caller.token_id()).await.map_err(status)?;
+        let held = held.ok_or_else(unregistered)?;
+        let lost = heartbeat.tokens.into_iter().filter(|token| !held.contains(token)).collect();
+        Ok(Response::new(HeartbeatReply { lost }))
     }
 
     async fn complete(&self, request: Request<Completion>) -> Reply<CompletionReply> {
-        let Completion { token, result } = request.into_inner();
-        let result = match result.ok_or_else(|| Status::invalid_argument("a completion needs a result"))? {
-            completion::Result::Built(outcome) => JobResult::Built(document::decode(outcome)?),
-            completion::Result::Ran(outcomes) => JobResult::Ran(document::decode(outcomes)?),
-            completion::Result::Trouble(reason) => JobResult::Trouble(diagnostic(reason.as_bytes())),
+        let Completion { token, built, ran: outcomes, shortfall } = request.into_inner();
+        let returned = Returned {
+            built: built.map(document::decode).transpose()?,
+            ran: outcomes.into_iter().map(ran).collect::<Result<_, _>>()?,
+            shortfall: shortfall.map(|each| Shortfall { reason: diagnostic(each.reason.as_bytes()), ..each }),
         };
-        Ok(Response::new(CompletionReply {
-            accepted: self.0.complete(&token, result).await.map_err(internal)?,
-        }))
+        let accepted = self.0.complete(&token, returned).await.map_err(status)?;
+        self.0.metrics.fenced_results.inc_by((!accepted).into());
+        Ok(Response::new(CompletionReply { accepted }))
+    }
+
+    async fn leave(&self, request: Request<Session>) -> Reply<Empty> {
+        let (caller, Session { session }) = opened(request)?;
+        agents::leave(&self.0.pool, &caller, &session).await.map_err(status)?;
+        self.0.roster.outdate().await;
+        Ok(Response::new(Empty {}))
     }
 }

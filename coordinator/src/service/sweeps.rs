@@ -1,18 +1,22 @@
 use std::time::Duration;
 
+use payoff_model::fleet::Role;
 use payoff_model::plan::Plan;
 use payoff_model::report::State;
 use payoff_proto::document;
 use payoff_proto::v1::sweeps_server::Sweeps;
 use payoff_proto::v1::{
-    CalibrationRecord, Chunk, Empty, ListRequest, Progress, ReportRequest, SubmitRequest, SweepId, SweepList,
+    CalibrationRecord, Chunk, Count, Empty, ListRequest, Progress, ReportRequest, SubmitRequest, SweepId,
+    SweepList,
 };
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
 
-use super::{Replies, Reply, Service, in_chunks, internal};
+use super::{Replies, Reply, Service, in_chunks, opened, shutting_down, status};
+use crate::access::Caller;
 use crate::store::machines;
+use crate::sweeps::Submission;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -23,26 +27,53 @@ fn no_such_sweep(id: Option<i64>) -> Status {
     })
 }
 
+impl Service {
+    /// Only its submitter, under any token of the same name, or an admin may change a sweep.
+    async fn own_sweep(&self, request: Request<SweepId>) -> Result<i64, Status> {
+        let (caller, SweepId { id }) = opened(request)?;
+        let submitter = self.0.submitter(id).await.map_err(status)?.ok_or_else(|| no_such_sweep(Some(id)))?;
+        match caller {
+            Caller::Remote(holder)
+                if holder.role != Role::Admin && Some(&holder.name) != submitter.as_ref() =>
+            {
+                Err(Status::permission_denied(format!(
+                    "sweep {id} is not yours, so this needs an `admin` token"
+                )))
+            }
+            _ => Ok(id),
+        }
+    }
+}
+
 #[tonic::async_trait]
 impl Sweeps for Service {
     type WatchStream = Replies<Progress>;
     type GetReportStream = Replies<Chunk>;
 
     async fn submit(&self, request: Request<SubmitRequest>) -> Reply<SweepId> {
-        let SubmitRequest { plan, builder } = request.into_inner();
+        let (caller, SubmitRequest { plan, builder, priority, key }) = opened(request)?;
         let plan: Plan = document::decode(plan)?;
         plan.sweep.validate().map_err(|problem| Status::invalid_argument(problem.to_string()))?;
-        Ok(Response::new(SweepId { id: self.0.submit(&plan, builder.as_deref()).await.map_err(internal)? }))
+        plan.options.validate().map_err(Status::invalid_argument)?;
+        let priority = priority.try_into().map_err(Status::invalid_argument)?;
+        let submission = Submission { plan, builder, priority, key, token_id: caller.token_id() };
+        Ok(Response::new(SweepId { id: self.0.submit(&submission).await.map_err(status)? }))
     }
 
     async fn watch(&self, request: Request<SweepId>) -> Reply<Replies<Progress>> {
-        let (coordinator, id) = (self.0.clone(), request.get_ref().id);
+        let (coordinator, (caller, SweepId { id })) = (self.0.clone(), opened(request)?);
         let (sender, receiver) = mpsc::channel(1);
         tokio::spawn(async move {
             let mut ended = coordinator.ended.subscribe();
             loop {
-                let progress = coordinator.progress(id).await.map_err(internal);
-                let progress = progress.and_then(|progress| progress.ok_or_else(|| no_such_sweep(Some(id))));
+                let progress = async {
+                    if coordinator.stopping.is_cancelled() {
+                        return Err(shutting_down());
+                    }
+                    coordinator.check_again(&caller).await?;
+                    coordinator.progress(id).await.map_err(status)?.ok_or_else(|| no_such_sweep(Some(id)))
+                };
+                let progress = progress.await;
                 let running =
                     progress.as_ref().is_ok_and(|progress| progress.state == State::Running.as_str());
                 if sender.send(progress).await.is_err() || !running {
@@ -55,26 +86,31 @@ impl Sweeps for Service {
     }
 
     async fn cancel(&self, request: Request<SweepId>) -> Reply<Empty> {
-        self.0.interrupt(request.get_ref().id).await.map_err(internal)?;
+        self.0.interrupt(self.own_sweep(request).await?).await.map_err(status)?;
         Ok(Response::new(Empty {}))
+    }
+
+    async fn retry(&self, request: Request<SweepId>) -> Reply<Count> {
+        let count = self.0.retry(self.own_sweep(request).await?).await.map_err(status)?;
+        Ok(Response::new(Count { count }))
     }
 
     async fn get_report(&self, request: Request<ReportRequest>) -> Reply<Replies<Chunk>> {
         let ReportRequest { id, with_samples } = request.into_inner();
         let report =
-            self.0.report(id, with_samples).await.map_err(internal)?.ok_or_else(|| no_such_sweep(id))?;
+            self.0.report(id, with_samples).await.map_err(status)?.ok_or_else(|| no_such_sweep(id))?;
         Ok(in_chunks(document::encode(&report).into_bytes()))
     }
 
     async fn list(&self, request: Request<ListRequest>) -> Reply<SweepList> {
-        Ok(Response::new(SweepList { sweeps: self.0.list(request.get_ref().limit).await.map_err(internal)? }))
+        Ok(Response::new(SweepList { sweeps: self.0.list(request.get_ref().limit).await.map_err(status)? }))
     }
 
     async fn record_calibration(&self, request: Request<CalibrationRecord>) -> Reply<Empty> {
         let CalibrationRecord { machine, calibration } = request.into_inner();
         machines::record_calibration(&self.0.pool, machine, &document::decode(calibration)?)
             .await
-            .map_err(internal)?;
+            .map_err(status)?;
         Ok(Response::new(Empty {}))
     }
 }

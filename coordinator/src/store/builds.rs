@@ -5,7 +5,7 @@ use payoff_proto::document;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use super::{CellColumns, cell_arrays};
+use super::{CellColumns, artifacts, cell_arrays};
 
 pub async fn insert(database: &mut PgConnection, sweep: i64, cells: &[Cell]) -> Result<()> {
     let [targets, kernels, variants] = cell_arrays(cells);
@@ -26,36 +26,92 @@ pub async fn cell(database: &mut PgConnection, build: i64) -> Result<Cell> {
     Ok(query.bind(build).fetch_one(database).await?.into())
 }
 
-/// Marks up to `most` ready builds as queued, and returns them.
-pub async fn take_ready(database: &mut PgConnection, sweep: i64, most: i64) -> Result<Vec<i64>> {
-    let query = sqlx::query_scalar(
+/// Marks up to `most` ready builds for these targets as queued, and returns each with its lost attempts.
+pub async fn take_ready(
+    database: &mut PgConnection,
+    sweep: i64,
+    targets: &[i32],
+    most: i64,
+) -> Result<Vec<(i64, i32)>> {
+    let query = sqlx::query_as(
         "WITH taken AS (
-             UPDATE builds SET state = 'queued'
-             WHERE id IN (SELECT id FROM builds WHERE sweep_id = $1 AND state = 'ready' ORDER BY id LIMIT $2)
-             RETURNING id)
-         SELECT id FROM taken ORDER BY id",
+             UPDATE builds SET state = 'queued' WHERE id = ANY(ARRAY(
+                 SELECT id FROM builds WHERE sweep_id = $1 AND state = 'ready' AND target = ANY($2) ORDER BY id LIMIT $3))
+             RETURNING id, attempts)
+         SELECT * FROM taken ORDER BY id",
     );
-    Ok(query.bind(sweep).bind(most).fetch_all(database).await?)
+    Ok(query.bind(sweep).bind(targets).bind(most).fetch_all(database).await?)
 }
 
+/// A build that is made again, to replace a damaged artifact, keeps its first outcome if it fails.
 pub async fn finish(
     database: &mut PgConnection,
     build: i64,
     outcome: &BuildOutcome,
     machine: Option<i64>,
 ) -> Result<()> {
-    let query =
-        sqlx::query("UPDATE builds SET state = 'done', outcome = $2::json, machine_id = $3 WHERE id = $1");
-    query.bind(build).bind(document::encode(outcome)).bind(machine).execute(database).await?;
-    Ok(())
+    let hashes = match outcome {
+        BuildOutcome::Built(built) => built.artifact_hashes().collect(),
+        BuildOutcome::Failed(_) => Vec::new(),
+    };
+    let query = sqlx::query_scalar(
+        "UPDATE builds SET state = 'done', machine_id = coalesce($3, machine_id),
+                           outcome = CASE WHEN $4 THEN coalesce(outcome, $2::json) ELSE $2::json END
+         WHERE id = $1 RETURNING sweep_id",
+    );
+    let query = query.bind(build).bind(document::encode(outcome)).bind(machine).bind(hashes.is_empty());
+    let sweep = query.fetch_one(&mut *database).await?;
+    artifacts::refer(database, sweep, &hashes).await
 }
 
 /// Makes a build ready again, and returns how many of its attempts have been lost.
-pub async fn give_back(database: &mut PgConnection, build: i64) -> Result<i32> {
+pub async fn give_back(database: &mut PgConnection, build: i64, blame: i32) -> Result<i32> {
     let query = sqlx::query_scalar(
-        "UPDATE builds SET state = 'ready', attempts = attempts + 1 WHERE id = $1 RETURNING attempts",
+        "UPDATE builds SET state = 'ready', attempts = attempts + $2 WHERE id = $1 RETURNING attempts",
     );
-    Ok(query.bind(build).fetch_one(database).await?)
+    Ok(query.bind(build).bind(blame).fetch_one(database).await?)
+}
+
+/// Builds a bundle again. The comparisons that need it wait meanwhile.
+pub async fn redo_those_that_made(database: &mut PgConnection, sweep: i64, bundle: &str) -> Result<()> {
+    sqlx::query(
+        "WITH maker AS (
+             SELECT id, target, kernel FROM builds
+             WHERE sweep_id = $1 AND outcome->'built'->'executables'->>'bundle' = $2),
+         held AS (
+             UPDATE builds SET released = FALSE,
+                 state = CASE WHEN state = 'done' AND id IN (SELECT id FROM maker) THEN 'ready' ELSE state END
+             WHERE sweep_id = $1 AND (target, kernel) IN (SELECT target, kernel FROM maker) RETURNING id)
+         UPDATE comparisons SET state = 'waiting' WHERE state = 'ready' AND build_id IN (SELECT id FROM held)",
+    )
+    .bind(sweep)
+    .bind(bundle)
+    .execute(database)
+    .await?;
+    Ok(())
+}
+
+/// A sweep that has ended has no jobs, so what it had queued is made ready again.
+pub async fn reopen(
+    database: &mut PgConnection,
+    sweep: i64,
+    can_rebuild: bool,
+    is_running: bool,
+) -> Result<()> {
+    sqlx::query(
+        "UPDATE builds SET state = 'ready', attempts = 0, outcome = CASE WHEN outcome->'built' IS NOT NULL THEN outcome END
+         WHERE sweep_id = $1 AND ($2 AND outcome->'failed' IS NOT NULL OR NOT $3 AND state = 'queued')",
+    )
+    .bind(sweep)
+    .bind(can_rebuild)
+    .bind(is_running)
+    .execute(&mut *database)
+    .await?;
+    sqlx::query("UPDATE builds SET released = FALSE WHERE sweep_id = $1")
+        .bind(sweep)
+        .execute(database)
+        .await?;
+    Ok(())
 }
 
 #[derive(sqlx::FromRow)]
@@ -86,7 +142,7 @@ pub struct Finished {
 
 pub async fn finished(database: &mut PgConnection, sweep: i64) -> Result<Vec<Finished>> {
     let query = sqlx::query_as(
-        "SELECT target, kernel, variant, outcome FROM builds WHERE sweep_id = $1 AND state = 'done' ORDER BY id",
+        "SELECT target, kernel, variant, outcome FROM builds WHERE sweep_id = $1 AND outcome IS NOT NULL ORDER BY id",
     );
     Ok(query.bind(sweep).fetch_all(database).await?)
 }

@@ -2,8 +2,7 @@ use anyhow::Result;
 use payoff_model::build::BuildOutcome;
 use payoff_model::param::Point;
 use payoff_model::plan::Cell;
-use payoff_model::run::{Finding, RunOutcome};
-use payoff_model::sample::Samples;
+use payoff_model::run::{Effort, Finding, Verdict};
 use payoff_proto::document;
 use sqlx::PgConnection;
 use sqlx::types::Json;
@@ -38,7 +37,7 @@ pub async fn insert(database: &mut PgConnection, sweep: i64, comparisons: &[(Cel
 pub async fn release(database: &mut PgConnection, build: i64, finding: Option<&Finding>) -> Result<()> {
     sqlx::query(
         "UPDATE comparisons
-         SET state = CASE WHEN $2 IS NULL THEN 'ready' ELSE 'done' END::progress, verdict = $2, finding = $3::json
+         SET state = CASE WHEN $2 IS NULL THEN 'ready' ELSE 'done' END::progress, verdict = coalesce($2, verdict), finding = coalesce($3::json, finding)
          WHERE build_id = $1 AND state = 'waiting'",
     )
     .bind(build)
@@ -88,7 +87,7 @@ pub struct ToRun {
     pub params: Json<Point>,
     pub allowance_ns: Option<i64>,
     pub finding: Option<Json<Finding>>,
-    pub blocks: Option<Json<Samples>>,
+    pub blocks: Option<Vec<u8>>,
     pub baseline_build: Json<BuildOutcome>,
     pub variant_build: Json<BuildOutcome>,
 }
@@ -108,50 +107,71 @@ pub async fn to_run(database: &mut PgConnection, ids: &[i64]) -> Result<Vec<ToRu
     Ok(query.bind(ids).fetch_all(database).await?)
 }
 
-pub async fn finish(
-    database: &mut PgConnection,
-    ids: &[i64],
-    outcomes: &[RunOutcome],
-    machine: Option<i64>,
-) -> Result<()> {
+pub struct Ran {
+    pub finding: Finding,
+    /// Packed.
+    pub samples: Option<Vec<u8>>,
+    pub next_look_ns: Option<u64>,
+}
+
+pub async fn finish(database: &mut PgConnection, ids: &[i64], ran: &[Ran], machine: i64) -> Result<()> {
+    let efforts = |figure: fn(Effort) -> u64| -> Vec<_> {
+        ran.iter().map(|each| each.finding.effort.map(figure).map(u64::cast_signed)).collect()
+    };
     sqlx::query(
-        "WITH result AS (SELECT * FROM unnest($1, $2, $3, $4, $5) AS result (id, verdict, finding, next_look_ns, blocks)),
-         stored AS (
-             INSERT INTO samples SELECT id, blocks::json FROM result WHERE blocks IS NOT NULL
+        "WITH stored AS (
+             INSERT INTO samples SELECT * FROM unnest($1, $2) AS new (id, blocks) WHERE blocks IS NOT NULL
              ON CONFLICT (comparison_id) DO UPDATE SET blocks = excluded.blocks)
          UPDATE comparisons
-         SET state = 'done', verdict = result.verdict, finding = result.finding::json,
-             next_look_ns = result.next_look_ns, machine_id = $6
-         FROM result WHERE comparisons.id = result.id AND comparisons.id = ANY($1)",
+         SET state = 'done', verdict = new.verdict, finding = new.finding::json, spent_ns = new.spent_ns,
+             rounds = new.rounds, next_look_ns = new.next_look_ns, machine_id = $8
+         FROM unnest($1, $3, $4, $5, $6, $7) AS new (id, verdict, finding, spent_ns, rounds, next_look_ns)
+         WHERE comparisons.id = new.id AND comparisons.id = ANY($1)",
     )
     .bind(ids)
-    .bind(outcomes.iter().map(|outcome| outcome.finding.verdict.as_str()).collect::<Vec<_>>())
-    .bind(outcomes.iter().map(|outcome| document::encode(&outcome.finding)).collect::<Vec<_>>())
-    .bind(outcomes.iter().map(|outcome| outcome.next_look_ns.map(u64::cast_signed)).collect::<Vec<_>>())
-    .bind(outcomes.iter().map(|outcome| outcome.samples.as_ref().map(document::encode)).collect::<Vec<_>>())
+    .bind(ran.iter().map(|each| each.samples.as_deref()).collect::<Vec<_>>())
+    .bind(ran.iter().map(|each| each.finding.verdict.as_str()).collect::<Vec<_>>())
+    .bind(ran.iter().map(|each| document::encode(&each.finding)).collect::<Vec<_>>())
+    .bind(efforts(|effort| effort.machine_ns))
+    .bind(efforts(|effort| effort.rounds as u64))
+    .bind(ran.iter().map(|each| each.next_look_ns.map(u64::cast_signed)).collect::<Vec<_>>())
     .bind(machine)
     .execute(database)
     .await?;
     Ok(())
 }
 
-/// Ends a comparison that cannot be run. An interval that it already has still stands.
-pub async fn set_aside(database: &mut PgConnection, id: i64, failure: &Finding) -> Result<()> {
+/// Ends comparisons that cannot be run. An interval that one already has still stands.
+pub async fn set_aside(database: &mut PgConnection, ids: &[i64], failure: &Finding) -> Result<()> {
     let query = sqlx::query(
         "UPDATE comparisons
          SET state = 'done', next_look_ns = NULL, verdict = coalesce(verdict, $2), finding = coalesce(finding, $3::json)
-         WHERE id = $1",
+         WHERE id = ANY($1)",
     );
-    query.bind(id).bind(failure.verdict.as_str()).bind(document::encode(failure)).execute(database).await?;
+    query.bind(ids).bind(failure.verdict.as_str()).bind(document::encode(failure)).execute(database).await?;
     Ok(())
 }
 
 /// Makes comparisons ready again, and returns each with how many of its attempts have been lost.
-pub async fn give_back(database: &mut PgConnection, ids: &[i64]) -> Result<Vec<(i64, i32)>> {
+pub async fn give_back(database: &mut PgConnection, ids: &[i64], blame: i32) -> Result<Vec<(i64, i32)>> {
     let query = sqlx::query_as(
-        "UPDATE comparisons SET state = 'ready', attempts = attempts + 1 WHERE id = ANY($1) RETURNING id, attempts",
+        "UPDATE comparisons SET state = 'ready', attempts = attempts + $2 WHERE id = ANY($1) RETURNING id, attempts",
     );
-    Ok(query.bind(ids).fetch_all(database).await?)
+    Ok(query.bind(ids).bind(blame).fetch_all(database).await?)
+}
+
+/// Forgets the failures, readies what an ended sweep had queued, and returns how many are open.
+pub async fn reopen(database: &mut PgConnection, sweep: i64, is_running: bool) -> Result<u64> {
+    let open = sqlx::query_scalar::<_, i64>(
+        "WITH failed AS (
+             UPDATE comparisons
+             SET state = 'waiting', attempts = 0, verdict = NULL, finding = NULL, allowance_ns = NULL, machine_id = NULL
+             WHERE sweep_id = $1 AND verdict = 'failed' RETURNING id),
+         forgotten AS (DELETE FROM samples WHERE comparison_id IN (SELECT id FROM failed)),
+         unqueued AS (UPDATE comparisons SET state = 'ready' WHERE sweep_id = $1 AND state = 'queued' AND NOT $2)
+         SELECT count(*) FROM comparisons WHERE sweep_id = $1 AND (state <> 'done' OR verdict = 'failed')",
+    );
+    Ok(open.bind(sweep).bind(is_running).fetch_one(database).await?.cast_unsigned())
 }
 
 /// Gives undecided comparisons more machine time.
@@ -175,18 +195,42 @@ pub struct Found {
     pub cell: CellColumns,
     pub params: Json<Point>,
     pub finding: Json<Finding>,
-    pub next_look_ns: Option<i64>,
     pub machine_id: Option<i64>,
-    pub blocks: Option<Json<Samples>>,
+    pub blocks: Option<Vec<u8>>,
 }
 
 /// The comparisons that have a finding, by target, kernel and variant.
 pub async fn found(database: &mut PgConnection, sweep: i64, with_samples: bool) -> Result<Vec<Found>> {
     let query = sqlx::query_as(
-        "SELECT comparisons.id, builds.target, kernel, variant, params, finding, next_look_ns, comparisons.machine_id,
+        "SELECT comparisons.id, builds.target, kernel, variant, params, finding, comparisons.machine_id,
                 (SELECT blocks FROM samples WHERE $2 AND comparison_id = comparisons.id) AS blocks
          FROM comparisons JOIN builds ON builds.id = build_id
          WHERE comparisons.sweep_id = $1 AND finding IS NOT NULL ORDER BY build_id, comparisons.id",
     );
     Ok(query.bind(sweep).bind(with_samples).fetch_all(database).await?)
+}
+
+/// As much of a result as the next phase depends on.
+#[derive(sqlx::FromRow)]
+pub struct Standing {
+    pub id: i64,
+    #[sqlx(flatten)]
+    pub cell: CellColumns,
+    /// Only of a kernel that is searched.
+    pub params: Option<Json<Point>>,
+    #[sqlx(try_from = "String")]
+    pub verdict: Verdict,
+    pub spent_ns: Option<i64>,
+    pub rounds: Option<i64>,
+    pub next_look_ns: Option<i64>,
+}
+
+pub async fn standings(database: &mut PgConnection, sweep: i64, searched: &[i32]) -> Result<Vec<Standing>> {
+    let query = sqlx::query_as(
+        "SELECT comparisons.id, builds.target, kernel, variant, CASE WHEN kernel = ANY($2) THEN params END AS params,
+                verdict, spent_ns, rounds, next_look_ns
+         FROM comparisons JOIN builds ON builds.id = build_id
+         WHERE comparisons.sweep_id = $1 AND verdict IS NOT NULL ORDER BY build_id, comparisons.id",
+    );
+    Ok(query.bind(sweep).bind(searched).fetch_all(database).await?)
 }

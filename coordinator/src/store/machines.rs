@@ -5,41 +5,14 @@ use payoff_proto::{artifact, document};
 use sqlx::PgPool;
 use sqlx::types::Json;
 
-use crate::queue::{machine_ability, session_ability};
-
-/// Returns the agent's id.
-pub async fn register(
-    pool: &PgPool,
-    session: &str,
-    machine: &Machine,
-    mut abilities: Vec<String>,
-) -> Result<i64> {
+/// Returns the machine's id, which is new if anything about the machine is.
+pub async fn record(pool: &PgPool, machine: &Machine) -> Result<i64> {
     let description = document::encode(machine);
-    let machine_id: i64 = sqlx::query_scalar(
+    let query = sqlx::query_scalar(
         "INSERT INTO machines (fingerprint, description) VALUES ($1, $2::json)
          ON CONFLICT (fingerprint) DO UPDATE SET fingerprint = excluded.fingerprint RETURNING id",
-    )
-    .bind(artifact::hash(description.as_bytes()))
-    .bind(description)
-    .fetch_one(pool)
-    .await?;
-    // What may be measured follows from the machine, whatever the agent claims.
-    abilities
-        .retain(|ability| !["measure:", "session:", "machine:"].iter().any(|kind| ability.starts_with(kind)));
-    abilities.extend(machine.measuring_abilities());
-    abilities.extend([session_ability(session), machine_ability(machine_id)]);
-    let agent = sqlx::query_scalar(
-        "INSERT INTO agents (session, machine_id, abilities) VALUES ($1, $2, $3)
-         ON CONFLICT (session) DO UPDATE SET last_seen = now() RETURNING id",
     );
-    Ok(agent.bind(session).bind(machine_id).bind(abilities).fetch_one(pool).await?)
-}
-
-pub async fn abilities(pool: &PgPool, agent: i64) -> Result<Option<Vec<String>>> {
-    Ok(sqlx::query_scalar("SELECT abilities FROM agents WHERE id = $1")
-        .bind(agent)
-        .fetch_optional(pool)
-        .await?)
+    Ok(query.bind(artifact::hash(description.as_bytes())).bind(description).fetch_one(pool).await?)
 }
 
 pub async fn record_calibration(pool: &PgPool, machine: i64, calibration: &Calibration) -> Result<()> {

@@ -1,9 +1,11 @@
 //! The SQL for each table.
 
+pub mod agents;
 pub mod artifacts;
 pub mod builds;
 pub mod comparisons;
 pub mod machines;
+pub mod tokens;
 
 use payoff_model::plan::Cell;
 

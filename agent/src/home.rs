@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use payoff_agent::cache::Cache;
+
+use crate::cache::Cache;
 
 /// An environment variable, unless it is unset or empty.
 pub fn setting(name: &str) -> Option<String> {

@@ -1,11 +1,17 @@
 //! The command line's grammar.
 
+pub mod farm;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use payoff_model::plan::Options;
 use payoff_passes::Transform;
+
+use self::farm::{
+    AgentsArgs, ChangeArgs, ExecutableArgs, GcArgs, ServeArgs, Source, SubmitArgs, TokenCommand, WatchArgs,
+};
 
 /// Tells when a compiler transform pays off, and on which cores.
 #[derive(Parser)]
@@ -18,7 +24,9 @@ pub struct Cli {
 const ENVIRONMENT: &str = "\
 Environment:
   PAYOFF_HOME   the folder for the private database and the caches [default: ~/.local/share/payoff]
-  DATABASE_URL  a Postgres to use in place of the private one";
+  DATABASE_URL  a Postgres to use in place of the private one
+  PAYOFF_URL    a farm's coordinator
+  PAYOFF_TOKEN  the token for it";
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -41,6 +49,29 @@ pub enum Command {
     Studies(StudiesArgs),
     /// Build the pass plugin, and print the flags that load it into plain clang or opt
     Plugin(PluginArgs),
+    /// Send a sweep to the farm, and print its id
+    Submit(SubmitArgs),
+    /// Wait for a sweep to end, and print its results
+    Watch(WatchArgs),
+    /// Stop a sweep, and keep its results so far
+    Cancel(ChangeArgs),
+    /// Take up again what failed in a sweep, or was cancelled
+    Retry(ChangeArgs),
+    /// List the farm's agents, or drain one
+    Agents(AgentsArgs),
+    /// Fetch an executable that an agent ran, and print its path
+    Executable(ExecutableArgs),
+    /// Be a farm's coordinator
+    Serve(ServeArgs),
+    /// Make, list and revoke a farm's tokens, where its database is
+    #[command(subcommand)]
+    Token(TokenCommand),
+    /// Free space in the build cache and the database
+    Gc(GcArgs),
+    /// Write the whole database to a file, while it is in use or not
+    Backup { file: PathBuf },
+    /// Read a backup into a new database
+    Restore { file: PathBuf },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
@@ -140,6 +171,8 @@ pub struct ShowArgs {
     /// The build's target, if the sweep has several
     #[arg(long, requires = "artifact")]
     pub target: Option<String>,
+    #[command(flatten)]
+    pub source: Source,
 }
 
 #[derive(Args)]
@@ -148,6 +181,8 @@ pub struct ListArgs {
     pub limit: u32,
     #[arg(long, value_enum, ignore_case = true, default_value = "table")]
     pub format: Format,
+    #[command(flatten)]
+    pub source: Source,
 }
 
 #[derive(Args)]

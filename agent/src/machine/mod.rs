@@ -1,0 +1,98 @@
+//! Describes this machine.
+
+mod cores;
+mod cpuinfo;
+pub mod lock;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use payoff_model::machine::Machine;
+use payoff_model::sweep::Arch;
+
+pub use self::cores::{Core, allowed_cpus};
+use self::cpuinfo::{CpuInfo, Identity};
+
+/// The core's name where `/proc/cpuinfo` describes another architecture.
+pub const UNDER_QEMU_USER: &str = "emulated";
+
+pub fn host_arch() -> Result<Arch> {
+    Arch::try_from(std::env::consts::ARCH.to_owned()).map_err(|message| anyhow!(message))
+}
+
+fn read_line(path: impl AsRef<Path>) -> Option<String> {
+    Some(fs::read_to_string(path).ok()?.replace('\0', " ").trim().to_owned())
+}
+
+fn cpuinfo_text() -> Result<String> {
+    fs::read_to_string("/proc/cpuinfo").context("cannot read /proc/cpuinfo")
+}
+
+fn vector_bits(arch: Arch) -> Option<u32> {
+    const PR_SVE_GET_VL: i32 = 51;
+    match arch {
+        Arch::X86_64 => None,
+        // SAFETY: the call takes no pointer, and fails where there is no SVE.
+        Arch::Aarch64 => {
+            u32::try_from(unsafe { libc::prctl(PR_SVE_GET_VL) }).ok().map(|bytes| (bytes & 0xffff) * 8)
+        }
+        Arch::Riscv64 => riscv_vector_bits(),
+    }
+}
+
+#[cfg(target_arch = "riscv64")]
+fn riscv_vector_bits() -> Option<u32> {
+    // SAFETY: `vlenb` (0xc22) is readable whenever the kernel reports the V extension.
+    unsafe {
+        (libc::getauxval(libc::AT_HWCAP) & 1 << (b'V' - b'A') != 0).then(|| {
+            let bytes: u32;
+            std::arch::asm!("csrr {}, 0xc22", out(reg) bytes);
+            bytes * 8
+        })
+    }
+}
+
+#[cfg(not(target_arch = "riscv64"))]
+fn riscv_vector_bits() -> Option<u32> {
+    None
+}
+
+/// QEMU's processor names itself; its Arm and RISC-V boards are emulated unless they say KVM.
+fn is_system_emulator() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if std::arch::x86_64::__cpuid(0x4000_0000).ebx.to_le_bytes() == *b"TCGT" {
+        return true;
+    }
+    let product = read_line("/sys/class/dmi/id/product_name").unwrap_or_default();
+    let board = read_line("/sys/firmware/devicetree/base/compatible").unwrap_or_default();
+    let is_qemu_board = board.contains("linux,dummy-virt") || board.contains("riscv-virtio");
+    product == "QEMU Virtual Machine" || is_qemu_board && !product.contains("KVM")
+}
+
+pub fn describe(core: Core) -> Result<Machine> {
+    let (arch, text) = (host_arch()?, cpuinfo_text()?);
+    let info = CpuInfo::of(&text, core.cpu);
+    let identity = info.identity(arch);
+    let foreign_kernel = read_line("/proc/sys/kernel/arch").is_some_and(|kernel| kernel != arch.as_str());
+    let emulated = identity.is_none() || info.is_software() || foreign_kernel || is_system_emulator();
+    let Identity { mut name, mut llvm_name, features } =
+        identity.unwrap_or(Identity { name: UNDER_QEMU_USER.into(), llvm_name: None, features: Vec::new() });
+    if core.is_atom {
+        (name, llvm_name) = (format!("{name}, E-core"), Some("gracemont"));
+    }
+    let system = nix::sys::utsname::uname()?;
+    Ok(Machine {
+        hostname: system.nodename().display().to_string(),
+        arch,
+        core: name,
+        llvm_name: llvm_name.map(str::to_owned),
+        board: read_line("/sys/firmware/devicetree/base/model"),
+        features,
+        vector_bits: vector_bits(arch),
+        cpus: text.lines().filter(|line| line.starts_with("processor")).count(),
+        kernel: system.release().display().to_string(),
+        governor: read_line(format!("/sys/devices/system/cpu/cpu{}/cpufreq/scaling_governor", core.cpu)),
+        emulated,
+    })
+}

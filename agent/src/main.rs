@@ -1,0 +1,199 @@
+//! The `payoff-agent` command.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use bytesize::ByteSize;
+use clap::{Parser, Subcommand};
+use payoff_agent::cache::Cache;
+use payoff_agent::home;
+use payoff_agent::machine::{self, Core};
+use payoff_agent::sandbox::{self, Limits, Sandbox};
+use payoff_agent::service::{self, LogFormat, StopSignals};
+use payoff_agent::task::{Task, Workshop};
+use payoff_agent::trim::DEFAULT_CACHE_SIZE;
+use payoff_agent::worker::station::{Performer, Station, Upkeep};
+use payoff_agent::worker::{Slots, Worker, delivery, survey_tools};
+use payoff_model::fleet::{Profile, Tools};
+use payoff_model::text::check_name;
+use payoff_proto::connection::Connection;
+use payoff_proto::remote::Remote;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+const NO_SANDBOX: &str =
+    "there is no sandbox for jobs (--no-sandbox runs them with all of this user's rights)";
+
+/// Joins a payoff farm, and builds, measures and counts for it.
+#[derive(Parser)]
+#[command(
+    name = "payoff-agent",
+    version,
+    args_conflicts_with_subcommands = true,
+    disable_help_subcommand = true
+)]
+#[allow(clippy::struct_excessive_bools, reason = "these are flags")]
+struct Args {
+    /// Its name in `payoff agents`, and one of its labels [default: the host's name]
+    #[arg(long, value_parser = name)]
+    name: Option<String>,
+    /// A word that targets can select it by (repeatable, or with commas)
+    #[arg(long = "label", env = "PAYOFF_LABELS", value_name = "WORD", value_delimiter = ',', value_parser = name)]
+    labels: Vec<String>,
+    /// The core to measure on; one for each core type on a hybrid machine [default: isolated ones, or the last]
+    #[arg(long = "cpu", value_name = "N", value_delimiter = ',')]
+    cpus: Vec<usize>,
+    /// Builds and emulations at once [default: one for each core]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..=256))]
+    slots: Option<u16>,
+    /// Take no builds, even with a compiler
+    #[arg(long)]
+    no_build: bool,
+    /// Take no measurements, as suits a machine that others use too
+    #[arg(long)]
+    no_measure: bool,
+    /// This machine is an emulator of a kind that payoff does not recognise
+    #[arg(long)]
+    emulated: bool,
+    /// Leave after this long without a job, such as 5m
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    idle_exit: Option<Duration>,
+    /// The most that its cache may hold
+    #[arg(long, value_name = "SIZE", default_value_t = DEFAULT_CACHE_SIZE)]
+    cache_size: ByteSize,
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    log_format: LogFormat,
+    /// Print what it would tell the coordinator, as JSON, and exit
+    #[arg(long)]
+    describe: bool,
+    /// Run submitters' code with all of this user's rights
+    #[arg(long, help_heading = "Sandbox", conflicts_with_all = ["exposed", "job_memory", "job_time"])]
+    no_sandbox: bool,
+    /// A folder that jobs may read beside /usr, such as an LLVM under /opt (repeatable)
+    #[arg(long = "expose", value_name = "FOLDER", help_heading = "Sandbox")]
+    exposed: Vec<PathBuf>,
+    /// Memory for all of one build's or comparison's processes
+    #[arg(long, value_name = "SIZE", default_value = "8GiB", help_heading = "Sandbox")]
+    job_memory: ByteSize,
+    /// Time for one build or comparison
+    #[arg(long, value_name = "TIME", default_value = "30m", value_parser = humantime::parse_duration, help_heading = "Sandbox")]
+    job_time: Duration,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(subcommand)]
+    inner: Option<Inner>,
+}
+
+#[derive(Subcommand)]
+enum Inner {
+    #[command(hide = true)]
+    Perform,
+}
+
+fn name(text: &str) -> Result<String, String> {
+    check_name(text).map(|()| text.trim().to_owned())
+}
+
+fn station(args: &Args) -> Result<Arc<Station>> {
+    let folder = home::folder()?.join("agent");
+    let (cache, spool) = (Cache::open(&folder.join("cache"))?, folder.join("spool"));
+    std::fs::create_dir_all(&spool)?;
+    let performer = if args.no_sandbox {
+        Performer::InProcess(Workshop::new(cache.clone(), false))
+    } else {
+        let secrets = [Some(folder), args.remote.token_file.clone(), std::env::home_dir()];
+        let limits = Limits { memory: args.job_memory, time: args.job_time };
+        let secrets = Vec::from_iter(secrets.into_iter().flatten());
+        Performer::Sandboxed(Sandbox::new(&args.exposed, &secrets, limits).context(NO_SANDBOX)?)
+    };
+    Ok(Station::new(cache, performer, Some(Upkeep { cache_bytes: args.cache_size.0, spool })))
+}
+
+/// One for each type of core. Surveying goes through the sandbox, and so proves that it works.
+async fn profiles(args: &Args, station: &Arc<Station>) -> Result<Vec<(Core, Profile)>> {
+    let mut profiles = Vec::new();
+    for core in Core::of_each_type(&args.cpus)? {
+        let counters =
+            station.perform(Task::SurveyCounters(core), Vec::new(), String::new(), CancellationToken::new());
+        let counters = counters.await.context(NO_SANDBOX)?.document()?;
+        let mut machine = machine::describe(core)?;
+        machine.emulated |= args.emulated;
+        let name = args.name.clone().unwrap_or_else(|| machine.hostname.clone());
+        let labels = args.labels.iter().cloned().chain([name.clone()]).collect();
+        // Under a user-mode emulator, the tools on PATH are another machine's.
+        let has_tools = profiles.is_empty() && machine.core != machine::UNDER_QEMU_USER;
+        let tools = if has_tools { survey_tools(station, !args.no_build).await? } else { Tools::default() };
+        profiles.push((core, Profile { name, machine, labels, measures: !args.no_measure, counters, tools }));
+    }
+    Ok(profiles)
+}
+
+async fn serve(args: &Args, station: &Arc<Station>, connection: &Connection) -> Result<()> {
+    let mut workers = JoinSet::new();
+    let joining = async {
+        if let Some(upkeep) = &station.upkeep {
+            delivery::send_spooled(&upkeep.spool, &connection.patient()).await?;
+        }
+        let mut other = args.slots.map_or(machine::allowed_cpus()?.len().min(64), usize::from);
+        for (core, profile) in profiles(args, station).await? {
+            let (name, kind) = (profile.name.clone(), profile.machine.core.clone());
+            let session = format!("{:032x}", rand::random::<u128>());
+            let worker = Worker::new(connection, station.clone(), session, profile, core);
+            worker.register().await?;
+            tracing::info!(name, core = kind, cpu = core.cpu, "joined the farm");
+            station.note_work();
+            workers.spawn(worker.work(Slots { measuring: 1, other: std::mem::replace(&mut other, 1) }));
+        }
+        anyhow::Ok(())
+    };
+    station.stopping.run_until_cancelled(joining).await.transpose()?;
+    while let Some(ended) = workers.join_next().await {
+        ended??;
+    }
+    Ok(())
+}
+
+async fn stop_when_told(
+    station: &Station,
+    idle_exit: Option<Duration>,
+    mut signals: StopSignals,
+) -> Result<()> {
+    let idle = async {
+        while idle_exit.is_none_or(|limit| station.idle_for() < limit) {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    };
+    tokio::select! {
+        () = signals.next() => tracing::info!("stopping after the work in hand; a second signal stops at once"),
+        () = idle => tracing::info!("leaving, since there is no work"),
+    }
+    station.stopping.cancel();
+    signals.next().await;
+    bail!("stopped with work in hand, which will go to another agent")
+}
+
+async fn run(args: Args) -> Result<()> {
+    if args.describe {
+        let profiles: Vec<_> =
+            profiles(&args, &station(&args)?).await?.into_iter().map(|(_, profile)| profile).collect();
+        return Ok(serde_json::to_writer_pretty(std::io::stdout(), &profiles)?);
+    }
+    let (connection, station, signals) = (args.remote.connection()?, station(&args)?, StopSignals::catch()?);
+    tokio::select! {
+        served = serve(&args, &station, &connection) => served,
+        stopped = stop_when_told(&station, args.idle_exit, signals) => stopped,
+    }
+}
+
+fn main() -> ExitCode {
+    let args = Args::parse();
+    service::start_logging("info", args.log_format);
+    let outcome = match args.inner {
+        Some(Inner::Perform) => sandbox::inside::perform(),
+        None => service::block_on(run(args)),
+    };
+    outcome.map_or_else(|error| service::fail(&error), |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,105 @@
+//! A piece of work with its files at hand. It needs no network, so it can be done in a sandbox.
+
+use std::io::Write;
+
+use anyhow::{Context, Result, bail};
+use payoff_model::build::{BuildJob, BuildOutcome};
+use payoff_model::fleet::Tools;
+use payoff_model::run::{RunJob, RunOutcome};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::cache::Cache;
+use crate::machine::Core;
+use crate::run::mca::Mca;
+use crate::run::unpack::Recent;
+use crate::run::{self, Means};
+use crate::{build, survey};
+
+/// A document and the files that go with it.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct Parcel {
+    #[prost(bytes = "vec", tag = "1")]
+    pub head: Vec<u8>,
+    #[prost(bytes = "vec", repeated, tag = "2")]
+    pub files: Vec<Vec<u8>>,
+}
+
+impl Parcel {
+    pub fn new(document: &impl Serialize, files: Vec<Vec<u8>>) -> Self {
+        Self { head: payoff_proto::document::encode(document).into_bytes(), files }
+    }
+
+    pub fn document<T: DeserializeOwned>(&self) -> Result<T> {
+        Ok(serde_json::from_slice(&self.head)?)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    /// Answers with [`Tools`].
+    SurveyTools { builds: bool },
+    /// Answers with the names of the events that can be counted.
+    SurveyCounters(Core),
+    /// Comes with the sources' archive, if it has one. Answers with a [`BuildOutcome`] and its artifacts.
+    Build(Box<BuildJob>),
+    /// Comes with both bundles, and QEMU's plugin if it needs one. Answers with a [`RunOutcome`].
+    Run(Box<RunJob>, Core),
+}
+
+pub struct Workshop {
+    cache: Cache,
+    /// The user is on this machine, and can run an executable from its cache.
+    is_users_own: bool,
+    unpacked: Recent,
+}
+
+impl Workshop {
+    pub fn new(cache: Cache, is_users_own: bool) -> Self {
+        Self { cache, is_users_own, unpacked: Recent::default() }
+    }
+
+    /// An error here is the machine's; the user's mistakes are answers.
+    pub fn perform(&self, task: &Task, files: &[Vec<u8>]) -> Result<Parcel> {
+        match task {
+            Task::SurveyTools { builds } => {
+                let building = if *builds { survey::building(&self.cache) } else { Tools::default() };
+                let tools = Tools { emulates: survey::emulated(), models: Mca::find().is_ok(), ..building };
+                Ok(Parcel::new(&tools, Vec::new()))
+            }
+            Task::SurveyCounters(core) => Ok(Parcel::new(&survey::counters(*core), Vec::new())),
+            Task::Build(job) => self.build(job, files),
+            Task::Run(job, core) => Ok(Parcel::new(&self.run(job, *core, files)?, Vec::new())),
+        }
+    }
+
+    fn build(&self, job: &BuildJob, files: &[Vec<u8>]) -> Result<Parcel> {
+        let outcome = match job.upload.as_ref().zip(files.first()) {
+            Some((upload, archive)) => build::uploaded::build(job, upload, archive, &self.cache)?,
+            None => build::build(job, &self.cache)?,
+        };
+        let BuildOutcome::Built(built) = &outcome else { return Ok(Parcel::new(&outcome, Vec::new())) };
+        let read = |hash: &String| self.cache.get(hash)?.context("an artifact vanished from the cache");
+        Ok(Parcel::new(&outcome, built.artifact_hashes().map(read).collect::<Result<_>>()?))
+    }
+
+    fn run(&self, job: &RunJob, core: Core, files: &[Vec<u8>]) -> Result<RunOutcome> {
+        let [baseline, variant, plugin @ ..] = files else { bail!("a run came without its executables") };
+        let baseline = self.unpacked.unpack(&job.baseline, baseline)?;
+        let variant = self.unpacked.unpack(&job.variant, variant)?;
+        let in_memory = |content: &Vec<u8>| {
+            let mut file = crate::command::memory_file()?;
+            file.write_all(content)?;
+            anyhow::Ok(file)
+        };
+        let plugin = plugin.first().map(in_memory).transpose()?;
+        let plugin_path = plugin.as_ref().map(crate::command::path_for_children);
+        let means = Means {
+            executables: [&baseline, &variant],
+            qemu_plugin: plugin_path.as_deref().map(std::path::Path::new),
+            core,
+            cache: self.is_users_own.then_some(&self.cache),
+        };
+        run::run(job, &means)
+    }
+}

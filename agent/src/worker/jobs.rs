@@ -1,0 +1,161 @@
+//! Does one job: fetches its files, has its tasks performed, and says what came of them.
+
+use std::fs;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use payoff_model::build::{BuildJob, BuildOutcome, Failure};
+use payoff_model::run::{Finding, RunJob, RunOutcome, Verdict};
+use payoff_proto::document;
+use payoff_proto::v1::{Completion, Job, Shortfall, job};
+use tokio::task::spawn_blocking;
+use tokio_util::sync::CancellationToken;
+use tonic::Code;
+
+use super::Worker;
+use super::delivery::Delivery;
+use super::station::Performer;
+use crate::machine::lock::MachineLock;
+use crate::run::emulator::Emulator;
+use crate::task::{Parcel, Task};
+
+/// Trouble that is not counted against the job.
+#[derive(Debug, thiserror::Error)]
+pub enum Excuse {
+    #[error("the agent is stopping")]
+    Stopping,
+    #[error("the agent's disk is full")]
+    FullDisk,
+    #[error("a compiler has changed since the agent joined, so it must join again")]
+    NewCompiler,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("artifact {0} is damaged or gone")]
+struct BadArtifact(String);
+
+pub struct Attempt<'a> {
+    pub worker: &'a Worker,
+    pub job: Job,
+    pub abort: CancellationToken,
+}
+
+impl Attempt<'_> {
+    /// The error, if any, is in the delivery too.
+    pub async fn make(&self) -> (Delivery, Option<anyhow::Error>) {
+        let completion = Completion { token: self.job.token.clone(), ..Completion::default() };
+        let mut delivery = Delivery { completion, artifacts: Vec::new() };
+        let error = self.fill(&mut delivery).await.err();
+        delivery.completion.shortfall = error.as_ref().map(|error| Shortfall {
+            reason: format!("{error:#}"),
+            // A private agent's job has nowhere else to go, and must not come back for ever.
+            blameless: self.worker.station.upkeep.is_some() && (error.is::<Excuse>() || self.is_stopping()),
+            bad_artifact: error.downcast_ref::<BadArtifact>().map(|bad| bad.0.clone()),
+        });
+        (delivery, error)
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.worker.station.stopping.is_cancelled()
+    }
+
+    async fn fill(&self, delivery: &mut Delivery) -> Result<()> {
+        match self.job.work.as_ref().context("the job is of a kind that this agent does not know")? {
+            job::Work::Build(job) => {
+                let (outcome, artifacts) = self.build(document::decode(job)?).await?;
+                (delivery.completion.built, delivery.artifacts) =
+                    (Some(document::encode(&outcome)), artifacts);
+            }
+            job::Work::Runs(jobs) => {
+                for job in document::decode::<Vec<RunJob>>(jobs)? {
+                    delivery.completion.ran.push((&self.run(job).await?).into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn fetch(&self, hash: &str) -> Result<Vec<u8>> {
+        let cache = &self.worker.station.cache;
+        if let Some(content) = cache.get(hash).ok().flatten() {
+            return Ok(content);
+        }
+        let download = self.worker.connection.download(hash);
+        let downloaded =
+            self.worker.station.stopping.run_until_cancelled(download).await.context(Excuse::Stopping)?;
+        let content = downloaded.map_err(|status| match status.code() {
+            Code::NotFound | Code::DataLoss => anyhow!(BadArtifact(hash.to_owned())),
+            _ => anyhow!("{}", status.message()),
+        })?;
+        if let Err(error) = cache.put(&content) {
+            tracing::warn!("cannot keep an artifact: {error:#}");
+        }
+        Ok(content)
+    }
+
+    async fn perform(&self, task: Task, files: Vec<Vec<u8>>) -> Result<Parcel> {
+        ensure!(!self.is_stopping() && !self.abort.is_cancelled(), Excuse::Stopping);
+        let cache_name = format!("submitter-{}", self.job.submitter);
+        self.worker.station.perform(task, files, cache_name, self.abort.clone()).await
+    }
+
+    async fn build(&self, job: BuildJob) -> Result<(BuildOutcome, Vec<Vec<u8>>)> {
+        let cache = &self.worker.station.cache;
+        ensure!(!cache.is_on_a_full_disk(), Excuse::FullDisk);
+        let mut files = Vec::new();
+        if let Some(upload) = &job.upload {
+            files.push(self.fetch(&upload.archive).await?);
+        }
+        let announced = self.worker.profile.tools.compiler(job.toolchain.as_deref());
+        let (outcome, artifacts) = match self.perform(Task::Build(Box::new(job)), files).await {
+            Ok(answer) => (answer.document()?, answer.files),
+            Err(error) => (BuildOutcome::Failed(error.downcast::<Failure>()?), Vec::new()),
+        };
+        match &outcome {
+            BuildOutcome::Built(built)
+                if announced.is_some_and(|own| own.fingerprint != built.toolchain.fingerprint) =>
+            {
+                self.worker.check_compilers().await?;
+                Err(anyhow!("the build was not made by the compiler that it names"))
+            }
+            // A linker reports a full disk as a crash, and a signal to stop may have reached the compiler too.
+            BuildOutcome::Failed(_) if cache.is_on_a_full_disk() => {
+                Err(anyhow!("the disk filled up during the build"))
+            }
+            BuildOutcome::Failed(_) if self.is_stopping() => Err(Excuse::Stopping.into()),
+            _ => Ok((outcome, artifacts)),
+        }
+    }
+
+    /// Built outside the sandbox, from this program's own source.
+    async fn qemu_plugin(&self, job: &RunJob) -> Result<Vec<u8>> {
+        let (cache, target) = (self.worker.station.cache.clone(), job.target.clone());
+        ensure!(!cache.is_on_a_full_disk(), Excuse::FullDisk);
+        let build = move || {
+            let _lock = MachineLock::shared()?;
+            Ok(fs::read(Emulator::find(&target)?.plugin(&cache)?)?)
+        };
+        spawn_blocking(build).await?
+    }
+
+    async fn run(&self, mut job: RunJob) -> Result<RunOutcome> {
+        let mut files = vec![self.fetch(&job.baseline.bundle).await?, self.fetch(&job.variant.bundle).await?];
+        if job.target.uses_qemu_user() {
+            files.push(self.qemu_plugin(&job).await?);
+        }
+        if let Performer::Sandboxed(sandbox) = &self.worker.station.performer {
+            job.allowance_ns = job.allowance_ns.min((sandbox.limits.time / 2).as_nanos() as u64);
+        }
+        let earlier = job.earlier.clone();
+        let outcome: RunOutcome = match self.perform(Task::Run(Box::new(job), self.worker.core), files).await
+        {
+            Ok(answer) => answer.document()?,
+            Err(error) => {
+                let failure = error.downcast::<Failure>()?;
+                earlier.unwrap_or_else(|| Finding::failed(failure).into())
+            }
+        };
+        // A signal to stop may have reached the kernel too.
+        ensure!(outcome.finding.verdict != Verdict::Failed || !self.is_stopping(), Excuse::Stopping);
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,168 @@
+//! The grammar of the commands that serve, use and look after a farm.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::{Args, Subcommand, ValueEnum};
+use payoff_agent::service::LogFormat;
+use payoff_agent::trim::DEFAULT_CACHE_SIZE;
+use payoff_model::fleet::{Priority, Role};
+use payoff_proto::remote::Remote;
+
+use super::{Format, OutputArgs, SweepArgs, SweepChoice, sweep_choice};
+
+/// The farm if one is named, and otherwise this machine's database.
+#[derive(Args)]
+pub struct Source {
+    #[command(flatten)]
+    pub remote: Remote,
+    /// Use this machine's database although a coordinator is named
+    #[arg(long)]
+    pub local: bool,
+}
+
+#[derive(Args)]
+pub struct ServeArgs {
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7878")]
+    pub listen: String,
+    /// The server's certificate chain, in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+    /// Its private key, in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
+    /// Serve other machines without TLS
+    #[arg(long, conflicts_with = "tls_cert")]
+    pub allow_cleartext: bool,
+    /// How long an agent may be silent before its work goes elsewhere
+    #[arg(long, value_name = "TIME", value_parser = lease, default_value = "30s")]
+    pub lease: Duration,
+    /// Work that is lost this often is set aside
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(i32).range(1..))]
+    pub attempts: i32,
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    pub log_format: LogFormat,
+}
+
+fn lease(text: &str) -> Result<Duration, String> {
+    let lease = humantime::parse_duration(text).map_err(|error| error.to_string())?;
+    let range = Duration::from_secs(1)..=Duration::from_hours(1);
+    range.contains(&lease).then_some(lease).ok_or_else(|| "a lease is from 1s to 1h".into())
+}
+
+#[derive(Subcommand)]
+pub enum TokenCommand {
+    /// Print a new token. Only its hash is kept
+    Create {
+        /// read, submit, agent or admin
+        #[arg(long)]
+        role: Role,
+        /// Whose it is. Tokens of one name have one fair share, and may cancel each other's sweeps
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// List the tokens
+    List {
+        #[arg(long, value_enum, ignore_case = true, default_value = "table")]
+        format: Format,
+    },
+    /// Revoke a token, which takes effect within a second
+    Revoke {
+        /// Its id from `payoff token list`, or the token itself
+        token: String,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum BuildPlace {
+    /// On the farm if it has the same compilers and the sources can be sent; otherwise here
+    Auto,
+    /// With this machine's compilers; only what they make is uploaded
+    Here,
+    /// With the farm's compilers of the same names, whatever this machine has
+    Farm,
+}
+
+#[derive(Args)]
+pub struct SubmitArgs {
+    #[command(flatten)]
+    pub sweep: SweepArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    /// Wait for the results, and print them as `run` does
+    #[arg(long)]
+    pub wait: bool,
+    /// low, normal or high
+    #[arg(long, default_value = "normal")]
+    pub priority: Priority,
+    /// Where to build
+    #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
+    pub build: BuildPlace,
+    #[command(flatten)]
+    pub remote: Remote,
+}
+
+#[derive(Args)]
+pub struct WatchArgs {
+    /// A sweep's id, or `latest`
+    #[arg(value_parser = sweep_choice, default_value = "latest")]
+    pub sweep: SweepChoice,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+#[derive(Args)]
+pub struct ChangeArgs {
+    /// A sweep's id, or `latest`
+    #[arg(value_parser = sweep_choice)]
+    pub sweep: SweepChoice,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum AgentAction {
+    /// Let it finish its jobs and give it no more, even after it restarts
+    Drain,
+    /// Give it work again
+    Undrain,
+}
+
+#[derive(Args)]
+pub struct AgentsArgs {
+    #[arg(value_enum, ignore_case = true, requires = "name")]
+    pub action: Option<AgentAction>,
+    /// The agent to drain or undrain
+    pub name: Option<String>,
+    #[arg(long, value_enum, ignore_case = true, default_value = "table")]
+    pub format: Format,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+#[derive(Args)]
+pub struct GcArgs {
+    /// Also drop the files of sweeps that ended this long ago, such as 90d. Their results stay
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub older_than: Option<Duration>,
+    /// What to leave of this machine's build cache
+    #[arg(long, value_name = "SIZE", default_value_t = DEFAULT_CACHE_SIZE)]
+    pub cache_size: ByteSize,
+    /// Only say what would go
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+#[derive(Args)]
+pub struct ExecutableArgs {
+    /// As a failure's `reproduce` command gives it
+    #[arg(value_name = "BUNDLE:START:SIZE")]
+    pub address: String,
+    #[command(flatten)]
+    pub source: Source,
+}

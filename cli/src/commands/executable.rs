@@ -1,0 +1,26 @@
+//! Fetches an executable that an agent ran, for a reproducer.
+
+use anyhow::{Context, Result};
+use payoff_agent::home;
+use payoff_agent::run::unpack::Unpacked;
+use payoff_model::build::Executables;
+
+use crate::args::farm::ExecutableArgs;
+
+/// The bundle as two pieces: all that comes before the executable, and the executable.
+fn parse(address: &str) -> Option<Executables> {
+    let (bundle, sizes) = address.split_once(':')?;
+    let (start, size) = sizes.split_once(':')?;
+    Some(Executables {
+        bundle: bundle.to_owned(),
+        sizes: vec![start.parse().ok()?, size.parse().ok()?],
+        placements: 1,
+    })
+}
+
+pub async fn executable(args: ExecutableArgs) -> Result<()> {
+    let pieces =
+        parse(&args.address).with_context(|| format!("`{}` is not BUNDLE:START:SIZE", args.address))?;
+    let bundle = args.source.open().await?.client.connection.download(&pieces.bundle).await?;
+    crate::print(format!("{}\n", Unpacked::new(&pieces, &bundle)?.save(1, &home::cache()?)?.display()))
+}

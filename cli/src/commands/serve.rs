@@ -1,0 +1,59 @@
+use std::net::{TcpListener, ToSocketAddrs};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use payoff_agent::service::StopSignals;
+use payoff_coordinator::server::Tls;
+use payoff_coordinator::{Coordinator, Settings};
+
+use crate::args::farm::ServeArgs;
+use crate::local;
+
+fn listen(args: &ServeArgs) -> Result<TcpListener> {
+    let addresses = args.listen.to_socket_addrs();
+    let addresses: Vec<_> = addresses
+        .with_context(|| format!("`{}` is not an address and port, such as 0.0.0.0:7878", args.listen))?
+        .collect();
+    ensure!(
+        args.tls_cert.is_some()
+            || args.allow_cleartext
+            || addresses.iter().all(|address| address.ip().is_loopback()),
+        "other machines can reach {}, and would send tokens and code in cleartext; \
+         pass --tls-cert and --tls-key, or --allow-cleartext",
+        args.listen
+    );
+    TcpListener::bind(&addresses[..]).with_context(|| format!("cannot listen on {}", args.listen))
+}
+
+pub async fn serve(args: ServeArgs) -> Result<()> {
+    // Each agent holds a socket, and the usual soft limit is 1,024.
+    let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files)?;
+    let listener = listen(&args)?;
+    let tls = match args.tls_cert.as_ref().zip(args.tls_key.as_ref()) {
+        Some((certificate, key)) => Some(Tls::load(certificate, key).await?),
+        None => None,
+    };
+    let (database, mut postgres) = local::database()?;
+    let settings = Settings { owner: None, lease: args.lease, most_attempts: args.attempts };
+    let coordinator = Coordinator::connect(database, settings).await?;
+    let mut signals = StopSignals::catch()?;
+    let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
+    tracing::info!(url, "listening");
+    let keep_postgres_up = async {
+        loop {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            match postgres.as_mut().map(|postgres| tokio::task::block_in_place(|| postgres.revive())) {
+                Some(Ok(true)) => tracing::warn!("Postgres had stopped, and was started again"),
+                Some(Err(error)) => tracing::warn!("Postgres has stopped: {error:#}"),
+                _ => {}
+            }
+        }
+    };
+    let serving = tokio::spawn(coordinator.serve(listener, tls, async move { signals.next().await }));
+    tokio::select! {
+        served = serving => served?,
+        never = keep_postgres_up => never,
+    }
+}

@@ -1,0 +1,43 @@
+//! A sweep's progress on stderr: a bar on a terminal, and anywhere, what the sweep is waiting for.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use payoff_proto::v1::Progress;
+
+pub struct ProgressDisplay {
+    bar: ProgressBar,
+    waiting: Mutex<Vec<String>>,
+}
+
+impl ProgressDisplay {
+    pub fn new(sweep: i64) -> Result<Self> {
+        let style = ProgressStyle::with_template("sweep {prefix}: {msg} {wide_bar} {pos}/{len} {elapsed}")?;
+        let bar = ProgressBar::new(0)
+            .with_style(style)
+            .with_prefix(sweep.to_string())
+            .with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(Duration::from_secs(1));
+        Ok(Self { bar, waiting: Mutex::default() })
+    }
+
+    pub fn show(&self, progress: &Progress) {
+        let (doing, done, all) = if progress.builds_done < progress.builds {
+            ("building", progress.builds_done, progress.builds)
+        } else if progress.resampling > 0 {
+            ("resampling the undecided", progress.comparisons - progress.resampling, progress.comparisons)
+        } else {
+            ("comparing", progress.comparisons_done, progress.comparisons)
+        };
+        self.bar.set_length(all);
+        self.bar.set_position(done);
+        self.bar.set_message(doing);
+        let mut said = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        for obstacle in progress.waiting.iter().filter(|obstacle| !said.contains(obstacle)) {
+            self.bar.suspend(|| eprintln!("waiting: {obstacle}"));
+        }
+        said.clone_from(&progress.waiting);
+    }
+}

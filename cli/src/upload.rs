@@ -1,0 +1,149 @@
+//! Gathers the files that a sweep is built from, for a builder that does not have them.
+//!
+//! It reads `#include` lines itself, since the submitter may have no compiler.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use payoff_model::plan::Plan;
+use payoff_model::sweep::Language;
+use payoff_proto::artifact::MOST_ARTIFACT_BYTES;
+
+const SEARCH_FLAGS: [&str; 4] = ["-I", "-iquote", "-isystem", "-idirafter"];
+
+pub struct Archive {
+    pub tar: Vec<u8>,
+    /// The plan's folder within it.
+    pub folder: PathBuf,
+}
+
+/// `a/b/../c` as `a/c`, without asking the disk: the builder has no symbolic links to follow.
+fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(tidy.pop()),
+            part => tidy.push(part),
+        }
+    }
+    tidy
+}
+
+#[derive(Default)]
+struct Gathering {
+    files: BTreeSet<PathBuf>,
+    /// Folders that a path passes through, which must exist though they may be empty.
+    folders: BTreeSet<PathBuf>,
+    scanned: BTreeSet<(PathBuf, Vec<PathBuf>)>,
+}
+
+impl Gathering {
+    fn add(&mut self, path: &Path) -> Result<PathBuf> {
+        let file = tidy(path);
+        let is_same = fs::canonicalize(&file).ok() == Some(fs::canonicalize(path)?);
+        ensure!(is_same, "{} goes up from a symbolic link", path.display());
+        self.folders
+            .extend(path.ancestors().filter(|step| step.ends_with("..")).filter_map(Path::parent).map(tidy));
+        self.files.insert(file.clone());
+        Ok(file)
+    }
+
+    /// Adds a source, and whatever it includes under any condition. A header that is not found is the system's.
+    fn scan(&mut self, path: &Path, search: &[PathBuf]) -> Result<()> {
+        let file = self.add(path)?;
+        if !self.scanned.insert((file.clone(), search.to_vec())) || Language::of(&file) == Some(Language::Ir)
+        {
+            return Ok(());
+        }
+        for (index, line) in String::from_utf8_lossy(&fs::read(&file)?).lines().enumerate() {
+            let unknowable =
+                || format!("{}:{} names a file that only a compiler could find", file.display(), index + 1);
+            ensure!(!line.contains(".incbin") && !line.contains(".include "), unknowable());
+            let directive =
+                line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix('#').map(str::trim_start);
+            let keywords = ["include_next", "include", "import", "embed"];
+            let operand = keywords.iter().find_map(|keyword| directive?.strip_prefix(keyword));
+            let Some(operand) =
+                operand.map(str::trim_start).or_else(|| Some(line.split_once("__has_include(")?.1))
+            else {
+                continue;
+            };
+            let name = operand.strip_prefix(['"', '<']).and_then(|rest| rest.split_once(['"', '>']));
+            let name = name
+                .map(|(name, _)| Path::new(name))
+                .filter(|name| name.is_relative())
+                .with_context(unknowable)?;
+            let beside = file.parent().filter(|_| operand.starts_with('"'));
+            for header in
+                beside.into_iter().chain(search.iter().map(PathBuf::as_path)).map(|folder| folder.join(name))
+            {
+                if header.is_file() {
+                    self.scan(&header, search)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn compilation(&mut self, folder: &Path, source: &Path, flags: &[String]) -> Result<()> {
+        ensure!(source.is_relative(), "{} is an absolute path", source.display());
+        let (mut search, mut named) = (Vec::new(), Vec::new());
+        for (index, flag) in flags.iter().enumerate() {
+            let after_flag = index > 0 && SEARCH_FLAGS.contains(&flags[index - 1].as_str());
+            let searched = SEARCH_FLAGS
+                .iter()
+                .find_map(|prefix| flag.strip_prefix(prefix))
+                .or(after_flag.then_some(flag));
+            let paths = searched.map_or_else(
+                || flag.trim_start_matches("-L").split(['=', ',', '@']).collect(),
+                |path| vec![path],
+            );
+            if flag == "-L" || flag.starts_with("-L") && flag.len() > 2 || flag.starts_with('@') {
+                bail!("the flag {flag} names files of this machine");
+            }
+            for piece in paths.into_iter().filter(|piece| !piece.is_empty() && folder.join(piece).exists()) {
+                let path = folder.join(piece);
+                ensure!(Path::new(piece).is_relative(), "the flag {flag} names a path of this machine");
+                if searched.is_some() {
+                    search.push(path);
+                } else if path.is_file() {
+                    named.push(path);
+                } else {
+                    ensure!(
+                        flag.starts_with("-D") || !piece.contains('/'),
+                        "the flag {flag} names a folder of this machine"
+                    );
+                }
+            }
+        }
+        named.iter().chain([&folder.join(source)]).try_for_each(|file| self.scan(file, &search))
+    }
+}
+
+/// An error says why the sweep cannot be built elsewhere.
+pub fn gather(plan: &Plan) -> Result<Archive> {
+    let mut gathering = Gathering { folders: [plan.folder.clone()].into(), ..Gathering::default() };
+    for job in plan.sweep.cells().into_iter().map(|cell| plan.build_job(cell)) {
+        for (source, own) in [(&job.source, &job.flags), (&job.driver, &job.driver_flags)] {
+            gathering.compilation(&plan.folder, source, &[&job.target.flags[..], own].concat())?;
+        }
+    }
+    let Gathering { files, folders, .. } = gathering;
+    let holds_all = |root: &&Path| files.iter().chain(&folders).all(|path| path.starts_with(root));
+    let root = plan.folder.ancestors().find(holds_all).context("the files share no folder")?;
+    let mut archive = tar::Builder::new(Vec::new());
+    archive.mode(tar::HeaderMode::Deterministic);
+    let mut bytes = 0;
+    for path in folders.iter().chain(&files).filter(|path| *path != root) {
+        bytes += fs::metadata(path)?.len();
+        ensure!(
+            bytes < MOST_ARTIFACT_BYTES as u64,
+            "the sources are larger than {} MiB",
+            MOST_ARTIFACT_BYTES >> 20
+        );
+        archive.append_path_with_name(path, path.strip_prefix(root)?)?;
+    }
+    Ok(Archive { tar: archive.into_inner()?, folder: plan.folder.strip_prefix(root)?.to_owned() })
+}

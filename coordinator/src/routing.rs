@@ -1,0 +1,127 @@
+//! Decides which agents may do a sweep's work, and says why when none may.
+//!
+//! A sweep is bound to one kind of builder, and each target on hardware to one kind of core, so that
+//! no table or mean mixes unlike compilers or cores.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use payoff_model::fleet::{builder_ability, core_ability, why_no_builder, why_no_runner};
+use payoff_model::machine::Machine;
+use payoff_model::plan::Plan;
+use serde::{Deserialize, Serialize};
+
+use crate::fleet::{Fleet, covers};
+use crate::queue::session_ability;
+use crate::store::agents::Member;
+use crate::sweeps::Running;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Bindings {
+    build_kind: Option<String>,
+    /// By the target's index: the first machine of its kind.
+    pub cores: BTreeMap<usize, Machine>,
+}
+
+pub struct Routing<'a> {
+    pub sweep: &'a Running,
+    pub plan: &'a Plan,
+    pub fleet: &'a Fleet,
+}
+
+/// The first member of the kind that has the most. On a tie, the kind that joined first.
+fn commonest<'a>(
+    members: impl Iterator<Item = &'a Member>,
+    kind: fn(&Member) -> String,
+) -> Option<&'a Member> {
+    let mut kinds: IndexMap<String, (usize, &Member)> = IndexMap::new();
+    for member in members {
+        kinds.entry(kind(member)).or_insert((0, member)).0 += 1;
+    }
+    kinds.into_values().min_by_key(|(count, _)| Reverse(*count)).map(|(_, first)| first)
+}
+
+impl Routing<'_> {
+    fn members(&self) -> impl Iterator<Item = &Member> {
+        let serves =
+            |member: &&Member| self.sweep.owner.as_ref().map_or(member.shared, |own| member.session == *own);
+        self.fleet.iter().map(|member| &**member).filter(serves)
+    }
+
+    fn if_covered(&self, needs: Vec<String>) -> Option<Vec<String>> {
+        self.members().any(|member| covers(&member.abilities, &needs)).then_some(needs)
+    }
+
+    /// The bindings with whatever can now be chosen, if that is anything.
+    pub fn bind(&self) -> Option<Bindings> {
+        let mut bindings = self.sweep.bindings.0.clone();
+        let before = (bindings.build_kind.is_some(), bindings.cores.len());
+        if self.sweep.builder.is_none() && bindings.build_kind.is_none() {
+            let able = self.members().filter(|member| member.profile.tools.lacks(self.plan).is_empty());
+            let kind = |member: &Member| member.profile.tools.build_kind.clone();
+            bindings.build_kind = commonest(able, kind).map(kind);
+        }
+        for (index, target) in self.plan.sweep.targets.iter().enumerate() {
+            if target.uses_qemu_user() || bindings.cores.contains_key(&index) {
+                continue;
+            }
+            let needs = target.needs();
+            let able = self.members().filter(|member| {
+                covers(&member.abilities, &needs) && member.profile.lacks(target).is_empty()
+            });
+            let chosen = commonest(able, |member| member.profile.machine.core_kind());
+            bindings.cores.extend(chosen.map(|member| (index, member.profile.machine.clone())));
+        }
+        (before != (bindings.build_kind.is_some(), bindings.cores.len())).then_some(bindings)
+    }
+
+    /// None if no agent could take a build.
+    pub fn build_needs(&self) -> Option<Vec<String>> {
+        match &self.sweep.builder {
+            Some(session) => Some(vec![session_ability(session)]),
+            None => self.if_covered(vec![builder_ability(self.sweep.bindings.build_kind.as_ref()?)]),
+        }
+    }
+
+    /// A build for `native` waits until its core is chosen.
+    pub fn can_build_for(&self, target: usize) -> bool {
+        let sweep = &self.plan.sweep;
+        self.sweep.bindings.cores.contains_key(&target) || !sweep.builds_for_native(&sweep.targets[target])
+    }
+
+    /// None if no agent could take a run.
+    pub fn run_needs(&self, target: usize) -> Option<Vec<String>> {
+        let description = &self.plan.sweep.targets[target];
+        let mut needs = description.needs();
+        if !description.uses_qemu_user() {
+            needs.push(core_ability(self.sweep.bindings.cores.get(&target)?));
+        }
+        self.if_covered(needs)
+    }
+
+    pub fn build_obstacle(&self) -> Option<String> {
+        let builders = || self.members().map(|member| &member.profile.tools);
+        match &self.sweep.bindings.build_kind {
+            _ if self.build_needs().is_some() => None,
+            Some(_) => Some("builds: no builder has the compilers that this sweep began with".to_owned()),
+            None if builders().any(|tools| tools.lacks(self.plan).is_empty()) => None,
+            None => Some(format!("builds: {}", why_no_builder(self.plan, builders()))),
+        }
+    }
+
+    pub fn run_obstacle(&self, index: usize) -> Option<String> {
+        let target = &self.plan.sweep.targets[index];
+        let profiles = || self.members().map(|member| &member.profile.0);
+        let why = match self.sweep.bindings.cores.get(&index) {
+            _ if self.run_needs(index).is_some() => return None,
+            _ if !profiles().any(|profile| profile.lacks(target).is_empty()) => {
+                why_no_runner(target, profiles())
+            }
+            Some(machine) => format!("it began on {}, and no agent has that core now", machine.core),
+            None => return None,
+        };
+        Some(format!("target `{}`: {why}", target.name))
+    }
+}
