@@ -102,10 +102,10 @@ pub fn serve(project: &Project, listen: &str, flags: &[&str]) -> (Daemon, String
 
 /// Runs SQL on the private Postgres of a home folder.
 pub fn sql(home: &Path, statement: &str) -> Ran {
-    let mut psql = Command::new(require("psql"));
-    psql.current_dir(home.join("postgres")).args([
+    let (mut psql, folder) = (Command::new(require("psql")), File::open(home.join("postgres")).unwrap());
+    psql.args([
         "-h",
-        "/proc/self/cwd",
+        &payoff_agent::command::path_for_children(&folder),
         "-U",
         "payoff",
         "-XAtq",
