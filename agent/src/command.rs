@@ -16,7 +16,7 @@ use nix::sys::resource::{Resource, UsageWho, getrusage, setrlimit};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use payoff_model::build::Failure;
-use payoff_model::text::diagnostic;
+use payoff_model::text::{diagnostic, shell_line};
 
 const TIME_LIMIT: Duration = Duration::from_mins(5);
 const MEMORY_LIMIT: u64 = 8 << 30;
@@ -32,17 +32,6 @@ pub struct Output {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub cpu_time: Duration,
-}
-
-/// Words as a shell would need them typed.
-pub fn shell_line<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=+./,:@".contains(c);
-    // shlex alone would quote every `-march=native`.
-    let quote = |word: &'a String| {
-        let plain = !word.is_empty() && word.chars().all(is_plain);
-        if plain { word.into() } else { shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default() }
-    };
-    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
 }
 
 pub fn memory_file() -> Result<File> {

@@ -2,9 +2,9 @@
 //!
 //! The agents run nothing and answer at once, with a result of a real one's size. The database is a throwaway.
 
-use std::io::{BufRead, BufReader};
+mod support;
+
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -23,6 +23,8 @@ use payoff_proto::v1::{ClaimRequest, Completion, HeartbeatRequest, Outcome, Regi
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use self::support::{Server, payoff, stdout};
+
 const AGENTS: usize = 1000;
 const COMPARISONS: usize = 100_000;
 /// Sweeps this small are not batched, so each of their comparisons is a job.
@@ -31,24 +33,7 @@ const STARTER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/starter"
 
 struct Farm<'a> {
     folder: &'a Path,
-    server: Child,
-    url: String,
-}
-
-fn payoff(folder: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_payoff"));
-    command
-        .current_dir(folder)
-        .env("PAYOFF_HOME", "home")
-        .env_remove("DATABASE_URL")
-        .env_remove("PAYOFF_URL");
-    command
-}
-
-fn stdout(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.output()?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Ok(output.stdout)
+    server: Server,
 }
 
 impl<'a> Farm<'a> {
@@ -59,21 +44,12 @@ impl<'a> Farm<'a> {
                 stdout(payoff(folder).args(["token", "create", "--role", role]))?,
             )?;
         }
-        let flags = ["serve", "--listen", "127.0.0.1:0", "--log-format", "json"];
-        let mut server = payoff(folder).args(flags).stderr(Stdio::piped()).spawn()?;
-        let mut log = BufReader::new(server.stderr.take().context("no pipe")?).lines();
-        let first: Value = serde_json::from_str(&log.next().context("the coordinator did not start")??)?;
-        std::thread::spawn(|| {
-            log.map_while(Result::ok)
-                .filter(|line| !line.contains("INFO"))
-                .for_each(|line| eprintln!("{line}"));
-        });
-        Ok(Self { folder, server, url: first["url"].as_str().context("no URL")?.to_owned() })
+        Ok(Self { folder, server: Server::start(folder)? })
     }
 
     fn connection(&self) -> Result<Connection> {
         Remote {
-            url: Some(self.url.clone()),
+            url: Some(self.server.url.clone()),
             token_file: Some(self.folder.join("agent")),
             ..Remote::default()
         }
@@ -81,7 +57,7 @@ impl<'a> Farm<'a> {
     }
 
     fn client(&self, args: &[&str]) -> Result<Vec<u8>> {
-        stdout(payoff(self.folder).args(args).args(["--url", &self.url, "--token-file", "submit"]))
+        stdout(payoff(self.folder).args(args).args(["--url", &self.server.url, "--token-file", "submit"]))
     }
 
     fn submit(&self, arch: Arch, comparisons: usize) -> Result<()> {
@@ -118,15 +94,8 @@ impl<'a> Farm<'a> {
     }
 
     fn peak_mib(&self) -> Option<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.id())).ok()?;
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.process.id())).ok()?;
         Some(status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
-    }
-}
-
-impl Drop for Farm<'_> {
-    fn drop(&mut self) {
-        let _ = nix::sys::signal::kill(payoff_agent::command::pid(&self.server), nix::sys::signal::SIGTERM);
-        let _ = self.server.wait();
     }
 }
 

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use payoff_model::fleet::{AgentRecord, Priority};
+use payoff_model::history::Regression;
 use payoff_model::machine::Calibration;
 use payoff_model::plan::Plan;
 use payoff_model::report::{Report, State};
@@ -9,8 +10,8 @@ use payoff_proto::connection::Connection;
 use payoff_proto::v1::farm_client::FarmClient;
 use payoff_proto::v1::sweeps_client::SweepsClient;
 use payoff_proto::v1::{
-    CalibrationRecord, DrainRequest, Empty, Garbage, GarbageRequest, ListRequest, Progress, ReportRequest,
-    SubmitRequest, SweepId, SweepSummary,
+    CalibrationRecord, DrainRequest, Empty, Garbage, GarbageRequest, ListRequest, Progress,
+    RegressionRequest, ReportRequest, SubmitRequest, SweepId, SweepSummary, TriageRequest,
 };
 use payoff_proto::{artifact, document};
 use tonic::Status;
@@ -101,6 +102,22 @@ impl Client {
         self.connection
             .call(|wire| async { SweepsClient::new(wire).record_calibration(record.clone()).await })
             .await?;
+        Ok(())
+    }
+
+    pub async fn regressions(&self, request: RegressionRequest) -> Result<Vec<Regression>> {
+        let fetch = |wire| async {
+            artifact::join(
+                SweepsClient::new(wire).list_regressions(request.clone()).await?.into_inner(),
+                usize::MAX,
+            )
+            .await
+        };
+        Ok(document::decode(self.connection.persist(fetch).await?)?)
+    }
+
+    pub async fn triage(&self, request: TriageRequest) -> Result<()> {
+        self.connection.call(|wire| async { SweepsClient::new(wire).triage(request.clone()).await }).await?;
         Ok(())
     }
 

@@ -44,6 +44,8 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Gc(args) => commands::gc::gc(args).await?,
         Command::Backup { file } => commands::backup::backup(&file)?,
         Command::Restore { file } => commands::backup::restore(&file).await?,
+        Command::Report(args) => commands::report::report(args).await?,
+        Command::Regressions(args) => commands::regressions::regressions(args).await?,
         Command::Show(args) => commands::show::show(args).await?,
         Command::List(args) => commands::list::list(args).await?,
         Command::Init { folder } => commands::init::init(&folder)?,

@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use payoff_agent::machine::host_arch;
 use payoff_agent::run::mca::Mca;
 use payoff_agent::toolchain;
@@ -13,7 +13,6 @@ use payoff_model::fleet::Profile;
 use payoff_model::plan::Plan;
 use payoff_model::sweep::{Evidence, Sweep, Target};
 use payoff_model::sweep_file::{self, MOST_FILE_BYTES, Mistake, Problem};
-use payoff_model::text::unknown;
 
 use crate::args::SweepArgs;
 use crate::commands::studies;
@@ -22,8 +21,8 @@ pub struct SweepInput {
     pub plan: Plan,
     path: PathBuf,
     text: String,
-    /// Each target's place in the file, since `--target` may have left some out.
-    target_places: Vec<usize>,
+    /// As the file has it, before any flag narrowed it.
+    whole: Sweep,
 }
 
 fn read(path: &Path) -> Result<String> {
@@ -45,24 +44,22 @@ fn point_at(path: &Path, text: &str, Mistake { message, span }: Mistake) -> anyh
     anyhow!(renderer.render(&[Level::ERROR.no_name().primary_title(&message).element(snippet)]))
 }
 
-/// Keeps the named targets, and returns their places.
-fn select_targets(sweep: &mut Sweep, wanted: &[String]) -> Result<Vec<usize>> {
-    let names: Vec<_> = sweep.targets.iter().map(|target| target.name.as_str()).collect();
-    if let Some(stranger) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
-        bail!(unknown("target", stranger, &names));
+fn narrow(sweep: &mut Sweep, args: &SweepArgs) -> Result<(), String> {
+    sweep.set_toolchains(&args.toolchains)?;
+    sweep.keep_variants(&args.variants)?;
+    sweep.keep_targets(&args.targets)?;
+    sweep.keep_kernels(&args.kernels)?;
+    sweep.set_params(&args.params)?;
+    sweep.series = args.series.clone().or(sweep.series.take());
+    sweep.revision = args.revision.clone().or(sweep.revision.take());
+    // A file may name its series, and leave the revision to the job that tracks it.
+    if sweep.revision.is_none() && args.series.is_none() {
+        sweep.series = None;
     }
-    let is_kept = |name: &String| wanted.is_empty() || wanted.contains(name);
-    let places = (0..names.len()).filter(|&place| is_kept(&sweep.targets[place].name)).collect();
-    sweep.targets.retain(|target| is_kept(&target.name));
-    sweep.variants.retain_mut(|variant| {
-        variant.target_flags.retain(|name, _| is_kept(name));
-        variant.targets.as_mut().is_none_or(|names| {
-            names.retain(is_kept);
-            !names.is_empty()
-        })
-    });
-    ensure!(sweep.variants.len() > 1, "no variant applies to the chosen targets");
-    Ok(places)
+    if sweep.series.is_some() != sweep.revision.is_some() {
+        return Err("a series and a revision go together; give both --series and --revision".into());
+    }
+    sweep.validate().map_err(|problem| problem.to_string())
 }
 
 fn why_not_here(target: &Target, profile: &Profile) -> String {
@@ -100,24 +97,36 @@ fn why_not_here(target: &Target, profile: &Profile) -> String {
 }
 
 impl SweepInput {
-    pub fn load(args: &SweepArgs) -> Result<Self> {
+    /// `verb` is the words that start it, such as `run`.
+    pub fn load(args: &SweepArgs, verb: &[&str]) -> Result<Self> {
         let path = match (&args.file, &args.study) {
             (_, Some(study)) => studies::sweep_file(study, args.quick)?,
             (Some(folder), _) if folder.is_dir() => folder.join("sweep.toml"),
             (file, _) => file.clone().context("give a sweep file, or --study")?,
         };
         let text = read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let mut sweep =
+        let whole =
             sweep_file::parse(&text, host_arch()?).map_err(|mistake| point_at(&path, &text, mistake))?;
-        let target_places = select_targets(&mut sweep, &args.targets)?;
-        let folder =
-            std::path::absolute(&path)?.parent().context("a sweep file is in a folder")?.canonicalize()?;
-        let input = Self {
-            plan: Plan { sweep, folder, options: args.options(), upload: None },
-            path,
-            text,
-            target_places,
-        };
+        let mut sweep = whole.clone();
+        narrow(&mut sweep, args).map_err(anyhow::Error::msg)?;
+        let absolute = std::path::absolute(&path)?;
+        let folder = absolute.parent().context("a sweep file is in a folder")?.canonicalize()?;
+        let mut command: Vec<_> = ["payoff"].iter().chain(verb).map(|&word| word.to_owned()).collect();
+        command.push(
+            args.study
+                .as_ref()
+                .map_or_else(|| absolute.display().to_string(), |study| format!("--study={study}")),
+        );
+        command.extend(args.quick.then(|| "--quick".to_owned()));
+        command
+            .extend(args.toolchains.iter().map(|(variant, clang)| format!("--toolchain={variant}={clang}")));
+        let mut options = args.options();
+        // A history needs a figure at every revision, and a sharper one than a verdict does.
+        if sweep.series.is_some() {
+            (options.run_identical, options.precision) =
+                (true, options.precision.or(Some(options.margin / 2.0)));
+        }
+        let input = Self { plan: Plan { sweep, folder, options, upload: None, command }, path, text, whole };
         input.check_sources()?;
         Ok(input)
     }
@@ -126,10 +135,12 @@ impl SweepInput {
         point_at(&self.path, &self.text, Problem::new(path, message).locate(&self.text))
     }
 
-    /// Where a variant stands in the file, since `--target` may have left some out.
     fn variant_place(&self, name: &str) -> Result<usize> {
-        let whole = sweep_file::parse(&self.text, host_arch()?)?;
-        whole.variants.iter().position(|variant| variant.name == name).context("a variant is not in its file")
+        self.whole
+            .variants
+            .iter()
+            .position(|variant| variant.name == name)
+            .context("a variant is not in its file")
     }
 
     fn check_sources(&self) -> Result<()> {
@@ -142,7 +153,7 @@ impl SweepInput {
             }
             .map(|why| format!("cannot read {}: {why}", path.display()))
         };
-        for (index, kernel) in self.plan.sweep.kernels.iter().enumerate() {
+        for (index, kernel) in self.whole.kernels.iter().enumerate() {
             for (key, file) in [("source", &kernel.source), ("driver", &kernel.driver)] {
                 if let Some(message) = trouble(file) {
                     return Err(self.mistake(&[&"kernel", &index, &key], message));
@@ -177,13 +188,19 @@ impl SweepInput {
 
     /// Checks that this machine can run every target.
     pub fn check_targets(&self, profile: &Profile) -> Result<()> {
-        for (target, place) in self.plan.sweep.targets.iter().zip(&self.target_places) {
+        for (place, target) in self
+            .whole
+            .targets
+            .iter()
+            .enumerate()
+            .filter(|(_, target)| self.plan.sweep.targets.contains(target))
+        {
             if !profile.lacks(target).is_empty() {
-                return Err(self.mistake(&[&"target", place, &"arch"], why_not_here(target, profile)));
+                return Err(self.mistake(&[&"target", &place, &"arch"], why_not_here(target, profile)));
             }
             if let Some(model) = &target.model {
                 let checked = Mca::find()?.check_model(target.arch, model);
-                checked.map_err(|error| self.mistake(&[&"target", place, &"model"], error.to_string()))?;
+                checked.map_err(|error| self.mistake(&[&"target", &place, &"model"], error.to_string()))?;
             }
         }
         Ok(())

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use payoff_model::fleet::Role;
 use tokio::sync::Mutex;
 use tonic::{Code, Status};
@@ -20,8 +21,12 @@ use crate::store::tokens::{self, Holder};
 /// A revoked token works for at most this long.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
 
+const GRPC: &str = "/payoff.v1.";
+/// Holds a browser's token. It counts for pages and the JSON API, and never for gRPC.
+pub const COOKIE: &str = "payoff_token";
+
 #[derive(Clone)]
-pub enum Caller {
+pub(crate) enum Caller {
     /// Reached the coordinator inside its own process, and so could reach the database anyway.
     Owner,
     Remote(Arc<Holder>),
@@ -44,13 +49,21 @@ impl Caller {
 }
 
 /// The roles beside `admin` that may use a path. A method that is not listed is the admin's alone.
-fn roles_for(path: &str) -> &'static [Role] {
+fn roles_for(method: &Method, path: &str) -> &'static [Role] {
     use Role::{Agent, Read, Submit};
-    match path.strip_prefix("/payoff.v1.") {
-        None | Some("Sweeps/Watch" | "Sweeps/GetReport" | "Sweeps/List" | "Farm/ListAgents") => {
-            &[Read, Submit]
-        }
-        Some("Sweeps/Submit" | "Sweeps/Cancel" | "Sweeps/Retry" | "Sweeps/RecordCalibration") => &[Submit],
+    match path.strip_prefix(GRPC) {
+        None if !method.is_safe() => &[Submit],
+        None
+        | Some(
+            "Sweeps/Watch"
+            | "Sweeps/GetReport"
+            | "Sweeps/List"
+            | "Sweeps/ListRegressions"
+            | "Farm/ListAgents",
+        ) => &[Read, Submit],
+        Some(
+            "Sweeps/Submit" | "Sweeps/Cancel" | "Sweeps/Retry" | "Sweeps/Triage" | "Sweeps/RecordCalibration",
+        ) => &[Submit],
         // A submitter joins as an agent to make its own builds, and is offered nothing else.
         Some(
             "Jobs/Register" | "Jobs/Claim" | "Jobs/Heartbeat" | "Jobs/Complete" | "Jobs/Leave"
@@ -65,7 +78,7 @@ type ByHash = HashMap<String, Arc<Holder>>;
 
 /// Every live token, so that a thousand agents cost one query a second.
 #[derive(Default)]
-pub struct KnownTokens(Mutex<Option<(Instant, ByHash)>>);
+pub(crate) struct KnownTokens(Mutex<Option<(Instant, ByHash)>>);
 
 impl Coordinator {
     async fn holder(&self, hash: &str) -> Result<Option<Arc<Holder>>> {
@@ -97,16 +110,10 @@ impl Coordinator {
         }
     }
 
-    async fn admit(&self, path: &str, headers: &HeaderMap) -> Result<Caller, Status> {
-        let header = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-        let token = header
-            .and_then(|value| value.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .ok_or_else(|| Status::unauthenticated("a token is needed, as `Authorization: Bearer TOKEN`"))?;
-        let holder = self.identify(&tokens::hash(token.1.trim())).await?;
-        let roles = roles_for(path);
+    async fn authorise(&self, token: &str, roles: &[Role]) -> Result<Arc<Holder>, Status> {
+        let holder = self.identify(&tokens::hash(token.trim())).await?;
         if holder.role == Role::Admin || roles.contains(&holder.role) {
-            return Ok(Caller::Remote(holder));
+            return Ok(holder);
         }
         let needed = roles.first().unwrap_or(&Role::Admin);
         Err(Status::permission_denied(format!(
@@ -114,15 +121,82 @@ impl Coordinator {
             holder.role
         )))
     }
+
+    /// The error is for a person who is signing in.
+    pub async fn may_read(&self, token: &str) -> Result<(), String> {
+        self.authorise(token, roles_for(&Method::GET, "/"))
+            .await
+            .map(drop)
+            .map_err(|status| status.message().to_owned())
+    }
+
+    /// None for the pages of somebody's own runs: served on loopback, from a database that has never had a token.
+    async fn admit(&self, head: &Parts, on_loopback: bool) -> Result<Option<Caller>, Status> {
+        let (path, headers) = (head.uri.path(), &head.headers);
+        let is_page = !path.starts_with(GRPC);
+        if is_page && !head.method.is_safe() && !is_same_origin(&head.uri, headers) {
+            return Err(Status::permission_denied("the request came from another site"));
+        }
+        // The name matters too: any site can point its own at 127.0.0.1.
+        let names_loopback = || {
+            authority(&head.uri, headers)
+                .is_some_and(|name| payoff_proto::remote::is_loopback(&format!("http://{name}")))
+        };
+        if is_page && on_loopback && names_loopback() && !tokens::any(&self.pool).await.map_err(status)? {
+            return Ok(None);
+        }
+        let token = bearer(headers).or_else(|| cookie(headers).filter(|_| is_page));
+        let token = token
+            .ok_or_else(|| Status::unauthenticated("a token is needed, as `Authorization: Bearer TOKEN`"))?;
+        Ok(Some(Caller::Remote(self.authorise(token, roles_for(&head.method, path)).await?)))
+    }
 }
 
-fn refusal(status: Status, headers: &HeaderMap) -> Response {
-    if headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"))
-    {
+fn text(headers: &HeaderMap, name: header::HeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = text(headers, header::AUTHORIZATION)?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token)
+}
+
+fn cookie(headers: &HeaderMap) -> Option<&str> {
+    let mut cookies = headers
+        .get_all(header::COOKIE)
+        .iter()
+        .filter_map(|line| line.to_str().ok())
+        .flat_map(|line| line.split(';'));
+    cookies.find_map(|cookie| cookie.trim().strip_prefix(COOKIE)?.strip_prefix('='))
+}
+
+fn authority<'a>(uri: &'a Uri, headers: &'a HeaderMap) -> Option<&'a str> {
+    uri.authority().map(axum::http::uri::Authority::as_str).or_else(|| text(headers, header::HOST))
+}
+
+/// A browser names the site that a form came from. Other clients name none.
+pub fn is_same_origin(uri: &Uri, headers: &HeaderMap) -> bool {
+    !headers.contains_key(header::ORIGIN)
+        || text(headers, header::ORIGIN)
+            .and_then(|origin| origin.split_once("://"))
+            .is_some_and(|(_, site)| Some(site) == authority(uri, headers))
+}
+
+fn refusal(status: Status, head: &Parts) -> Response {
+    let mentions = |name, kind| text(&head.headers, name).is_some_and(|value| value.contains(kind));
+    if mentions(header::CONTENT_TYPE, "application/grpc") {
         return status.into_http();
     }
     let message = format!("{}\n", status.message());
     match status.code() {
+        Code::Unauthenticated if mentions(header::ACCEPT, "text/html") => {
+            let next = head.uri.path_and_query().map_or("/", |path| path.as_str());
+            Redirect::to(&format!(
+                "/sign-in?{}",
+                serde_urlencoded::to_string([("next", next)]).unwrap_or_default()
+            ))
+            .into_response()
+        }
         Code::Unauthenticated => {
             (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], message).into_response()
         }
@@ -131,16 +205,20 @@ fn refusal(status: Status, headers: &HeaderMap) -> Response {
     }
 }
 
-pub async fn guard(State(coordinator): State<Arc<Coordinator>>, request: Request, next: Next) -> Response {
+pub(crate) async fn guard(
+    State((coordinator, on_loopback)): State<(Arc<Coordinator>, bool)>,
+    request: Request,
+    next: Next,
+) -> Response {
     let (mut head, body) = request.into_parts();
-    match coordinator.admit(head.uri.path(), &head.headers).await {
+    match coordinator.admit(&head, on_loopback).await {
         Ok(caller) => {
-            head.extensions.insert(caller);
+            caller.map(|caller| head.extensions.insert(caller));
             next.run(Request::from_parts(head, body)).await
         }
         Err(status) => {
             coordinator.metrics.refusals.inc();
-            refusal(status, &head.headers)
+            refusal(status, &head)
         }
     }
 }

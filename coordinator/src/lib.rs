@@ -2,10 +2,12 @@
 //!
 //! All its state is in Postgres. What it holds in memory only saves queries.
 
-mod access;
+pub mod access;
 mod feed;
 mod fleet;
+pub mod history;
 mod leases;
+pub mod listing;
 mod metrics;
 mod next_phase;
 mod offers;
@@ -36,6 +38,7 @@ use self::metrics::Metrics;
 use self::offers::Offers;
 use self::queue::Queue;
 use self::scheduler::Changes;
+pub use self::service::is_passing;
 pub use self::store::tokens::TokenRecord;
 use self::sweeps::Plans;
 
@@ -70,6 +73,7 @@ pub struct Coordinator {
     /// Holds the lock by which others know that the owner is alive.
     _presence: Mutex<PgConnection>,
     changes: Changes,
+    tracking: Mutex<()>,
     /// Ticks when a sweep ends.
     ended: watch::Sender<()>,
     stopping: CancellationToken,
@@ -118,6 +122,7 @@ impl Coordinator {
             metrics: Metrics::default(),
             _presence: Mutex::new(presence),
             changes: Changes::default(),
+            tracking: Mutex::new(()),
             ended: watch::Sender::new(()),
             stopping: CancellationToken::new(),
         };

@@ -1,4 +1,4 @@
-//! Reads sweeps back: a report, a list, or the progress of one.
+//! Reads sweeps back: a report, or the progress of one.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -6,14 +6,13 @@ use anyhow::{Result, anyhow};
 use payoff_model::plan::{Cell, Plan};
 use payoff_model::report::{Build, Comparison, Report, State};
 use payoff_proto::outcome;
-use payoff_proto::v1::{Progress, SweepSummary};
+use payoff_proto::v1::Progress;
 use payoff_stats::summary;
-use sqlx::types::Json;
 
 use crate::Coordinator;
 use crate::routing::Routing;
 use crate::store::comparisons::{self, Found};
-use crate::store::{builds, machines};
+use crate::store::{artifacts, builds, machines};
 use crate::sweeps::Running;
 
 fn comparison(plan: &Plan, found: Found) -> Result<Comparison> {
@@ -57,7 +56,33 @@ fn sort_searched(plan: &Plan, found: &mut [Found]) {
 
 impl Coordinator {
     /// The latest sweep if `id` is none.
-    pub(crate) async fn report(&self, id: Option<i64>, with_samples: bool) -> Result<Option<Report>> {
+    pub async fn report(&self, id: Option<i64>, with_samples: bool) -> Result<Option<Report>> {
+        self.read(id, None, with_samples).await
+    }
+
+    /// Its sweep's report, cut down to this comparison, with its samples and its two builds.
+    pub async fn comparison(&self, id: i64) -> Result<Option<Report>> {
+        let sweep = sqlx::query_scalar("SELECT sweep_id FROM comparisons WHERE id = $1").bind(id);
+        let Some(sweep) = sweep.fetch_optional(&self.pool).await? else { return Ok(None) };
+        let report =
+            self.read(Some(sweep), Some(id), true).await?.filter(|report| !report.comparisons.is_empty());
+        Ok(report.map(|report| Report { means: Vec::new(), searches: Vec::new(), ..report }))
+    }
+
+    /// None if it is absent. Past `most_bytes` it is cut, at the end of a chunk.
+    pub async fn artifact(&self, hash: &str, most_bytes: usize) -> Result<Option<Vec<u8>>> {
+        let mut content = Vec::new();
+        for place in 0.. {
+            let Some(chunk) = artifacts::chunk(&self.pool, hash, place).await? else { break };
+            content.extend(chunk);
+            if content.len() > most_bytes {
+                return Ok(Some(content));
+            }
+        }
+        Ok((payoff_proto::artifact::hash(&content) == hash).then_some(content))
+    }
+
+    async fn read(&self, id: Option<i64>, only: Option<i64>, with_samples: bool) -> Result<Option<Report>> {
         let mut transaction = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
         let head = sqlx::query_as(
             "SELECT id, state, rfc3339(started),
@@ -68,8 +93,11 @@ impl Coordinator {
             head.bind(id).fetch_optional(&mut *transaction).await?;
         let Some((id, state, started, unfinished)) = head else { return Ok(None) };
         let plan = self.plans.get(&mut transaction, id).await?;
-        let mut found = comparisons::found(&mut transaction, id, with_samples).await?;
-        let builds = builds::finished(&mut transaction, id).await?;
+        let mut found = comparisons::found(&mut transaction, id, only, with_samples).await?;
+        let mut builds = builds::finished(&mut transaction, id).await?;
+        if let Some(cell) = only.and(found.first()).map(|found| Cell::from(found.cell)) {
+            builds.retain(|build| [cell, cell.baseline()].contains(&build.cell.into()));
+        }
         transaction.commit().await?;
 
         sort_searched(&plan, &mut found);
@@ -91,6 +119,9 @@ impl Coordinator {
             name: sweep.name.clone(),
             state: State::try_from(state).map_err(|message| anyhow!(message))?,
             started,
+            series: sweep.series.clone(),
+            revision: sweep.revision.clone(),
+            command: plan.command.clone(),
             options: plan.options.clone(),
             unfinished: unfinished as usize,
             waiting: self.obstacles(id).await?,
@@ -103,31 +134,8 @@ impl Coordinator {
         }))
     }
 
-    pub(crate) async fn list(&self, limit: u32) -> Result<Vec<SweepSummary>> {
-        type Row = (i64, String, String, String, Json<HashMap<String, u64>>);
-        let rows: Vec<Row> = sqlx::query_as(
-            "SELECT id, name, state, rfc3339(started),
-                      (SELECT coalesce(json_object_agg(verdict, count), '{}') FROM (
-                           SELECT coalesce(verdict, 'unfinished') AS verdict, count(*) FROM comparisons
-                           WHERE sweep_id = sweeps.id GROUP BY 1) AS tally)
-               FROM sweeps ORDER BY id DESC LIMIT $1",
-        )
-        .bind(i64::from(limit))
-        .fetch_all(&self.pool)
-        .await?;
-        let summary = |(id, name, state, started, Json(verdicts)): Row| SweepSummary {
-            id,
-            name,
-            state,
-            started,
-            comparisons: verdicts.values().sum(),
-            verdicts,
-        };
-        Ok(rows.into_iter().map(summary).collect())
-    }
-
     /// What a running sweep of the farm lacks, for the work that it has left.
-    async fn obstacles(&self, sweep: i64) -> Result<Vec<String>> {
+    pub(crate) async fn obstacles(&self, sweep: i64) -> Result<Vec<String>> {
         #[derive(sqlx::FromRow)]
         struct Open {
             #[sqlx(flatten)]

@@ -1,5 +1,6 @@
-//! Serves gRPC, health and metrics on one port.
+//! Serves gRPC, pages, health and metrics on one port.
 
+use std::convert::Infallible;
 use std::net::{SocketAddr, TcpListener};
 use std::path::Path;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use axum_server::{Handle, Server};
 use hyper_util::rt::TokioTimer;
 use payoff_proto::remote::KEEP_ALIVE;
+use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tonic::service::Routes;
 
@@ -25,6 +27,13 @@ use crate::access::{self, Caller};
 /// For the calls under way when it is told to stop.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 const HEALTH_PATIENCE: Duration = Duration::from_secs(2);
+
+/// What is served beside gRPC.
+pub struct Pages {
+    pub guarded: Router,
+    /// They need no token, and show no data.
+    pub open: Router,
+}
 
 pub struct Tls(RustlsConfig);
 
@@ -58,13 +67,25 @@ impl Coordinator {
         self.services().layer(Extension(Caller::Owner)).into()
     }
 
-    /// Only the health check needs no token, and it says one word.
-    fn public_routes(self: &Arc<Self>) -> Router {
+    fn public_routes(self: &Arc<Self>, pages: Pages, on_loopback: bool) -> Router {
         self.services()
             .route("/metrics", get(metrics).with_state(self.clone()))
-            .fallback(async || StatusCode::NOT_FOUND)
-            .layer(middleware::from_fn_with_state(self.clone(), access::guard))
+            .reset_fallback()
+            .merge(pages.guarded)
+            .layer(middleware::from_fn_with_state((self.clone(), on_loopback), access::guard))
+            .merge(pages.open)
             .route("/healthz", get(health).with_state(self.clone()))
+    }
+
+    /// The local runs' series too, which nothing else is there to track.
+    async fn keep_tracking(self: Arc<Self>) -> Result<Infallible> {
+        let mut ended = self.ended.subscribe();
+        loop {
+            if let Err(error) = self.track().await {
+                tracing::warn!("cannot track a series: {error:#}");
+            }
+            let _ = timeout(Duration::from_secs(2), ended.changed()).await;
+        }
     }
 
     /// Schedules and serves until `stop` is ready, and then lets the calls under way finish.
@@ -72,15 +93,20 @@ impl Coordinator {
         self: Arc<Self>,
         listener: TcpListener,
         tls: Option<Tls>,
+        pages: Pages,
         stop: impl Future,
     ) -> Result<()> {
         listener.set_nonblocking(true)?;
+        let routes = self.public_routes(pages, listener.local_addr()?.ip().is_loopback()).into_make_service();
+        // Both stop when this is dropped.
+        let mut background = JoinSet::new();
+        background.spawn(self.clone().schedule());
+        background.spawn(self.clone().keep_tracking());
         let handle = Handle::<SocketAddr>::new();
         let mut server =
             Server::from_listener(tokio::net::TcpListener::from_std(listener)?).handle(handle.clone());
         server.http_builder().http1().timer(TokioTimer::new());
         server.http_builder().http2().timer(TokioTimer::new()).keep_alive_interval(3 * KEEP_ALIVE);
-        let routes = self.public_routes().into_make_service();
         let serving = async {
             match tls {
                 Some(Tls(config)) => {
@@ -91,7 +117,7 @@ impl Coordinator {
         };
         let scheduling = async {
             tokio::select! {
-                failure = tokio::spawn(self.clone().schedule()) => match failure?? {},
+                Some(failure) = background.join_next() => match failure?? {},
                 _ = stop => tracing::info!("stopping"),
             }
             self.stopping.cancel();

@@ -75,11 +75,13 @@ impl Plans {
 
 /// Ends a running sweep and takes its jobs out of the queue.
 pub async fn end(database: &mut PgConnection, sweep: i64, state: State) -> Result<()> {
-    sqlx::query("UPDATE sweeps SET state = $2, ended = now() WHERE id = $1 AND state = 'running'")
-        .bind(sweep)
-        .bind(state.as_str())
-        .execute(&mut *database)
-        .await?;
+    sqlx::query(
+        "UPDATE sweeps SET state = $2, ended = now(), tally = tally(id) WHERE id = $1 AND state = 'running'",
+    )
+    .bind(sweep)
+    .bind(state.as_str())
+    .execute(&mut *database)
+    .await?;
     let jobs = sqlx::query_scalar("DELETE FROM jobs WHERE sweep_id = $1 RETURNING queue_id").bind(sweep);
     for job in jobs.fetch_all(&mut *database).await? {
         Queue::remove(database, job).await?;
@@ -90,6 +92,10 @@ pub async fn end(database: &mut PgConnection, sweep: i64, state: State) -> Resul
 impl Coordinator {
     pub(crate) async fn submit(&self, submission: &Submission) -> Result<i64> {
         let Submission { plan, builder, priority, key, token_id } = submission;
+        ensure!(
+            plan.sweep.series.is_some() == plan.sweep.revision.is_some(),
+            "a series and a revision go together"
+        );
         ensure!(!key.is_empty(), "a submission needs a key");
         let is_own = sqlx::query_scalar(
             "SELECT EXISTS (SELECT FROM agents WHERE session = $1 AND NOT shared AND token_id IS NOT DISTINCT FROM $2)",
@@ -101,7 +107,8 @@ impl Coordinator {
         );
         let mut transaction = self.pool.begin().await?;
         let (sweep, is_new) = sqlx::query_as(
-            "INSERT INTO sweeps (name, plan, owner, builder, priority, key, token_id) VALUES ($1, $2::json, $3, $4, $5, $6, $7)
+            "INSERT INTO sweeps (name, plan, owner, builder, priority, key, token_id, series, revision)
+             VALUES ($1, $2::json, $3, $4, $5, $6, $7, $8, $9)
              ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING id, xmax = 0",
         )
         .bind(&plan.sweep.name)
@@ -111,6 +118,8 @@ impl Coordinator {
         .bind(priority.rank())
         .bind(key)
         .bind(token_id)
+        .bind(&plan.sweep.series)
+        .bind(&plan.sweep.revision)
         .fetch_one(&mut *transaction)
         .await?;
         if is_new {
@@ -145,7 +154,9 @@ impl Coordinator {
         builds::reopen(&mut transaction, sweep, can_rebuild, is_running).await?;
         let open = comparisons::reopen(&mut transaction, sweep, is_running).await?;
         if open > 0 {
-            let query = sqlx::query("UPDATE sweeps SET state = 'running', ended = NULL WHERE id = $1");
+            let query = sqlx::query(
+                "UPDATE sweeps SET state = 'running', ended = NULL, tally = NULL, tracked = FALSE WHERE id = $1",
+            );
             query.bind(sweep).execute(&mut *transaction).await?;
         }
         transaction.commit().await?;

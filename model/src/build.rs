@@ -58,6 +58,9 @@ pub struct Built {
     pub code_hash: String,
     /// The same for the driver and the harness, which both sides of a comparison must share.
     pub driver_hash: String,
+    /// Equal where the user's sources, headers and flags are, whatever the compiler.
+    #[serde(default)]
+    pub recipe_hash: String,
     pub code_bytes: u64,
     /// CPU time of the commands that made the kernel's object.
     pub compile_ns: u64,

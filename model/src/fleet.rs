@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::event::DEFAULT_EVENTS;
 use crate::machine::Machine;
 use crate::plan::Plan;
 use crate::sweep::{Arch, Counter, Evidence, Target, keyword_enum};
@@ -76,6 +77,49 @@ pub struct AgentRecord {
     pub state: String,
     pub jobs: i64,
     pub seen_seconds_ago: i64,
+}
+
+impl AgentRecord {
+    pub const HEADINGS: [&str; 10] = [
+        "agent",
+        "state",
+        "arch",
+        "core",
+        "vector bits",
+        "counters",
+        "governor",
+        "does",
+        "toolchains",
+        "labels",
+    ];
+
+    /// Its row under [`Self::HEADINGS`].
+    pub fn cells(&self) -> [String; 10] {
+        fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+            let joined = items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(" ");
+            if joined.is_empty() { "-".into() } else { joined }
+        }
+        let (Profile { name, machine, labels, counters, tools, .. }, abilities) =
+            (&self.profile, self.profile.abilities());
+        let does = ["build", "measure", "pmu", "emulate", "model"].into_iter();
+        let usual_events = counters.iter().filter(|event| DEFAULT_EVENTS.contains(&event.as_str())).count();
+        [
+            name.clone(),
+            if self.state == "gone" {
+                format!("gone {} min", self.seen_seconds_ago / 60)
+            } else {
+                self.state.clone()
+            },
+            format!("{}{}", machine.arch, if machine.emulated { ", emulated" } else { "" }),
+            machine.llvm_name.as_ref().unwrap_or(&machine.core).clone(),
+            list(machine.vector_bits),
+            format!("{usual_events} of {}", DEFAULT_EVENTS.len()),
+            list(&machine.governor),
+            list(does.filter(|kind| abilities.iter().any(|word| word.split(':').next() == Some(kind)))),
+            list(tools.toolchains.iter().map(|compiler| &compiler.name)),
+            list(labels.iter().filter(|label| *label != name)),
+        ]
+    }
 }
 
 /// Jobs name the abilities that they need, and go only to an agent that has them all.

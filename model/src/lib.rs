@@ -6,12 +6,16 @@
 pub mod build;
 pub mod cores;
 pub mod event;
+pub mod figures;
 pub mod fleet;
+pub mod history;
 pub mod machine;
+mod narrow;
 pub mod native;
 pub mod param;
 pub mod plan;
 pub mod report;
+pub mod revision;
 pub mod run;
 pub mod sample;
 pub mod sweep;

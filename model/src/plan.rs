@@ -49,6 +49,9 @@ pub struct Plan {
     /// Present when the farm's builders make the builds.
     #[serde(default)]
     pub upload: Option<Upload>,
+    /// The words that start it again, such as `payoff run FILE`.
+    #[serde(default)]
+    pub command: Vec<String>,
 }
 
 /// The files that a sweep is built from, for a machine that does not have them.

@@ -1,14 +1,17 @@
 //! A recorded sweep, as `--format json` prints it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::build::BuildOutcome;
+use crate::build::{BuildOutcome, Built};
 use crate::machine::{Calibration, Machine};
 use crate::param::{Point, Value};
 use crate::plan::Options;
 use crate::run::{Finding, Verdict};
 use crate::sample::Samples;
 use crate::sweep::{Evidence, Target, keyword_enum};
+use crate::text::shell_line;
 
 keyword_enum!(State, "state", {
     Running = "running",
@@ -22,6 +25,13 @@ pub struct Report {
     pub name: String,
     pub state: State,
     pub started: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub series: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// The words that start it again.
+    #[serde(default)]
+    pub command: Vec<String>,
     pub options: Options,
     pub comparisons: Vec<Comparison>,
     /// Comparisons that have no result yet.
@@ -105,7 +115,77 @@ pub struct MachineRecord {
     pub calibration: Option<Calibration>,
 }
 
+impl Crossover {
+    /// "pays off from n between 3 and 4"
+    pub fn describe(&self, param: &str) -> String {
+        format!("{} from {param} between {} and {}", self.change(), self.low, self.high)
+    }
+
+    pub fn change(&self) -> &'static str {
+        match (self.below, self.above) {
+            (_, Verdict::Faster) => "pays off",
+            (_, Verdict::Slower) => "loses",
+            (Verdict::Faster, _) => "stops paying",
+            _ => "stops losing",
+        }
+    }
+}
+
+/// A sweep in a list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub sweep: i64,
+    pub name: String,
+    pub state: State,
+    pub started: String,
+    pub series: Option<String>,
+    pub revision: Option<String>,
+    /// The name of its token.
+    pub submitter: Option<String>,
+    /// How many comparisons have each verdict, or are `unfinished`.
+    pub verdicts: BTreeMap<String, u64>,
+}
+
+impl Summary {
+    pub fn comparisons(&self) -> u64 {
+        self.verdicts.values().sum()
+    }
+
+    pub fn done(&self) -> u64 {
+        self.comparisons() - self.verdicts.get("unfinished").unwrap_or(&0)
+    }
+}
+
 impl Report {
+    /// The baseline's and the variant's, where they succeeded.
+    pub fn builds_of(&self, comparison: &Comparison) -> [Option<&Built>; 2] {
+        [&comparison.baseline, &comparison.variant].map(|variant| {
+            let wanted = (&comparison.kernel, &comparison.target, variant);
+            match &self
+                .builds
+                .iter()
+                .find(|build| (&build.kernel, &build.target, &build.variant) == wanted)?
+                .outcome
+            {
+                BuildOutcome::Built(built) => Some(&**built),
+                BuildOutcome::Failed(_) => None,
+            }
+        })
+    }
+
+    /// A shell command that runs this one comparison again.
+    pub fn command_for(&self, comparison: &Comparison) -> Option<String> {
+        let names = [
+            ("kernel", &comparison.kernel),
+            ("variant", &comparison.variant),
+            ("target", &comparison.target),
+        ];
+        let mut words = self.command.clone();
+        words.extend(names.map(|(flag, name)| format!("--{flag}={name}")));
+        words.extend(comparison.params.iter().map(|(name, value)| format!("--param={name}={value}")));
+        (!self.command.is_empty()).then(|| shell_line(&words))
+    }
+
     pub fn has_broken(&self) -> bool {
         self.comparisons.iter().any(|comparison| comparison.finding.verdict.is_broken())
     }

@@ -83,6 +83,15 @@ impl Evidence {
         }
     }
 
+    /// Completes "speedup in ...".
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Measured => "measured time per call",
+            Self::Counted => "counted instructions per call, not time",
+            Self::Modelled => "modelled cycles per call, not measured",
+        }
+    }
+
     pub fn is_emulated(self) -> bool {
         self != Self::Measured
     }
@@ -92,6 +101,11 @@ impl Evidence {
 #[serde(deny_unknown_fields)]
 pub struct Sweep {
     pub name: String,
+    /// The history that its results belong to, and their place in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub series: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
     /// Counter events to record beside the default ones.
     #[serde(default)]
     pub counters: Vec<String>,

@@ -44,3 +44,14 @@ pub fn check_name(name: &str) -> Result<(), String> {
     fits.then_some(())
         .ok_or_else(|| format!("a name is 1 to {MOST_CHARS} characters, with no control characters"))
 }
+
+/// Words as a shell would need them typed.
+pub fn shell_line<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=+./,:@".contains(c);
+    // shlex alone would quote every `-march=native`.
+    let quote = |word: &'a String| {
+        let plain = !word.is_empty() && word.chars().all(is_plain);
+        if plain { word.into() } else { shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default() }
+    };
+    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+}

@@ -208,6 +208,10 @@ fn check_target(index: usize, target: &Target) -> Checked {
 impl Sweep {
     pub fn validate(&self) -> Checked {
         check_name(&self.name, &[&"name"])?;
+        self.series.iter().try_for_each(|series| check_name(series, &[&"series"]))?;
+        if let Some(revision) = &self.revision {
+            crate::revision::check(revision).map_err(|message| Problem::new(&[&"revision"], message))?;
+        }
         require(!self.kernels.is_empty(), &[&"kernel"], "a sweep needs at least one [[kernel]]")?;
         require(!self.targets.is_empty(), &[&"target"], "a sweep needs at least one [[target]]")?;
         require(

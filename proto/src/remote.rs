@@ -34,8 +34,8 @@ pub struct Remote {
     pub allow_cleartext: bool,
 }
 
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
+pub fn is_loopback(url: &str) -> bool {
+    match Url::parse(url).ok().as_ref().and_then(Url::host) {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.is_loopback(),
@@ -93,7 +93,7 @@ impl Remote {
         let endpoint = Endpoint::from_shared(url.origin().ascii_serialization()).with_context(form)?;
         let endpoint = match url.scheme() {
             "https" => endpoint.tls_config(self.tls()?).context("cannot set up TLS")?,
-            "http" if is_loopback(&url) || self.allow_cleartext => endpoint,
+            "http" if is_loopback(text) || self.allow_cleartext => endpoint,
             "http" => {
                 bail!("{text} would carry the token in cleartext; use https, or pass --allow-cleartext")
             }

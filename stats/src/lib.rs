@@ -2,9 +2,12 @@
 
 pub mod budget;
 pub mod calibration;
+pub mod change_points;
 pub mod crossover;
+pub mod history;
 pub mod matching;
 mod moments;
+pub mod processes;
 pub mod sequential;
 mod speedup;
 mod spread;

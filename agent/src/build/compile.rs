@@ -25,6 +25,8 @@ pub struct Compiled {
     /// The commands that made the object.
     pub commands: Vec<String>,
     pub compile_ns: u64,
+    #[serde(skip)]
+    pub sources: String,
     pub transforms: Vec<TransformActivity>,
 }
 
@@ -112,7 +114,7 @@ pub fn kernel(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<En
         let tool = Tool::new(program).within(&job.folder).args(flags::for_opt(&inputs.front_end));
         opt = Some(tool.arg(format!("-passes={passes}")));
     }
-    cache.entry("kernels", &key, |out| {
+    let mut entry = cache.entry("kernels", &key, |out| {
         let mut compiled = match &opt {
             Some(opt) => with_opt(&clang, opt, &source, out)?,
             None => with_clang(&clang, &source, language, out)?,
@@ -123,5 +125,7 @@ pub fn kernel(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<En
         inputs.ensure_unchanged(&read_inputs()?)?;
         toolchain.ensure_unchanged(cache)?;
         Ok(compiled)
-    })
+    })?;
+    entry.value.sources = inputs.sources;
+    Ok(entry)
 }

@@ -13,6 +13,8 @@ use crate::toolchain::{Toolchain, planned_command};
 
 pub struct Inputs {
     pub key: String,
+    /// The hash of the source and of the user's own headers.
+    pub sources: String,
     cacheable: bool,
     /// The command that clang's driver would run, with `native`, response files and defaults spelled out.
     pub front_end: Vec<String>,
@@ -30,6 +32,13 @@ impl Inputs {
 fn possible_paths(word: &str) -> impl Iterator<Item = &str> {
     let values = word.match_indices('=').map(|(place, _)| &word[place + 1..]);
     [word].into_iter().chain(values).chain(word.split(['=', ',']))
+}
+
+/// The preprocessor writes `# 1 "FILE" 1` on entering a header, and adds a 3 for the system's.
+fn own_headers(preprocessed: &str) -> impl Iterator<Item = &Path> {
+    preprocessed
+        .lines()
+        .filter_map(|line| Some(Path::new(line.strip_prefix("# 1 \"")?.strip_suffix("\" 1")?)))
 }
 
 /// `clang` already has its flags and its folder.
@@ -65,7 +74,12 @@ pub fn inputs(
         files,
         unknown,
     ));
-    Ok(Inputs { key, cacheable, front_end })
+    let own = own_headers(&code).filter(|header| !header.starts_with(cache.root()));
+    let own: indexmap::IndexSet<_> = [source].into_iter().chain(own).collect();
+    let sources = cache::key(
+        &own.iter().filter_map(|file| cache.hash_file(&folder.join(file)).ok()).collect::<Vec<_>>(),
+    );
+    Ok(Inputs { key, sources, cacheable, front_end })
 }
 
 /// A path that no tool can take for a flag.

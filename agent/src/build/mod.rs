@@ -65,6 +65,11 @@ fn try_build(job: &BuildJob, cache: &Cache) -> Result<Built> {
         commands: [kernel.value.commands, driver.value.commands, vec![linked.value.command]].concat(),
         code_hash: cache::key(&(&code.hash, &link.flags)),
         driver_hash: cache::key(&support.collect::<Result<Vec<_>>>()?),
+        recipe_hash: cache::key(&(
+            [kernel.value.sources, driver.value.sources],
+            [&job.target.flags, &job.flags, &job.transforms],
+            &job.passes,
+        )),
         code_bytes: code.bytes,
         compile_ns: kernel.value.compile_ns,
         cached: kernel.reused && linked.reused,

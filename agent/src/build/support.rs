@@ -16,10 +16,12 @@ use crate::toolchain::Toolchain;
 
 pub static HARNESS: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/harness");
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Objects {
     names: Vec<PathBuf>,
     pub commands: Vec<String>,
+    #[serde(skip)]
+    pub sources: String,
 }
 
 impl Entry<Objects> {
@@ -29,7 +31,7 @@ impl Entry<Objects> {
 }
 
 fn compile_each(clang: &Tool, sources: &[PathBuf], out: &Path) -> Result<Objects> {
-    let mut objects = Objects { names: Vec::new(), commands: Vec::new() };
+    let mut objects = Objects::default();
     for (index, source) in sources.iter().enumerate() {
         let name = PathBuf::from(format!("support{index}.o"));
         let tool = clang.clone().arg("-c").arg(source).arg("-o").arg(out.join(&name));
@@ -47,12 +49,14 @@ pub fn driver(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<En
         clang.args(native::flags(job, &job.driver_flags, toolchain)).arg("-I").arg(cache.unpack(&HARNESS)?);
     let read_inputs = || inputs(toolchain, &clang, &job.folder, &source, cache);
     let inputs = read_inputs()?;
-    cache.entry("drivers", &inputs.key, |out| {
+    let mut entry = cache.entry("drivers", &inputs.key, |out| {
         let objects = compile_each(&clang, std::slice::from_ref(&source), out)?;
         inputs.ensure_unchanged(&read_inputs()?)?;
         toolchain.ensure_unchanged(cache)?;
         Ok(objects)
-    })
+    })?;
+    entry.value.sources = inputs.sources;
+    Ok(entry)
 }
 
 pub fn harness(target: &Target, toolchain: &Toolchain, cache: &Cache) -> Result<Entry<Objects>> {

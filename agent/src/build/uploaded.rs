@@ -3,9 +3,9 @@
 use anyhow::Result;
 use payoff_model::build::{BuildJob, BuildOutcome};
 use payoff_model::plan::Upload;
+use payoff_model::text::shell_line;
 
 use crate::cache::Cache;
-use crate::command::shell_line;
 
 pub fn build(job: &BuildJob, upload: &Upload, archive: &[u8], cache: &Cache) -> Result<BuildOutcome> {
     let name = crate::cache::key(&upload.archive);

@@ -12,13 +12,13 @@ use anyhow::{Context, Result};
 use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 use payoff_model::build::Failure;
 use payoff_model::run::RunJob;
-use payoff_model::text::diagnostic;
+use payoff_model::text::{diagnostic, shell_line};
 
 use super::emulator::Emulator;
 use super::outputs::{Element, Output};
 use super::unpack::Unpacked;
 use crate::cache::Cache;
-use crate::command::{self, Ended, shell_line};
+use crate::command::{self, Ended};
 use crate::machine::Core;
 
 pub const MOST_BLOCKS: usize = 64;

@@ -1,6 +1,7 @@
 //! The command line's grammar.
 
 pub mod farm;
+pub mod reading;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -36,6 +37,10 @@ pub enum Command {
     Show(ShowArgs),
     /// List the recorded sweeps, newest first
     List(ListArgs),
+    /// Write a recorded sweep as one self-contained page, or one of its plots
+    Report(reading::ReportArgs),
+    /// List the regressions in the recorded series, or act on one
+    Regressions(reading::RegressionsArgs),
     /// Write a working sweep to edit
     Init {
         #[arg(default_value = ".")]
@@ -61,7 +66,7 @@ pub enum Command {
     Agents(AgentsArgs),
     /// Fetch an executable that an agent ran, and print its path
     Executable(ExecutableArgs),
-    /// Be a farm's coordinator
+    /// Serve the dashboards, and be a farm's coordinator
     Serve(ServeArgs),
     /// Make, list and revoke a farm's tokens, where its database is
     #[command(subcommand)]
@@ -113,6 +118,24 @@ pub struct SweepArgs {
     /// Only this target of the sweep (repeatable)
     #[arg(long = "target", value_name = "NAME")]
     pub targets: Vec<String>,
+    /// Only this kernel (repeatable)
+    #[arg(long = "kernel", value_name = "NAME")]
+    pub kernels: Vec<String>,
+    /// Only this variant, against the baseline (repeatable)
+    #[arg(long = "variant", value_name = "NAME")]
+    pub variants: Vec<String>,
+    /// A value in place of a parameter's own (repeatable)
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = setting)]
+    pub params: Vec<(String, String)>,
+    /// Another compiler for a variant, as its `toolchain` key would name it (repeatable)
+    #[arg(long = "toolchain", value_name = "VARIANT=CLANG", value_parser = setting)]
+    pub toolchains: Vec<(String, String)>,
+    /// The history that the results belong to
+    #[arg(long, value_name = "NAME")]
+    pub series: Option<String>,
+    /// Their place in it: a number, a version, a date, or what `git describe` prints
+    #[arg(long)]
+    pub revision: Option<String>,
     /// A change smaller than this counts as none
     #[arg(long, value_parser = percentage, default_value = "1%")]
     pub margin: f64,
@@ -225,6 +248,12 @@ fn sweep_choice(text: &str) -> Result<SweepChoice, String> {
         return Ok(SweepChoice(None));
     }
     text.parse().map(|id| SweepChoice(Some(id))).map_err(|_| "give a sweep's id, or `latest`".into())
+}
+
+fn setting(text: &str) -> Result<(String, String), String> {
+    text.split_once('=')
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or_else(|| "write it as NAME=VALUE".into())
 }
 
 /// A bare 0.5 could mean 0.5% or 50%, so the sign is required.

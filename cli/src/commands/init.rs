@@ -3,7 +3,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use include_dir::{Dir, include_dir};
-use payoff_agent::command::shell_line;
+use payoff_model::text::shell_line;
 
 static STARTER: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/../examples/starter");
 

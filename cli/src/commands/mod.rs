@@ -9,6 +9,8 @@ pub mod gc;
 pub mod init;
 pub mod list;
 pub mod plugin;
+pub mod regressions;
+pub mod report;
 pub mod run;
 pub mod serve;
 pub mod show;

@@ -23,7 +23,7 @@ pub fn exit_code(report: &Report) -> ExitCode {
 }
 
 pub async fn run(args: RunArgs) -> Result<ExitCode> {
-    let input = SweepInput::load(&args.sweep)?;
+    let input = SweepInput::load(&args.sweep, &["run"])?;
     let agent = OwnAgent::survey(&input.plan, args.cpu)?;
     input.check_targets(&agent.profile)?;
     input.check_toolchains()?;

@@ -51,7 +51,8 @@ pub async fn serve(args: ServeArgs) -> Result<()> {
             }
         }
     };
-    let serving = tokio::spawn(coordinator.serve(listener, tls, async move { signals.next().await }));
+    let pages = payoff_dashboards::pages(&coordinator);
+    let serving = tokio::spawn(coordinator.serve(listener, tls, pages, async move { signals.next().await }));
     tokio::select! {
         served = serving => served?,
         never = keep_postgres_up => never,

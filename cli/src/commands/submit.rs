@@ -96,7 +96,7 @@ async fn build_here(input: &SweepInput, args: &SubmitArgs, client: &Client) -> R
 }
 
 pub async fn submit(args: SubmitArgs) -> Result<ExitCode> {
-    let input = SweepInput::load(&args.sweep)?;
+    let input = SweepInput::load(&args.sweep, &["submit", "--wait"])?;
     let client = Client { connection: args.remote.connection()? };
     let id = match choose_farm(&input, args.build, &client).await? {
         Some((plan, tar)) => {

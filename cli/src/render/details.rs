@@ -2,11 +2,10 @@
 
 use indexmap::IndexSet;
 use payoff_model::build::BuildOutcome;
-use payoff_model::param;
 use payoff_model::report::Report;
+use payoff_model::{figures, param};
 
 use super::document::{Block, Table, Text};
-use super::figures;
 
 fn counters(report: &Report) -> Vec<Block> {
     let mut table =

@@ -2,7 +2,6 @@
 
 mod details;
 pub mod document;
-mod figures;
 mod results;
 mod spreadsheet;
 

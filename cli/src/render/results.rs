@@ -2,14 +2,13 @@
 
 use indexmap::{IndexMap, IndexSet};
 use payoff_model::build::BuildOutcome;
-use payoff_model::param;
 use payoff_model::report::{Comparison, Crossover, Mean, Report, Search, State};
 use payoff_model::run::Verdict;
 use payoff_model::sweep::{Evidence, Target};
 use payoff_model::text::count;
+use payoff_model::{figures, param};
 
 use super::document::{Block, Document, Table, Text};
-use super::figures;
 
 fn heading(report: &Report, target: &Target, comparisons: &[&Comparison]) -> Text {
     let vectors = target.vector_length().map(|bits| format!(", {bits}-bit vectors")).unwrap_or_default();
@@ -26,11 +25,7 @@ fn heading(report: &Report, target: &Target, comparisons: &[&Comparison]) -> Tex
             .flat_map(|each| each.finding.model.iter().chain(&each.finding.emulator))
             .collect(),
     };
-    let what = match target.evidence {
-        Evidence::Measured => "measured time per call",
-        Evidence::Counted => "counted instructions per call, not time",
-        Evidence::Modelled => "modelled cycles per call, not measured",
-    };
+    let what = target.evidence.describe();
     let heading = Text::code(&target.name) + format!(" ({}{vectors}): {what}", target.arch);
     places.into_iter().fold(heading, |heading, place| heading + "; " + Text::code(place))
 }
@@ -48,8 +43,8 @@ fn table(evidence: Evidence, comparisons: &[&Comparison]) -> Table {
             Text::code(&comparison.kernel),
             Text::code(param::describe(&comparison.params)),
             Text::code(&comparison.variant),
-            cell(finding.baseline_value.map(|value| figures::cost(value, evidence))),
-            cell(finding.value.map(|value| figures::cost(value, evidence))),
+            cell(finding.baseline_value.map(|value| figures::cost(value, &comparison.metric))),
+            cell(finding.value.map(|value| figures::cost(value, &comparison.metric))),
             cell(finding.speedup.map(figures::speedup)),
         ];
         if is_noisy {
@@ -91,14 +86,8 @@ fn search(search: &Search) -> Text {
     if search.crossovers.is_empty() {
         text = text + ": no flip found along " + Text::code(&search.param);
     }
-    for (index, Crossover { low, high, below, above }) in search.crossovers.iter().enumerate() {
-        let change = match (below, above) {
-            (_, Verdict::Faster) => "pays off",
-            (_, Verdict::Slower) => "loses",
-            (Verdict::Faster, _) => "stops paying",
-            _ => "stops losing",
-        };
-        let lead = format!("{}{change} from ", if index == 0 { ": " } else { "; " });
+    for (index, crossover @ Crossover { low, high, .. }) in search.crossovers.iter().enumerate() {
+        let lead = format!("{}{} from ", if index == 0 { ": " } else { "; " }, crossover.change());
         text = text + lead + Text::code(&search.param) + format!(" between {low} and {high}");
     }
     text + format!(" ({})", count(search.points, "point"))

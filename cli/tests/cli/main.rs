@@ -3,6 +3,7 @@
 mod builds;
 mod commands;
 mod counted;
+mod dashboards;
 mod failures;
 mod farm;
 mod formats;

@@ -27,7 +27,11 @@ type Replies<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 struct Service(Arc<Coordinator>);
 
 /// Whether the same request could succeed later.
-fn is_passing(error: &(dyn std::error::Error + 'static)) -> bool {
+pub fn is_passing(error: &anyhow::Error) -> bool {
+    error.chain().any(is_passing_cause)
+}
+
+fn is_passing_cause(error: &(dyn std::error::Error + 'static)) -> bool {
     match error.downcast_ref() {
         // By SQLSTATE class: a lost connection, a deadlock, a lack of resources, a shutdown, an I/O error.
         Some(sqlx::Error::Database(error)) => {
@@ -43,7 +47,7 @@ fn is_passing(error: &(dyn std::error::Error + 'static)) -> bool {
 /// A client repeats a call that is `unavailable`, and no other.
 #[allow(clippy::needless_pass_by_value, reason = "for map_err")]
 pub fn status(error: anyhow::Error) -> Status {
-    if error.chain().any(is_passing) {
+    if is_passing(&error) {
         Status::unavailable(format!("its database: {error}"))
     } else {
         Status::failed_precondition(format!("{error:#}"))

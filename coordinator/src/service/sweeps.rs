@@ -2,12 +2,12 @@ use std::time::Duration;
 
 use payoff_model::fleet::Role;
 use payoff_model::plan::Plan;
-use payoff_model::report::State;
+use payoff_model::report::{State, Summary};
 use payoff_proto::document;
 use payoff_proto::v1::sweeps_server::Sweeps;
 use payoff_proto::v1::{
-    CalibrationRecord, Chunk, Count, Empty, ListRequest, Progress, ReportRequest, SubmitRequest, SweepId,
-    SweepList,
+    CalibrationRecord, Chunk, Count, Empty, ListRequest, Progress, RegressionRequest, ReportRequest,
+    SubmitRequest, SweepId, SweepList, SweepSummary, TriageRequest,
 };
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
@@ -15,9 +15,12 @@ use tonic::{Request, Response, Status};
 
 use super::{Replies, Reply, Service, in_chunks, opened, shutting_down, status};
 use crate::access::Caller;
+use crate::history::RegressionFilter;
+use crate::listing::SweepFilter;
 use crate::store::machines;
 use crate::sweeps::Submission;
 
+const MOST_AFFECTED: u32 = 100;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
 
 fn no_such_sweep(id: Option<i64>) -> Status {
@@ -49,6 +52,7 @@ impl Service {
 impl Sweeps for Service {
     type WatchStream = Replies<Progress>;
     type GetReportStream = Replies<Chunk>;
+    type ListRegressionsStream = Replies<Chunk>;
 
     async fn submit(&self, request: Request<SubmitRequest>) -> Reply<SweepId> {
         let (caller, SubmitRequest { plan, builder, priority, key }) = opened(request)?;
@@ -103,7 +107,35 @@ impl Sweeps for Service {
     }
 
     async fn list(&self, request: Request<ListRequest>) -> Reply<SweepList> {
-        Ok(Response::new(SweepList { sweeps: self.0.list(request.get_ref().limit).await.map_err(status)? }))
+        let wire = |summary: Summary| SweepSummary {
+            id: summary.sweep,
+            state: summary.state.to_string(),
+            comparisons: summary.comparisons(),
+            name: summary.name,
+            started: summary.started,
+            verdicts: summary.verdicts.into_iter().collect(),
+        };
+        let sweeps = self.0.list(&SweepFilter::default(), request.get_ref().limit).await.map_err(status)?;
+        Ok(Response::new(SweepList { sweeps: sweeps.into_iter().map(wire).collect() }))
+    }
+
+    async fn list_regressions(&self, request: Request<RegressionRequest>) -> Reply<Replies<Chunk>> {
+        let RegressionRequest { id, series, all } = request.into_inner();
+        self.0.track().await.map_err(status)?;
+        let found = self
+            .0
+            .regressions(&RegressionFilter { id, series, all, before: None }, u32::MAX, MOST_AFFECTED)
+            .await;
+        Ok(in_chunks(document::encode(&found.map_err(status)?).into_bytes()))
+    }
+
+    async fn triage(&self, request: Request<TriageRequest>) -> Reply<Empty> {
+        let TriageRequest { id, state, bug } = request.into_inner();
+        let state = state.map(TryInto::try_into).transpose().map_err(Status::invalid_argument)?;
+        let exists = self.0.triage(id, state, bug.as_deref()).await.map_err(status)?;
+        exists
+            .then(|| Response::new(Empty {}))
+            .ok_or_else(|| Status::not_found(format!("there is no regression {id}")))
     }
 
     async fn record_calibration(&self, request: Request<CalibrationRecord>) -> Reply<Empty> {

@@ -200,14 +200,20 @@ pub struct Found {
 }
 
 /// The comparisons that have a finding, by target, kernel and variant.
-pub async fn found(database: &mut PgConnection, sweep: i64, with_samples: bool) -> Result<Vec<Found>> {
+pub async fn found(
+    database: &mut PgConnection,
+    sweep: i64,
+    only: Option<i64>,
+    with_samples: bool,
+) -> Result<Vec<Found>> {
     let query = sqlx::query_as(
         "SELECT comparisons.id, builds.target, kernel, variant, params, finding, comparisons.machine_id,
                 (SELECT blocks FROM samples WHERE $2 AND comparison_id = comparisons.id) AS blocks
          FROM comparisons JOIN builds ON builds.id = build_id
-         WHERE comparisons.sweep_id = $1 AND finding IS NOT NULL ORDER BY build_id, comparisons.id",
+         WHERE comparisons.sweep_id = $1 AND comparisons.id = coalesce($3, comparisons.id) AND finding IS NOT NULL
+         ORDER BY build_id, comparisons.id",
     );
-    Ok(query.bind(sweep).bind(with_samples).fetch_all(database).await?)
+    Ok(query.bind(sweep).bind(with_samples).bind(only).fetch_all(database).await?)
 }
 
 /// As much of a result as the next phase depends on.

@@ -36,6 +36,10 @@ pub async fn live(pool: &PgPool, hash: Option<&str>) -> Result<Vec<Holder>> {
     Ok(query.bind(hash).fetch_all(pool).await?)
 }
 
+pub async fn any(pool: &PgPool) -> Result<bool> {
+    Ok(sqlx::query_scalar("SELECT EXISTS (SELECT FROM tokens)").fetch_one(pool).await?)
+}
+
 impl Coordinator {
     /// Returns the token, which is not kept.
     pub async fn create_token(&self, role: Role, name: Option<&str>) -> Result<String> {

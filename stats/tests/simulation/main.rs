@@ -3,4 +3,5 @@
 mod budget;
 mod machine;
 mod search;
+mod series;
 mod verdicts;

@@ -85,8 +85,21 @@ impl Drop for Daemon {
 
 /// Returns the coordinator and its URL.
 pub fn serve(project: &Project, listen: &str, flags: &[&str]) -> (Daemon, String) {
+    serve_home(project, "server", listen, flags)
+}
+
+/// The response's status line, headers and body.
+pub fn fetch(curl_args: &[&str]) -> String {
+    let output = Command::new(require("curl"))
+        .args(["--silent", "--include", "--noproxy", "*"])
+        .args(curl_args)
+        .output();
+    Ran::from(output.unwrap()).stdout
+}
+
+pub fn serve_home(project: &Project, home: &str, listen: &str, flags: &[&str]) -> (Daemon, String) {
     let mut command = project.command(PAYOFF);
-    command.env("PAYOFF_HOME", project.path("server")).args([
+    command.env("PAYOFF_HOME", project.path(home)).args([
         "serve",
         "--log-format",
         "json",
@@ -212,14 +225,9 @@ impl Farm {
         });
     }
 
-    /// The response's status line, headers and body.
     pub fn get(&self, path: &str, token: &str) -> String {
-        let mut curl = self.project.command(require("curl"));
-        curl.args(["--silent", "--include", "--noproxy", "*", &format!("{}{path}", self.url)]);
-        if !token.is_empty() {
-            curl.args(["--oauth2-bearer", token]);
-        }
-        Ran::from(curl.output().unwrap()).stdout
+        let bearer = if token.is_empty() { Vec::new() } else { vec!["--oauth2-bearer", token] };
+        fetch(&[vec![&*format!("{}{path}", self.url)], bearer].concat())
     }
 }
 

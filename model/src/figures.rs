@@ -1,7 +1,5 @@
 //! Numbers as people read them.
 
-use payoff_model::sweep::Evidence;
-
 /// At least `digits` significant digits, and no exponent.
 fn significant(value: f64, digits: i32) -> String {
     let magnitude = if value > 0.0 { value.log10().floor() as i32 } else { 0 };
@@ -21,8 +19,8 @@ pub fn amount(value: f64) -> String {
     if value.fract() == 0.0 { format!("{value:.0}") } else { significant(value, 4) }
 }
 
-pub fn cost(value: f64, evidence: Evidence) -> String {
-    if evidence == Evidence::Measured { duration(value) } else { amount(value) }
+pub fn cost(value: f64, metric: &str) -> String {
+    if metric.ends_with("_ns") { duration(value) } else { amount(value) }
 }
 
 fn ratio_decimals(ratio: f64) -> i32 {
@@ -44,4 +42,14 @@ pub fn interval(low: f64, high: f64) -> String {
         }
     };
     format!("{} to {}", end(low, f64::floor), end(high, f64::ceil))
+}
+
+/// "25%", "2.5%"
+pub fn percent(share: f64) -> String {
+    format!("{:.*}%", usize::from(share.abs() < 0.0995), share * 100.0)
+}
+
+/// "+25%" for 1.25.
+pub fn change(ratio: f64) -> String {
+    format!("{}{}", if ratio >= 1.0 { "+" } else { "" }, percent(ratio - 1.0))
 }

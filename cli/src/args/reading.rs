@@ -1,0 +1,72 @@
+//! The grammar of the commands that draw on recorded sweeps.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::farm::Source;
+use super::{Format, SweepChoice, setting, sweep_choice};
+
+#[derive(Args)]
+pub struct ReportArgs {
+    /// A sweep's id, or `latest`
+    #[arg(value_parser = sweep_choice, default_value = "latest")]
+    pub sweep: SweepChoice,
+    /// The page to write; or one plot, if it ends in .svg or .png
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// Which plot [default: heat-map]
+    #[arg(long, value_parser = ["heat-map", "curves", "targets"])]
+    pub plot: Option<String>,
+    /// Plot only this kernel
+    #[arg(long)]
+    pub kernel: Option<String>,
+    /// Plot only this variant
+    #[arg(long)]
+    pub variant: Option<String>,
+    /// Plot only this target
+    #[arg(long)]
+    pub target: Option<String>,
+    /// The parameter across a plot
+    #[arg(long, value_name = "PARAM")]
+    pub x: Option<String>,
+    /// The parameter up a heat map, which also has a curve for each value
+    #[arg(long, value_name = "PARAM")]
+    pub y: Option<String>,
+    /// The value of a third parameter (repeatable) [default: its first]
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = setting)]
+    pub params: Vec<(String, String)>,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum TriageAction {
+    #[value(alias = "ack")]
+    Acknowledge,
+    Mute,
+    Reopen,
+    /// Only set --bug
+    Link,
+}
+
+#[derive(Args)]
+pub struct RegressionsArgs {
+    #[arg(value_enum, ignore_case = true, requires = "id")]
+    pub action: Option<TriageAction>,
+    /// The regression to act on
+    pub id: Option<i64>,
+    /// Its bug's URL or name
+    #[arg(long, requires = "id", required_if_eq("action", "link"))]
+    pub bug: Option<String>,
+    /// Only this series
+    #[arg(long)]
+    pub series: Option<String>,
+    /// Muted and closed ones too
+    #[arg(long)]
+    pub all: bool,
+    #[arg(long, value_enum, ignore_case = true, default_value = "table")]
+    pub format: Format,
+    #[command(flatten)]
+    pub source: Source,
+}

@@ -1,0 +1,56 @@
+use anyhow::Result;
+use payoff_model::figures;
+use payoff_model::history::{Regression, Triage};
+use payoff_proto::v1::{RegressionRequest, TriageRequest};
+
+use crate::args::Format;
+use crate::args::reading::{RegressionsArgs, TriageAction};
+use crate::render;
+use crate::render::document::{Block, Document, Table, Text};
+
+fn row(regression: &Regression) -> [Text; 8] {
+    let worst = regression
+        .affected
+        .first()
+        .map(|worst| format!("{} {}", figures::change(worst.ratio), worst.line.evidence));
+    [
+        regression.id.to_string().into(),
+        Text::code(&regression.series),
+        Text::code(&regression.from) + " to " + Text::code(&regression.to),
+        worst.unwrap_or_else(|| "-".into()).into(),
+        Text::code(regression.kernels.join(", ")),
+        regression.lines.to_string().into(),
+        regression.state.as_str().into(),
+        Text::code(regression.bug.as_deref().unwrap_or_default()),
+    ]
+}
+
+pub async fn regressions(args: RegressionsArgs) -> Result<()> {
+    let source = args.source.open().await?;
+    if let Some((action, id)) = args.action.zip(args.id) {
+        let state = match action {
+            TriageAction::Acknowledge => Some(Triage::Acknowledged),
+            TriageAction::Mute => Some(Triage::Muted),
+            TriageAction::Reopen => Some(Triage::Open),
+            TriageAction::Link => None,
+        };
+        source
+            .client
+            .triage(TriageRequest { id, state: state.map(|state| state.to_string()), bug: args.bug })
+            .await?;
+    }
+    let request = RegressionRequest { id: args.id, series: args.series.unwrap_or_default(), all: args.all };
+    let regressions = source.client.regressions(request).await?;
+    if args.format == Format::Json {
+        return crate::print(render::json(&regressions)?);
+    }
+    if regressions.is_empty() {
+        eprintln!("No regression is open. Sweeps that carry --series and --revision are tracked.");
+    }
+    let mut table =
+        Table::new(&["id", "series", "revisions", "worst cost", "kernels", "lines", "state", "bug"], &[0, 5]);
+    for regression in &regressions {
+        table.push(row(regression));
+    }
+    crate::print(Document(vec![Block::Table(table)]).render(args.format)?)
+}

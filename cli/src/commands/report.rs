@@ -1,0 +1,43 @@
+//! Writes a sweep as one page, or one of its plots.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, ensure};
+use payoff_dashboards::standalone::{self, Image};
+use payoff_dashboards::view::{HELD, View};
+
+use crate::args::reading::ReportArgs;
+
+pub async fn report(args: ReportArgs) -> Result<()> {
+    let name = args.out.display().to_string();
+    let image = Image::of(&name).map(|(_, image)| image);
+    ensure!(image.is_some() || args.plot.is_none(), "a plot is written to a file that ends in .svg or .png");
+    let chosen = [
+        ("kernel", args.kernel),
+        ("variant", args.variant),
+        ("target", args.target),
+        ("x", args.x),
+        ("y", args.y),
+    ];
+    let chosen = chosen.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
+    let view = View(
+        chosen.chain(args.params.into_iter().map(|(name, value)| (format!("{HELD}{name}"), value))).collect(),
+    );
+
+    let source = args.source.open().await?;
+    let report = source.client.report(args.sweep.0, false).await?;
+    view.check(&report)?;
+    let content = if let Some(image) = image {
+        view.plot(&report, args.plot.as_deref().unwrap_or("heat-map"), image)?
+    } else {
+        let mut artifacts = HashMap::new();
+        for hash in standalone::artifacts(&report) {
+            match source.client.connection.download(&hash).await {
+                Err(status) if status.code() == tonic::Code::NotFound => {}
+                content => drop(artifacts.insert(hash, content?)),
+            }
+        }
+        standalone::page(&report, &view, &artifacts)?.into_bytes()
+    };
+    std::fs::write(&args.out, content).with_context(|| format!("cannot write {name}"))
+}

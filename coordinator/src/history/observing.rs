@@ -1,0 +1,64 @@
+//! Reads from a sweep what it adds to each line of its series.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+use payoff_model::build::{BuildOutcome, Built};
+use payoff_model::history::{Anchor, Line, Observation};
+use payoff_model::report::{Comparison, Report};
+use payoff_proto::{artifact, document};
+
+fn short_hash(content: &impl serde::Serialize) -> String {
+    artifact::hash(document::encode(content).as_bytes())[..24].to_owned()
+}
+
+/// By each line's key. Both sides of a comparison are lines, since either may be the one that follows the compiler.
+pub fn observe(report: &Report, series: &str, revision: &str) -> IndexMap<String, (Line, Observation)> {
+    let mut builds: HashMap<_, &Built> = HashMap::new();
+    for build in &report.builds {
+        if let BuildOutcome::Built(built) = &build.outcome {
+            builds.insert((&build.target, &build.kernel, &build.variant), built);
+        }
+    }
+    let mut seen = IndexMap::new();
+    for comparison in &report.comparisons {
+        let Comparison { target, kernel, params, evidence, metric, finding, .. } = comparison;
+        let built = |variant| builds.get(&(target, kernel, variant)).copied();
+        // An emulator counts the same on any host.
+        let instrument =
+            (comparison.machine.filter(|_| finding.emulator.is_none()), &finding.emulator, &finding.model);
+        let anchor = || {
+            let (code, reach) =
+                (built(&comparison.baseline)?.code_hash.clone(), finding.high? / finding.speedup?);
+            Some(Anchor { code, value: finding.baseline_value?, reach })
+        };
+        for (variant, value, anchor) in [
+            (&comparison.variant, finding.value, anchor()),
+            (&comparison.baseline, finding.baseline_value, None),
+        ] {
+            let Some(value) = value else { continue };
+            let line = Line {
+                id: 0,
+                series: series.to_owned(),
+                kernel: kernel.clone(),
+                target: target.clone(),
+                variant: variant.clone(),
+                params: params.clone(),
+                evidence: *evidence,
+                metric: metric.clone(),
+            };
+            let observation = Observation {
+                comparison: comparison.id,
+                revision: revision.to_owned(),
+                segment: short_hash(&(instrument, built(variant).map(|built| &built.recipe_hash))),
+                value,
+                code: built(variant).map(|built| built.code_hash.clone()),
+                anchor,
+            };
+            let mut identity = line.clone();
+            identity.params.sort_keys();
+            seen.entry(short_hash(&identity)).or_insert((line, observation));
+        }
+    }
+    seen
+}

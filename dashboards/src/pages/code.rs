@@ -1,0 +1,55 @@
+//! What the compiler made of each side: assembly, IR and remarks.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use maud::{Markup, html};
+use payoff_model::report::{Comparison, Report};
+
+use crate::{diff, remarks};
+
+/// A larger file is for a terminal.
+pub const MOST_BYTES: usize = 2 << 20;
+
+type Render = fn([&str; 2], [&str; 2]) -> Markup;
+const SECTIONS: [(&str, &str, Render); 3] = [
+    ("asm", "Assembly", diff::side_by_side),
+    ("remarks", "Remarks that differ", remarks::differing),
+    ("ir", "Optimized IR", diff::side_by_side),
+];
+
+pub fn hashes<'a>(report: &'a Report, comparison: &Comparison) -> Vec<&'a String> {
+    let builds = report.builds_of(comparison).into_iter().flatten();
+    builds.flat_map(|built| SECTIONS.iter().filter_map(|(kind, ..)| built.artifacts.get(*kind))).collect()
+}
+
+pub struct Listings<'a> {
+    pub report: &'a Report,
+    pub comparison: &'a Comparison,
+    /// By hash.
+    pub artifacts: &'a HashMap<String, Vec<u8>>,
+}
+
+impl Listings<'_> {
+    fn texts(&self, kind: &str) -> Result<[Cow<'_, str>; 2], &'static str> {
+        let [before, after]: [Result<_, &str>; 2] = self.report.builds_of(self.comparison).map(|built| {
+            let hash =
+                built.ok_or("One side was not built.")?.artifacts.get(kind).ok_or("One side has none.")?;
+            let content = self.artifacts.get(hash).filter(|content| content.len() <= MOST_BYTES);
+            Ok(String::from_utf8_lossy(
+                content.ok_or("A file is over 2 MiB, or `payoff gc` has removed it.")?,
+            ))
+        });
+        Ok([before?, after?])
+    }
+
+    pub fn render(&self, with_anchors: bool) -> Markup {
+        html! { @for (kind, heading, render) in SECTIONS {
+            h2 id=[with_anchors.then_some(kind)] { (heading) }
+            @match self.texts(kind) {
+                Ok([before, after]) => (render([&self.comparison.baseline, &self.comparison.variant], [&before, &after])),
+                Err(why) => p.quiet { (why) },
+            }
+        } }
+    }
+}

@@ -1,0 +1,98 @@
+//! A line's cost across revisions, with its change points.
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use payoff_model::history::History;
+use payoff_model::revision::order_key;
+use payoff_model::{figures, param};
+use plotters::element::DashedPathElement;
+use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
+
+use super::axis::Axis;
+use super::{
+    Area, Backend, GAIN, INK, LOSS, MUTED, Plot, SHAPES, Spot, chart, font, legend, legend_height, shorten,
+};
+
+pub struct Timeline<'a>(pub &'a History);
+
+impl Plot for Timeline<'_> {
+    fn caption(&self) -> [String; 2] {
+        let line = &self.0.line;
+        [
+            format!("{} {}: {} on {}", line.kernel, param::describe(&line.params), line.variant, line.target),
+            format!("In {}; lower is better. Series {}.", line.evidence.describe(), line.series),
+        ]
+    }
+
+    fn height(&self) -> u32 {
+        340
+    }
+
+    fn draw<B: Backend>(&self, area: &Area<B>) -> Result<Vec<Spot>> {
+        let History { line, segments } = self.0;
+        let levels = || segments.iter().flat_map(|segment| &segment.levels);
+        let mut revisions: IndexMap<_, _> =
+            levels().map(|level| (order_key(&level.revision), &level.revision)).collect();
+        revisions.sort_keys();
+        let place = |revision: &str| revisions.get_index_of(&order_key(revision)).unwrap_or(0) as f64;
+        // Revisions of one series differ at their ends.
+        let tail = |name: &&String| name.chars().rev().collect::<String>();
+        let labels: Vec<String> =
+            revisions.values().map(|name| shorten(&tail(name), 16).chars().rev().collect()).collect();
+        let most_ticks = 70 / (labels.iter().map(|label| label.chars().count()).max().unwrap_or(1) + 3);
+        let cost = |value| figures::cost(value, &line.metric);
+        let y = Axis::spanning("", levels().map(|level| level.value), true, cost);
+        let entries = (1..=segments.len())
+            .map(|number| (format!("{} segment {number}", SHAPES[(number - 1) % SHAPES.len()]), INK));
+        let entries: Vec<_> = entries.take(if segments.len() > 1 { SHAPES.len() } else { 0 }).collect();
+        let mut chart = chart(
+            area,
+            Axis::places("revision", labels, most_ticks),
+            y.clone(),
+            [70, legend_height(entries.len())],
+        )?;
+
+        let mut spots = Vec::new();
+        for (segment, shape) in segments.iter().zip(SHAPES.iter().cycle()) {
+            for (index, change) in (0..).zip(&segment.changes) {
+                let (word, colour) = match (change.same_code, change.after > change.before) {
+                    (true, _) => ("same code", MUTED),
+                    (_, true) => ("worse", LOSS),
+                    _ => ("better", GAIN),
+                };
+                let x = f64::midpoint(place(&change.from), place(&change.to));
+                let [top, bottom] = [f64::MAX, f64::MIN].map(|end| chart.backend_coord(&(x, y.clamp(end))));
+                area.draw(&DashedPathElement::new([top, bottom], 5, 4, colour.stroke_width(2)))?;
+                let label = format!("{} {word}", figures::change(change.after / change.before));
+                // On the side where the line is low, if there is room.
+                let goes_left = top.0 > 470 || top.0 > 190 && change.after > change.before;
+                let (side, gap) = if goes_left { (HPos::Right, -5) } else { (HPos::Left, 5) };
+                area.draw_text(&label, &font(11, colour, side), (top.0 + gap, top.1 + 10 + index % 4 * 15))?;
+            }
+            let path: Vec<_> =
+                segment.levels.iter().map(|level| (place(&level.revision), level.value)).collect();
+            chart.draw_series([PathElement::new(path.clone(), MUTED)])?;
+            for (level, (x, value)) in segment.levels.iter().zip(path) {
+                chart.draw_series(
+                    level
+                        .reach
+                        .map(|reach| PathElement::new([(x, value / reach), (x, value * reach)], MUTED)),
+                )?;
+                let at = chart.backend_coord(&(x, value));
+                area.draw_text(
+                    shape,
+                    &font(if revisions.len() > 60 { 6 } else { 10 }, INK, HPos::Center),
+                    at,
+                )?;
+                spots.push(Spot::around(
+                    at,
+                    level.comparison,
+                    format!("{}: {}", level.revision, cost(value)),
+                ));
+            }
+        }
+        legend(area, &entries)?;
+        Ok(spots)
+    }
+}

@@ -1,0 +1,95 @@
+//! Turns a line's observations into segments, levels and changes.
+
+use indexmap::IndexMap;
+use payoff_model::history::{Change, Level, Observation, Segment};
+use payoff_model::revision::order_key;
+
+use crate::change_points::{detect, median, stretches};
+
+/// The least change that counts, as a log.
+const MARGIN: f64 = 0.01;
+/// With fewer revisions than this, their own intervals say more about the noise than their scatter does.
+const SHORT: usize = 8;
+/// A rise is undone when no more than this share of it is left.
+const REMNANT: f64 = 0.2;
+
+/// Where a value is no longer within reach of the one that began its stretch.
+fn shown_steps(logs: &[f64], reach: impl Fn(usize) -> f64) -> Vec<usize> {
+    let mut starts: Vec<usize> = Vec::new();
+    for index in 1..logs.len() {
+        let first = starts.last().copied().unwrap_or(0);
+        if (logs[index] - logs[first]).abs() > MARGIN + reach(index) + reach(first) {
+            starts.push(index);
+        }
+    }
+    starts
+}
+
+fn changes(levels: &[Level], codes: &[Option<&String>], is_exact: bool) -> Vec<Change> {
+    let logs: Vec<_> = levels.iter().map(|level| level.value.ln()).collect();
+    let starts = match levels[0].reach {
+        _ if is_exact => shown_steps(&logs, |_| 0.0),
+        Some(_) if levels.len() < SHORT => {
+            shown_steps(&logs, |index| levels[index].reach.map_or(0.0, f64::ln))
+        }
+        _ => detect(&logs, MARGIN),
+    };
+    let heights: Vec<_> =
+        stretches(&logs, &starts).into_iter().map(|each| median(each.iter().copied())).collect();
+    let change = |(step, &start): (usize, &usize)| {
+        let (before, after) = (heights[step], heights[step + 1]);
+        let is_undone =
+            |later: &usize| after > before && heights[later + 1] - before <= REMNANT * (after - before);
+        // Noise can put a step one revision off, so its neighbours' code is looked at too.
+        let around = &codes[start.saturating_sub(2)..codes.len().min(start + 2)];
+        Change {
+            from: levels[start - 1].revision.clone(),
+            to: levels[start].revision.clone(),
+            before: before.exp(),
+            after: after.exp(),
+            same_code: around.iter().all(|code| code.is_some() && *code == around[0]),
+            recovered: (step + 1..starts.len())
+                .find(is_undone)
+                .map(|later| levels[starts[later]].revision.clone()),
+        }
+    };
+    starts.iter().enumerate().map(change).collect()
+}
+
+/// `seen` is in the revisions' order.
+fn segment(seen: &[(String, &Observation)], is_exact: bool) -> Segment {
+    let anchors: Option<Vec<_>> = seen.iter().map(|(_, each)| each.anchor.as_ref()).collect();
+    let anchors =
+        anchors.filter(|anchors| !is_exact && anchors.iter().all(|anchor| anchor.code == anchors[0].code));
+    let usual = anchors.map(|anchors| median(anchors.iter().map(|anchor| anchor.value)));
+    let level = |runs: &[(String, &Observation)]| {
+        let anchored = |each: &Observation| {
+            each.anchor.as_ref().zip(usual).map(|(anchor, usual)| (usual / anchor.value, anchor.reach))
+        };
+        let latest = runs[runs.len() - 1].1;
+        Level {
+            revision: latest.revision.clone(),
+            value: median(
+                runs.iter().map(|(_, each)| each.value * anchored(each).map_or(1.0, |(scale, _)| scale)),
+            ),
+            reach: runs.iter().filter_map(|(_, each)| Some(anchored(each)?.1)).reduce(f64::max),
+            comparison: latest.comparison,
+        }
+    };
+    let revisions = || seen.chunk_by(|a, b| a.0 == b.0);
+    let levels: Vec<_> = revisions().map(level).collect();
+    let codes: Vec<_> = revisions().map(|runs| runs[runs.len() - 1].1.code.as_ref()).collect();
+    Segment { anchored: usual.is_some(), changes: changes(&levels, &codes, is_exact), levels }
+}
+
+/// The order of arrival does not matter. An exact figure, such as a count, needs no second revision to confirm a step.
+pub fn segments(observations: &[Observation], is_exact: bool) -> Vec<Segment> {
+    let usable = observations.iter().filter(|each| each.value > 0.0);
+    let mut ordered: Vec<_> = usable.map(|each| (order_key(&each.revision), each)).collect();
+    ordered.sort_by(|a, b| (&a.0, a.1.comparison).cmp(&(&b.0, b.1.comparison)));
+    let mut alike: IndexMap<&str, Vec<_>> = IndexMap::new();
+    for (key, observation) in ordered {
+        alike.entry(&observation.segment).or_default().push((key, observation));
+    }
+    alike.values().map(|seen| segment(seen, is_exact)).collect()
+}
