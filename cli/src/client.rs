@@ -5,12 +5,13 @@ use payoff_model::fleet::{AgentRecord, Priority};
 use payoff_model::history::Regression;
 use payoff_model::machine::Calibration;
 use payoff_model::plan::Plan;
+use payoff_model::policy::Policy;
 use payoff_model::report::{Report, State};
 use payoff_proto::connection::Connection;
 use payoff_proto::v1::farm_client::FarmClient;
 use payoff_proto::v1::sweeps_client::SweepsClient;
 use payoff_proto::v1::{
-    CalibrationRecord, DrainRequest, Empty, Garbage, GarbageRequest, ListRequest, Progress,
+    CalibrationRecord, DrainRequest, Empty, Garbage, GarbageRequest, ListRequest, PolicyRecord, Progress,
     RegressionRequest, ReportRequest, SubmitRequest, SweepId, SweepSummary, TriageRequest,
 };
 use payoff_proto::{artifact, document};
@@ -118,6 +119,14 @@ impl Client {
 
     pub async fn triage(&self, request: TriageRequest) -> Result<()> {
         self.connection.call(|wire| async { SweepsClient::new(wire).triage(request.clone()).await }).await?;
+        Ok(())
+    }
+
+    pub async fn record_policy(&self, policy: &Policy, sweeps: Vec<i64>) -> Result<()> {
+        let record = PolicyRecord { policy: document::encode(policy), sweeps };
+        self.connection
+            .call(|wire| async { SweepsClient::new(wire).record_policy(record.clone()).await })
+            .await?;
         Ok(())
     }
 

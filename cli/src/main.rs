@@ -31,6 +31,8 @@ fn print(content: impl AsRef<[u8]>) -> Result<()> {
 async fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Run(args) => return commands::run::run(args).await,
+        Command::Gate(args) => return commands::gate::gate(args).await,
+        Command::Policy(command) => return commands::policy::policy(command).await,
         Command::Doctor => return commands::doctor::doctor(),
         Command::Calibrate(args) => return commands::calibrate::calibrate(args).await,
         Command::Submit(args) => return commands::submit::submit(args).await,

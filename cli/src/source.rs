@@ -12,8 +12,12 @@ pub struct Opened {
 }
 
 impl Source {
+    pub fn is_remote(&self) -> bool {
+        self.remote.is_set() && !self.local
+    }
+
     pub async fn open(&self) -> Result<Opened> {
-        if self.remote.is_set() && !self.local {
+        if self.is_remote() {
             return Ok(Opened { client: Client { connection: self.remote.connection()? }, _local: None });
         }
         let local = LocalFarm::start().await?;

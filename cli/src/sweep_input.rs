@@ -25,10 +25,11 @@ pub struct SweepInput {
     whole: Sweep,
 }
 
-fn read(path: &Path) -> Result<String> {
+/// A small file of the user's.
+pub fn read(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MOST_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MOST_FILE_BYTES, "a sweep file is at most {} MiB", MOST_FILE_BYTES >> 20);
+    ensure!(bytes.len() as u64 <= MOST_FILE_BYTES, "such a file is at most {} MiB", MOST_FILE_BYTES >> 20);
     String::from_utf8(bytes).map_err(|error| {
         let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
         anyhow!("line {line} is not UTF-8 text; save the file as UTF-8")
@@ -126,7 +127,7 @@ impl SweepInput {
             (options.run_identical, options.precision) =
                 (true, options.precision.or(Some(options.margin / 2.0)));
         }
-        let input = Self { plan: Plan { sweep, folder, options, upload: None, command }, path, text, whole };
+        let input = Self { plan: Plan { command, ..Plan::new(sweep, folder, options) }, path, text, whole };
         input.check_sources()?;
         Ok(input)
     }
@@ -161,6 +162,16 @@ impl SweepInput {
             }
         }
         for variant in &self.plan.sweep.variants {
+            if let Some(Err(error)) = variant
+                .policy
+                .as_ref()
+                .map(|file| crate::commands::policy::read(&self.plan.folder.join(file)))
+            {
+                return Err(self.mistake(
+                    &[&"variant", &self.variant_place(&variant.name)?, &"policy"],
+                    format!("{error:#}"),
+                ));
+            }
             if let Some((kernel, message)) =
                 variant.sources.iter().find_map(|(kernel, file)| Some((kernel, trouble(file)?)))
             {

@@ -126,6 +126,10 @@ impl Gathering {
 pub fn gather(plan: &Plan) -> Result<Archive> {
     let mut gathering = Gathering { folders: [plan.folder.clone()].into(), ..Gathering::default() };
     for job in plan.sweep.cells().into_iter().map(|cell| plan.build_job(cell)) {
+        if let Some(policy) = &job.policy {
+            ensure!(policy.is_relative(), "{} is an absolute path", policy.display());
+            gathering.add(&plan.folder.join(policy))?;
+        }
         for (source, own) in [(&job.source, &job.flags), (&job.driver, &job.driver_flags)] {
             gathering.compilation(&plan.folder, source, &[&job.target.flags[..], own].concat())?;
         }

@@ -62,7 +62,12 @@ fn roles_for(method: &Method, path: &str) -> &'static [Role] {
             | "Farm/ListAgents",
         ) => &[Read, Submit],
         Some(
-            "Sweeps/Submit" | "Sweeps/Cancel" | "Sweeps/Retry" | "Sweeps/Triage" | "Sweeps/RecordCalibration",
+            "Sweeps/Submit"
+            | "Sweeps/Cancel"
+            | "Sweeps/Retry"
+            | "Sweeps/Triage"
+            | "Sweeps/RecordPolicy"
+            | "Sweeps/RecordCalibration",
         ) => &[Submit],
         // A submitter joins as an agent to make its own builds, and is offered nothing else.
         Some(

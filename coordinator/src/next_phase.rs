@@ -38,7 +38,9 @@ fn account(found: &Standing) -> Option<Account> {
 
 /// Narrows the searches, and then spends what is left of the budget. False if there is no more to do.
 pub async fn begin(database: &mut PgConnection, sweep: i64, plan: &Plan) -> Result<bool> {
-    let searched = (0..).zip(&plan.sweep.kernels).filter(|(_, kernel)| kernel.searched().is_some());
+    let searched = (0..)
+        .zip(&plan.sweep.kernels)
+        .filter(|(_, kernel)| kernel.searched().is_some() && plan.only.is_empty());
     let searched: Vec<_> = searched.map(|(index, _)| index).collect();
     let found = comparisons::standings(database, sweep, &searched).await?;
     let accounts: Vec<_> = found.iter().filter_map(account).collect();

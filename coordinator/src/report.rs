@@ -86,12 +86,13 @@ impl Coordinator {
         let mut transaction = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
         let head = sqlx::query_as(
             "SELECT id, state, rfc3339(started),
-                      (SELECT count(*) FROM comparisons WHERE sweep_id = sweeps.id AND finding IS NULL)
+                      (SELECT count(*) FROM comparisons WHERE sweep_id = sweeps.id AND finding IS NULL),
+                      ARRAY(SELECT id FROM sweeps AS later WHERE tops_up = sweeps.id ORDER BY id)
                FROM sweeps WHERE id = coalesce($1, (SELECT max(id) FROM sweeps))",
         );
-        let head: Option<(i64, String, String, i64)> =
+        let head: Option<(i64, String, String, i64, Vec<i64>)> =
             head.bind(id).fetch_optional(&mut *transaction).await?;
-        let Some((id, state, started, unfinished)) = head else { return Ok(None) };
+        let Some((id, state, started, unfinished, top_ups)) = head else { return Ok(None) };
         let plan = self.plans.get(&mut transaction, id).await?;
         let mut found = comparisons::found(&mut transaction, id, only, with_samples).await?;
         let mut builds = builds::finished(&mut transaction, id).await?;
@@ -121,7 +122,8 @@ impl Coordinator {
             started,
             series: sweep.series.clone(),
             revision: sweep.revision.clone(),
-            command: plan.command.clone(),
+            top_ups,
+            plan: Plan::clone(&plan),
             options: plan.options.clone(),
             unfinished: unfinished as usize,
             waiting: self.obstacles(id).await?,

@@ -107,8 +107,8 @@ impl Coordinator {
         );
         let mut transaction = self.pool.begin().await?;
         let (sweep, is_new) = sqlx::query_as(
-            "INSERT INTO sweeps (name, plan, owner, builder, priority, key, token_id, series, revision)
-             VALUES ($1, $2::json, $3, $4, $5, $6, $7, $8, $9)
+            "INSERT INTO sweeps (name, plan, owner, builder, priority, key, token_id, series, revision, tops_up)
+             VALUES ($1, $2::json, $3, $4, $5, $6, $7, $8, $9, $10)
              ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING id, xmax = 0",
         )
         .bind(&plan.sweep.name)
@@ -119,12 +119,12 @@ impl Coordinator {
         .bind(key)
         .bind(token_id)
         .bind(&plan.sweep.series)
-        .bind(&plan.sweep.revision)
+        .bind(&plan.sweep.revision).bind(plan.tops_up)
         .fetch_one(&mut *transaction)
         .await?;
         if is_new {
-            builds::insert(&mut transaction, sweep, &plan.sweep.cells()).await?;
-            comparisons::insert(&mut transaction, sweep, &plan.sweep.first_comparisons()).await?;
+            builds::insert(&mut transaction, sweep, &plan.cells()).await?;
+            comparisons::insert(&mut transaction, sweep, &plan.first_comparisons()).await?;
             let archive = Vec::from_iter(plan.upload.as_ref().map(|upload| &upload.archive));
             artifacts::refer(&mut transaction, sweep, &archive).await?;
             tracing::info!(sweep, name = plan.sweep.name, "a sweep was submitted");

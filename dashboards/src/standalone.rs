@@ -12,7 +12,7 @@ use crate::html;
 use crate::pages::code::{self, Listings};
 use crate::pages::sweep::SweepPage;
 pub use crate::plots::Image;
-use crate::view::View;
+use crate::view::{Choices, View};
 
 const MOST_DIFFS: usize = 40;
 
@@ -32,12 +32,17 @@ pub fn artifacts(report: &Report) -> Vec<String> {
     shown(report).values().flat_map(|comparison| code::hashes(report, comparison)).cloned().collect()
 }
 
-pub fn page(report: &Report, view: &View, artifacts: &HashMap<String, Vec<u8>>) -> Result<String> {
+pub fn page(
+    report: &Report,
+    view: &View,
+    choices: &Choices,
+    artifacts: &HashMap<String, Vec<u8>>,
+) -> Result<String> {
     let shown = shown(report);
     let code_of = |each: &Comparison| {
         shown.get_index_of(&[&each.kernel, &each.variant, &each.target]).map(|index| format!("#code-{index}"))
     };
-    let content = SweepPage { report, view, code_links: Some(&code_of) }.render()?;
+    let content = SweepPage { report, view, choices, code_links: Some(&code_of) }.render()?;
     let body = html! {
         main {
             (content)

@@ -17,6 +17,9 @@ use crate::plots::{Image, export};
 /// A held parameter's key is its name after this.
 pub const HELD: &str = "at.";
 
+/// By a comparison's id, whether a policy chooses its variant there.
+pub type Choices = std::collections::HashMap<i64, bool>;
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct View(pub IndexMap<String, String>);
@@ -87,7 +90,7 @@ impl View {
     }
 
     /// `plot` is `targets`, `heat-map` or `curves`. The last two show the first kernel, variant and target in view.
-    pub fn plot(&self, report: &Report, plot: &str, image: Image) -> Result<Vec<u8>> {
+    pub fn plot(&self, report: &Report, choices: &Choices, plot: &str, image: Image) -> Result<Vec<u8>> {
         if plot == "targets" {
             return export(&Targets::of(report).context("no comparison has a figure")?, image);
         }
@@ -95,9 +98,10 @@ impl View {
         let slice = slices.first().and_then(|targets| targets.first());
         let slice = slice.context("no comparison that ran has that kernel, variant and target")?;
         match plot {
-            "heat-map" => {
-                export(&HeatMap::of(slice).context("a heat map needs a parameter that varies")?, image)
-            }
+            "heat-map" => export(
+                &HeatMap::of(slice, choices).context("a heat map needs a parameter that varies")?,
+                image,
+            ),
             "curves" => {
                 export(&Curves::of(slice).context("curves need a numeric parameter that varies")?, image)
             }

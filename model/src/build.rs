@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::machine::Machine;
+use crate::param::Point;
 use crate::plan::Upload;
 use crate::sweep::Target;
 
@@ -15,6 +16,8 @@ pub struct BuildJob {
     pub upload: Option<Upload>,
     /// The core that `native` means, unless that is the builder's own.
     pub runs_on: Option<Machine>,
+    /// The builder, which fills this in.
+    pub own_machine: Option<Machine>,
     pub target: Target,
     pub source: PathBuf,
     pub toolchain: Option<String>,
@@ -22,6 +25,8 @@ pub struct BuildJob {
     pub flags: Vec<String>,
     pub passes: Option<String>,
     pub transforms: Vec<String>,
+    pub policy: Option<PathBuf>,
+    pub times_itself: bool,
     pub driver: PathBuf,
     /// The baseline's, so that every variant gets the same driver.
     pub driver_toolchain: Option<String>,
@@ -64,6 +69,9 @@ pub struct Built {
     pub code_bytes: u64,
     /// CPU time of the commands that made the kernel's object.
     pub compile_ns: u64,
+    /// The same, from each further run that `--time-builds` asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub compile_repeats_ns: Vec<u64>,
     pub cached: bool,
     pub executables: Executables,
     /// Artifact hashes by kind: `source`, `ir`, `asm`, `remarks`.
@@ -102,4 +110,7 @@ pub struct TransformActivity {
     pub name: String,
     pub fired: usize,
     pub declined: Vec<String>,
+    /// The features of the largest loop that it could rewrite.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub largest_loop: Option<Point>,
 }

@@ -53,3 +53,12 @@ pub fn percent(share: f64) -> String {
 pub fn change(ratio: f64) -> String {
     format!("{}{}", if ratio >= 1.0 { "+" } else { "" }, percent(ratio - 1.0))
 }
+
+/// A bare 0.5 could mean 0.5% or 50%, so the sign is required.
+pub fn parse_percent(text: &str) -> Result<f64, String> {
+    let percent = text.trim().strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
+    let percent = percent.filter(|percent| *percent >= 0.0 && percent.is_finite());
+    percent
+        .map(|percent| percent / 100.0)
+        .ok_or_else(|| "give a percentage of 0% or more, with its sign, such as 2%".into())
+}

@@ -238,7 +238,10 @@ impl Tools {
                 Some(compiler) if wanted.is_some_and(|wanted| *wanted != compiler.fingerprint) => {
                     Some(format!("has the same {} as the submitter", compiler.name))
                 }
-                Some(compiler) if !variant.transforms.is_empty() && !compiler.takes_plugins => {
+                Some(compiler)
+                    if (!variant.transforms.is_empty() || variant.policy.is_some())
+                        && !compiler.takes_plugins =>
+                {
                     Some(format!("has LLVM's headers for {}", compiler.name))
                 }
                 Some(_) => None,

@@ -14,6 +14,7 @@ mod narrow;
 pub mod native;
 pub mod param;
 pub mod plan;
+pub mod policy;
 pub mod report;
 pub mod revision;
 pub mod run;

@@ -1,5 +1,6 @@
 //! Expands a sweep into builds and comparisons.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -23,7 +24,11 @@ pub struct Options {
     pub budget_ns: Option<u64>,
     /// Run comparisons whose two sides have the same machine code.
     pub run_identical: bool,
+    /// Compile each kernel several times, so that its compile time has an interval.
+    pub time_builds: bool,
 }
+
+pub const TIMED_BUILD_REPEATS: usize = 7;
 
 impl Options {
     pub fn validate(&self) -> Result<(), &'static str> {
@@ -35,7 +40,7 @@ impl Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { margin: 0.01, precision: None, budget_ns: None, run_identical: false }
+        Self { margin: 0.01, precision: None, budget_ns: None, run_identical: false, time_builds: false }
     }
 }
 
@@ -52,6 +57,12 @@ pub struct Plan {
     /// The words that start it again, such as `payoff run FILE`.
     #[serde(default)]
     pub command: Vec<String>,
+    /// The sweep that this one settles.
+    #[serde(default)]
+    pub tops_up: Option<i64>,
+    /// Unless it is empty, the only comparisons to run.
+    #[serde(default)]
+    pub only: Vec<(Cell, Point)>,
 }
 
 /// The files that a sweep is built from, for a machine that does not have them.
@@ -129,7 +140,8 @@ impl Sweep {
         });
         let mut flags =
             target.flags.iter().chain(self.kernels.iter().flat_map(|kernel| &kernel.flags)).chain(variants);
-        !target.evidence.is_emulated() && flags.any(|flag| native::is_native(flag))
+        let obeys_a_policy = self.variants.iter().any(|variant| variant.policy.is_some());
+        !target.evidence.is_emulated() && (obeys_a_policy || flags.any(|flag| native::is_native(flag)))
     }
 
     pub fn events(&self, target: &Target) -> Vec<String> {
@@ -140,8 +152,25 @@ impl Sweep {
 }
 
 impl Plan {
+    pub fn new(sweep: Sweep, folder: PathBuf, options: Options) -> Self {
+        Self { sweep, folder, options, upload: None, command: Vec::new(), tops_up: None, only: Vec::new() }
+    }
+
+    pub fn cells(&self) -> Vec<Cell> {
+        let wanted: HashSet<_> = self.only.iter().flat_map(|(cell, _)| [*cell, cell.baseline()]).collect();
+        self.sweep.cells().into_iter().filter(|cell| wanted.is_empty() || wanted.contains(cell)).collect()
+    }
+
+    pub fn first_comparisons(&self) -> Vec<(Cell, Point)> {
+        if self.only.is_empty() { self.sweep.first_comparisons() } else { self.only.clone() }
+    }
+
     pub fn rule(&self) -> Rule {
-        let family = self.sweep.most_comparisons(|target| target.evidence == Evidence::Measured);
+        let family = if self.only.is_empty() {
+            self.sweep.most_comparisons(|target| target.evidence == Evidence::Measured)
+        } else {
+            self.only.len()
+        };
         Rule { margin: self.options.margin, precision: self.options.precision, family: family.max(1) }
     }
 
@@ -154,12 +183,15 @@ impl Plan {
             folder: self.folder.clone(),
             upload: self.upload.clone(),
             runs_on: None,
+            own_machine: None,
             target: target.clone(),
             source: variant.source_of(kernel).to_owned(),
             toolchain: variant.toolchain.clone(),
             flags: [&kernel.flags, &variant.flags, on_target].concat(),
             passes: variant.passes.clone(),
             transforms: variant.transforms.clone(),
+            policy: variant.policy.clone(),
+            times_itself: self.options.time_builds,
             driver: kernel.driver.clone(),
             driver_toolchain: self.sweep.variants[0].toolchain.clone(),
             driver_flags: kernel.flags.clone(),

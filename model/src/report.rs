@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::build::{BuildOutcome, Built};
 use crate::machine::{Calibration, Machine};
 use crate::param::{Point, Value};
-use crate::plan::Options;
+use crate::plan::{Options, Plan};
 use crate::run::{Finding, Verdict};
 use crate::sample::Samples;
 use crate::sweep::{Evidence, Target, keyword_enum};
@@ -29,9 +29,8 @@ pub struct Report {
     pub series: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
-    /// The words that start it again.
-    #[serde(default)]
-    pub command: Vec<String>,
+    /// The sweeps that ran its undecided points again, oldest first.
+    pub top_ups: Vec<i64>,
     pub options: Options,
     pub comparisons: Vec<Comparison>,
     /// Comparisons that have no result yet.
@@ -43,6 +42,7 @@ pub struct Report {
     pub targets: Vec<Target>,
     pub builds: Vec<Build>,
     pub machines: Vec<MachineRecord>,
+    pub plan: Plan,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -180,10 +180,10 @@ impl Report {
             ("variant", &comparison.variant),
             ("target", &comparison.target),
         ];
-        let mut words = self.command.clone();
+        let mut words = self.plan.command.clone();
         words.extend(names.map(|(flag, name)| format!("--{flag}={name}")));
         words.extend(comparison.params.iter().map(|(name, value)| format!("--param={name}={value}")));
-        (!self.command.is_empty()).then(|| shell_line(&words))
+        (!self.plan.command.is_empty()).then(|| shell_line(&words))
     }
 
     pub fn has_broken(&self) -> bool {

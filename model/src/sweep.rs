@@ -125,6 +125,9 @@ pub struct Kernel {
     pub driver: PathBuf,
     #[serde(default)]
     pub params: IndexMap<String, Axis>,
+    /// How a point gives its `trip_count` and `branch_probability`, for learning a policy.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub features: IndexMap<String, String>,
     /// For the kernel and its driver alike, such as `-DELEMENT=short`.
     #[serde(default)]
     pub flags: Vec<String>,

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use payoff_passes::Transform;
 
-use crate::cores;
 use crate::event::Event;
 use crate::param::{Axis, Value};
 use crate::sweep::{Arch, Evidence, Kernel, Language, Sweep, Target, Variant};
 use crate::sweep_file::{MOST_COMPARISONS, Problem};
 use crate::text::{self, unknown};
+use crate::{cores, policy};
 
 const MOST_PARAMS: usize = 32;
 const MOST_SELECTORS: usize = 32;
@@ -105,6 +105,17 @@ fn check_kernel(index: usize, kernel: &Kernel) -> Checked {
             "a parameter's name cannot hold `=` or start with `--`",
         )?;
         check_axis(axis, &path)?;
+    }
+    let point =
+        kernel.params.iter().map(|(name, axis)| (name.clone(), axis.first_values().remove(0))).collect();
+    for (feature, formula) in &kernel.features {
+        let path: &[&dyn ToString] = &[&"kernel", &index, &"features", feature];
+        check_known("feature", feature, &[policy::TRIP_COUNT, policy::BRANCH_PROBABILITY], path)?;
+        require(
+            policy::feature_at(formula, &point).is_some(),
+            path,
+            "write a numeric parameter, alone or as in \"n - 1\" or \"n / 2\"",
+        )?;
     }
     let ranges = kernel.params.values().filter(|axis| matches!(axis, Axis::Search(_)));
     require(ranges.count() <= 1, params, "only one parameter of a kernel can be a range")?;
@@ -258,19 +269,20 @@ impl Sweep {
 
     fn check_variant(&self, index: usize, variant: &Variant) -> Checked {
         check_flags(&variant.flags, &[&"variant", &index, &"flags"])?;
-        require(
-            variant.policy.is_none(),
-            &[&"variant", &index, &"policy"],
-            "this release cannot apply a policy; name the transform in `transforms`",
-        )?;
         for (position, transform) in variant.transforms.iter().enumerate() {
             let path: &[&dyn ToString] = &[&"variant", &index, &"transforms", &position];
             transform.parse::<Transform>().map_err(|error| Problem::new(path, error.to_string()))?;
         }
-        if variant.passes.is_none() && variant.transforms.is_empty() {
+        if variant.passes.is_none() && variant.transforms.is_empty() && variant.policy.is_none() {
             return Ok(());
         }
-        let key = if variant.passes.is_some() { "passes" } else { "transforms" };
+        let key = if variant.passes.is_some() {
+            "passes"
+        } else if variant.policy.is_some() {
+            "policy"
+        } else {
+            "transforms"
+        };
         for kernel in &self.kernels {
             require(
                 !Language::of(variant.source_of(kernel)).is_some_and(Language::is_assembly),

@@ -51,6 +51,37 @@ private:
   GuardLowering How;
 };
 
+StringRef formOf(const PromotionCandidate &Candidate) {
+  if (!Candidate.Updates.empty())
+    return "reduction";
+  if (!Candidate.hasStore())
+    return "load";
+  return Candidate.hasLoad() ? "recurrence" : "store";
+}
+
+Sites surveyPromotions(Function &F, FunctionAnalysisManager &FAM) {
+  LoopContext Context(F, FAM);
+  Sites Found;
+  SmallPtrSet<const Instruction *, 16> Promoted;
+  for (PromotionCandidate &Candidate : findPromotionCandidates(Context, GuardLowering::Branch))
+    if (!Candidate.Obstacle) {
+      Candidate.Features.Form = formOf(Candidate);
+      addSite(Found, {Candidate.L->getHeader(), Candidate.Accesses.front(), Candidate.Features});
+      Promoted.insert(Candidate.Accesses.begin(), Candidate.Accesses.end());
+    }
+  // Most of the gain is a branch that vanishes, and another conditional effect keeps it.
+  auto Stays = [&](const Instruction &I) {
+    return I.mayHaveSideEffects() && !Promoted.contains(&I);
+  };
+  for (Site &Where : Found) {
+    const Loop &L = *Context.LI.getLoopFor(Where.Header);
+    for (const BasicBlock *Block : L.blocks())
+      if (!Context.isOnEveryPath(*Block, L) && any_of(*Block, Stays))
+        Where.Features.Form = "branch-stays";
+  }
+  return Found;
+}
+
 bool addConditionalPromotion(StringRef Parameter, FunctionPassManager &FPM) {
   auto How = StringSwitch<std::optional<GuardLowering>>(Parameter)
                  .Case("", GuardLowering::Branch)
@@ -70,7 +101,8 @@ void registerConditionalPromotion(PassBuilder &PB) {
   registerTransform(PB, {ConditionalPromotionName, "conditional-promotion[<branch|masked|select>]",
                          addConditionalPromotion, Placement::BeforeVectorizer,
                          "instcombine<no-verify-fixpoint>,simplifycfg,"
-                         "instcombine<no-verify-fixpoint>"});
+                         "instcombine<no-verify-fixpoint>",
+                         surveyPromotions});
 }
 
 } // namespace payoff

@@ -2,6 +2,7 @@
 #ifndef PAYOFF_EVLFORMS_H
 #define PAYOFF_EVLFORMS_H
 
+#include "Sites.h"
 #include "VectorRemarks.h"
 
 namespace llvm {
@@ -9,6 +10,9 @@ class TargetTransformInfo;
 } // namespace llvm
 
 namespace payoff {
+
+/// The loops that reverse a vector, or walk down memory although their reverses have cancelled.
+Sites surveyReverses(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
 /// Turns each reversed load and store into an access with a negative stride.
 bool useNegativeStrides(llvm::Function &F, const llvm::TargetTransformInfo &TTI,

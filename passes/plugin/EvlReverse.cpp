@@ -55,7 +55,7 @@ bool addEvlReversePass(StringRef Parameter, FunctionPassManager &FPM) {
 
 void registerEvlReverse(PassBuilder &PB) {
   registerTransform(PB, {EvlReverseName, "evl-reverse<strided|splice|cancel>", addEvlReversePass,
-                         Placement::Last, /*Cleanup=*/""});
+                         Placement::Last, /*Cleanup=*/"", surveyReverses});
 }
 
 } // namespace payoff

@@ -110,6 +110,25 @@ bool tryNegativeStride(const VectorAccess &Access, const TargetTransformInfo &TT
 
 } // namespace
 
+Sites surveyReverses(Function &F, FunctionAnalysisManager &FAM) {
+  Sites Reversing = surveyInstructions(
+      F, FAM, [](Instruction &I) { return asEvlReverse(&I) ? I.getType() : nullptr; });
+  Sites Descending = surveyInstructions(F, FAM, [](Instruction &I) -> Type * {
+    std::optional<VectorAccess> Access = asEvlLoadOrStore(I);
+    if (!Access || !highestElementOfDescent(*Access))
+      return nullptr;
+    return I.getType()->isVoidTy() ? I.getOperand(0)->getType() : I.getType();
+  });
+  for (Site &Where : Reversing)
+    Where.Features.Form = "reversing";
+  for (Site &Where : Descending)
+    if (none_of(Reversing, [&](const Site &Other) { return Other.Header == Where.Header; })) {
+      Where.Features.Form = "cancelled";
+      Reversing.push_back(Where);
+    }
+  return Reversing;
+}
+
 bool useNegativeStrides(Function &F, const TargetTransformInfo &TTI, const VectorRemarks &Remarks) {
   bool Changed = visitSurvivors(F, [&](Instruction &I) {
     std::optional<VectorAccess> Access = asEvlLoadOrStore(I);

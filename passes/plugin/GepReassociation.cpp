@@ -141,6 +141,8 @@ void swapGepChain(const GepChain &Chain, Instruction &FirstStepAt, const Dominat
 
 /// Reports the decision, and returns whether to rewrite.
 bool decideOnChain(const GepChain &Chain, const Decision &Rewrite) {
+  if (isHeldBack(*Chain.Outer))
+    return false;
   if (Chain.Obstacle)
     remarkDeclined(GepReassociationName, *Chain.Obstacle, *Chain.Outer, Chain.Features);
   else
@@ -199,6 +201,17 @@ private:
   bool Undo;
 };
 
+Sites surveyChains(Function &F, FunctionAnalysisManager &FAM) {
+  Sites Found = surveyInstructions(F, FAM, [](Instruction &I) -> Type * {
+    auto *Outer = dyn_cast<GetElementPtrInst>(&I);
+    return Outer && isa<GetElementPtrInst>(Outer->getPointerOperand())
+               ? Outer->getResultElementType()
+               : nullptr;
+  });
+  llvm::erase_if(Found, [](const Site &Where) { return !Where.Header; });
+  return Found;
+}
+
 bool addGepReassociation(StringRef Parameter, FunctionPassManager &FPM) {
   if (!Parameter.empty() && Parameter != "undo")
     return false;
@@ -211,7 +224,7 @@ bool addGepReassociation(StringRef Parameter, FunctionPassManager &FPM) {
 void registerGepReassociation(PassBuilder &PB) {
   // LICM redoes what `undo` undoes and InstCombine reorders constant steps, so both come earlier.
   registerTransform(PB, {GepReassociationName, "gep-reassociation[<undo>]", addGepReassociation,
-                         Placement::Last, /*Cleanup=*/""});
+                         Placement::Last, /*Cleanup=*/"", surveyChains});
 }
 
 } // namespace payoff

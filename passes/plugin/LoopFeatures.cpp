@@ -4,7 +4,10 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/ProfDataUtils.h"
+#include "llvm/Support/ScopedPrinter.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+
+#include <cmath>
 
 using namespace llvm;
 
@@ -26,6 +29,25 @@ LoopFeatures describeLoop(Loop *L, ScalarEvolution &SE, Type *ElementType) {
     Size += count_if(*Block, [](const Instruction &I) { return !I.isDebugOrPseudoInst(); });
   Features.LoopSize = Size;
   return Features;
+}
+
+SmallVector<Feature> listFeatures(const LoopFeatures &Features) {
+  SmallVector<Feature> Known;
+  auto AddNumber = [&](StringRef Name, auto Value) {
+    // To six places, so that the weights' rounding does not carry 0.01 across a threshold.
+    if (Value)
+      Known.push_back(
+          {Name, std::to_string(*Value), std::round(static_cast<double>(*Value) * 1e6) / 1e6});
+  };
+  AddNumber("trip_count", Features.TripCount);
+  AddNumber("branch_probability", Features.BranchProbability);
+  if (!Features.Form.empty())
+    Known.push_back({"form", Features.Form.str(), std::nullopt});
+  if (Features.ElementType)
+    Known.push_back({"element_type", to_string(*Features.ElementType), std::nullopt});
+  AddNumber("loop_size", Features.LoopSize);
+  AddNumber("register_bits", Features.RegisterBits);
+  return Known;
 }
 
 std::optional<double> probabilityOfTrue(const Instruction &Choice) {

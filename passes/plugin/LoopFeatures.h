@@ -2,6 +2,9 @@
 #ifndef PAYOFF_LOOPFEATURES_H
 #define PAYOFF_LOOPFEATURES_H
 
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
+
 #include <cstdint>
 #include <optional>
 
@@ -24,7 +27,20 @@ struct LoopFeatures {
   llvm::Type *ElementType = nullptr;
   /// IR instructions in the loop.
   std::optional<uint64_t> LoopSize;
+  /// The shape of what would be rewritten, in the transform's own words.
+  llvm::StringRef Form;
+  /// The width of the target's vector registers.
+  std::optional<uint64_t> RegisterBits;
 };
+
+/// A feature that is known, by its name in a policy.
+struct Feature {
+  llvm::StringRef Name;
+  std::string Text;
+  std::optional<double> Number;
+};
+
+llvm::SmallVector<Feature> listFeatures(const LoopFeatures &Features);
 
 /// Every feature but the probability. `L` is null for code outside any loop.
 LoopFeatures describeLoop(llvm::Loop *L, llvm::ScalarEvolution &SE, llvm::Type *ElementType);

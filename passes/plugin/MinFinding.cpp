@@ -86,6 +86,8 @@ public:
     LoopContext Context(F, FAM);
     SmallVector<std::pair<LoadInst *, Value *>> Replacements;
     for (const MinFindingCandidate &Candidate : findMinFindingCandidates(Context)) {
+      if (isHeldBack(*Candidate.L))
+        continue;
       if (Candidate.Obstacle) {
         remarkDeclined(MinFindingName, *Candidate.Obstacle, *Candidate.Reload, Candidate.Features);
         continue;
@@ -105,6 +107,18 @@ public:
   }
 };
 
+Sites surveySearches(Function &F, FunctionAnalysisManager &FAM) {
+  LoopContext Context(F, FAM);
+  Sites Found;
+  auto IsSelected = [](const auto &Element) { return isa<SelectInst>(Element.first.second); };
+  for (MinFindingCandidate &Candidate : findMinFindingCandidates(Context))
+    if (!Candidate.Obstacle) {
+      Candidate.Features.Form = all_of(Candidate.Elements, IsSelected) ? "select" : "branch";
+      addSite(Found, {Candidate.L->getHeader(), Candidate.Reload, Candidate.Features});
+    }
+  return Found;
+}
+
 bool addMinFinding(StringRef Parameter, FunctionPassManager &FPM) {
   if (Parameter.empty())
     FPM.addPass(MinFindingPass());
@@ -115,7 +129,7 @@ bool addMinFinding(StringRef Parameter, FunctionPassManager &FPM) {
 
 void registerMinFinding(PassBuilder &PB) {
   registerTransform(PB, {MinFindingName, MinFindingName, addMinFinding, Placement::BeforeVectorizer,
-                         "instcombine<no-verify-fixpoint>"});
+                         "instcombine<no-verify-fixpoint>", surveySearches});
 }
 
 } // namespace payoff

@@ -1,5 +1,7 @@
 #include "PromotionAnalysis.h"
 
+#include "Sites.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -135,6 +137,8 @@ std::vector<PromotionCandidate> findPromotionCandidates(LoopContext &Context, Gu
   AccessSet Taken;
   for (Loop *L : Context.LI.getLoopsInPreorder())
     for (auto &[Address, Candidate] : groupByAddress(*L, Taken)) {
+      if (isHeldBack(*L))
+        break;
       const Instruction *Deciding = *decidingAccesses(Candidate).begin();
       Candidate.Features = describeLoop(L, Context.SE, Candidate.type());
       Candidate.Features.BranchProbability = probabilityOfReaching(

@@ -1,8 +1,12 @@
 #include "Registration.h"
 
+#include "Gating.h"
+#include "Remarks.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/MemorySSA.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -20,6 +24,11 @@ namespace {
 cl::list<std::string> RequestedTransforms("payoff-transform", cl::value_desc("NAME<PARAMETER>"),
                                           cl::desc("Add a payoff transform to the pipeline"));
 
+cl::opt<std::string> PolicyPath("payoff-policy", cl::value_desc("FILE"),
+                                cl::desc("Apply payoff's transforms where this policy says"));
+cl::opt<std::string> PolicyCore("payoff-core", cl::value_desc("NAME"),
+                                cl::desc("The core whose rules to obey, in place of -mtune's"));
+
 // A threaded host, such as a linker, registers the plugin with several builders at once.
 std::mutex KnownTransformsLock;
 std::map<StringRef, TransformInfo> KnownTransforms;
@@ -27,6 +36,7 @@ std::map<StringRef, TransformInfo> KnownTransforms;
 /// Runs a transform and cleans up after it, leaving no trace where it does not fire.
 class TransformWithCleanup : public PassInfoMixin<TransformWithCleanup> {
 public:
+  TransformInfo Info;
   FunctionPassManager Transform;
   FunctionPassManager Cleanup;
 
@@ -36,6 +46,9 @@ public:
     PreservedAnalyses AsBefore = PreservedAnalyses::all();
     abandonUnlessCached<DominatorTreeAnalysis, LoopAnalysis, ScalarEvolutionAnalysis,
                         MemorySSAAnalysis>(F, FAM, AsBefore);
+    if (OptimizationRemarkEmitter::allowExtraAnalysis(F, Info.Name))
+      for (const Site &Where : survey(Info, F, FAM))
+        remarkFeatures(Info.Name.data(), *Where.At, Where.Features);
     if (Transform.run(F, FAM).areAllPreserved())
       return AsBefore;
     Cleanup.run(F, FAM);
@@ -75,14 +88,48 @@ TransformInfo findKnownTransform(StringRef Spelling) {
   return Found->second;
 }
 
-TransformWithCleanup buildWithCleanup(PassBuilder &PB, const TransformInfo &Info,
-                                      StringRef Spelling) {
-  TransformWithCleanup Pass;
-  addSpelledPass(Info, Spelling, Pass.Transform);
-  if (!Info.Cleanup.empty())
-    if (Error Failure = PB.parsePassPipeline(Pass.Cleanup, Info.Cleanup))
-      report_fatal_error(std::move(Failure));
-  return Pass;
+/// `AddTransform` is called for each pipeline that reaches the transform's place.
+void place(PassBuilder &PB, const TransformInfo &Info,
+           const std::function<void(FunctionPassManager &)> &AddTransform) {
+  // A bad parameter is an error even in a pipeline that never reaches the extension point.
+  FunctionPassManager Discarded;
+  AddTransform(Discarded);
+
+  auto Build = [&PB, Info, AddTransform] {
+    TransformWithCleanup Pass;
+    Pass.Info = Info;
+    AddTransform(Pass.Transform);
+    if (!Info.Cleanup.empty())
+      if (Error Failure = PB.parsePassPipeline(Pass.Cleanup, Info.Cleanup))
+        report_fatal_error(std::move(Failure));
+    return Pass;
+  };
+  switch (Info.Where) {
+  case Placement::BeforeVectorizer:
+    PB.registerVectorizerStartEPCallback(
+        [Build](FunctionPassManager &FPM, auto...) { FPM.addPass(Build()); });
+    break;
+  case Placement::Last:
+    PB.registerOptimizerLastEPCallback([Build](ModulePassManager &MPM, auto...) {
+      MPM.addPass(createModuleToFunctionPassAdaptor(Build()));
+    });
+    break;
+  }
+}
+
+void placeGated(PassBuilder &PB, StringRef Subject, const std::vector<RuleSet> &Sets) {
+  TransformInfo Info = findKnownTransform(Subject);
+  place(PB, Info, [Info, Sets](FunctionPassManager &FPM) {
+    GatedPass Pass{{}, Info, Sets, PolicyCore, {}};
+    for (const RuleSet &Set : Sets)
+      for (const PolicyRule &Rule : Set.Rules) {
+        if (bareTransformName(Rule.Action) != Info.Name)
+          failWithUsageError("rule " + Rule.Id + " is not a form of " + Info.Name);
+        if (auto [Entry, IsNew] = Pass.Actions.try_emplace(Rule.Action); IsNew)
+          addSpelledPass(Info, Rule.Action, Entry->second);
+      }
+    FPM.addPass(std::move(Pass));
+  });
 }
 
 } // namespace
@@ -100,25 +147,23 @@ void registerTransform(PassBuilder &PB, const TransformInfo &Info) {
 }
 
 void placeRequestedTransforms(PassBuilder &PB) {
+  std::map<std::string, std::vector<RuleSet>> Gated;
+  if (!PolicyPath.empty()) {
+    Expected<std::vector<RuleSet>> Sets = readPolicy(PolicyPath);
+    if (!Sets)
+      failWithUsageError("cannot read " + PolicyPath + ": " + toString(Sets.takeError()));
+    for (const RuleSet &Set : *Sets)
+      Gated[Set.Subject].push_back(Set);
+  }
   for (StringRef Spelling : RequestedTransforms) {
     TransformInfo Info = findKnownTransform(Spelling);
-    // A bad parameter is an error even in a pipeline that never reaches the extension point.
-    FunctionPassManager Discarded;
-    addSpelledPass(Info, Spelling, Discarded);
-
-    auto Build = [&PB, Info, Spelling] { return buildWithCleanup(PB, Info, Spelling); };
-    switch (Info.Where) {
-    case Placement::BeforeVectorizer:
-      PB.registerVectorizerStartEPCallback(
-          [Build](FunctionPassManager &FPM, auto...) { FPM.addPass(Build()); });
-      break;
-    case Placement::Last:
-      PB.registerOptimizerLastEPCallback([Build](ModulePassManager &MPM, auto...) {
-        MPM.addPass(createModuleToFunctionPassAdaptor(Build()));
-      });
-      break;
-    }
+    place(PB, Info,
+          [Info, Spelling](FunctionPassManager &FPM) { addSpelledPass(Info, Spelling, FPM); });
+    // What is asked for by name is always on.
+    Gated.erase(Info.Name.str());
   }
+  for (const auto &[Subject, Sets] : Gated)
+    placeGated(PB, Subject, Sets);
 }
 
 } // namespace payoff

@@ -2,6 +2,8 @@
 #ifndef PAYOFF_REGISTRATION_H
 #define PAYOFF_REGISTRATION_H
 
+#include "Sites.h"
+
 #include "llvm/ADT/StringRef.h"
 #include "llvm/IR/PassManager.h"
 
@@ -32,12 +34,18 @@ struct TransformInfo {
   /// A function pipeline in `opt` syntax, or nothing. It follows the pass in the standard pipeline,
   /// but only in functions for which the pass did not return `PreservedAnalyses::all()`.
   llvm::StringRef Cleanup;
+  /// Finds the loops that it could rewrite, whatever its parameter, and changes nothing.
+  Sites (*Survey)(llvm::Function &, llvm::FunctionAnalysisManager &);
+
+  /// Only before the vectorizer is a loop's trip count the source's.
+  bool canBeVersioned() const { return Where == Placement::BeforeVectorizer; }
 };
 
 /// Makes a transform known to `-passes=` and to `-payoff-transform`.
 void registerTransform(llvm::PassBuilder &PB, const TransformInfo &Info);
 
-/// Schedules what `-payoff-transform` asks for. Call it after every `registerTransform`.
+/// Schedules what `-payoff-transform` and `-payoff-policy` ask for. Call it after every
+/// `registerTransform`.
 void placeRequestedTransforms(llvm::PassBuilder &PB);
 
 } // namespace payoff

@@ -42,4 +42,12 @@ void remarkDeclined(const char *Transform, const Decision &Why, const Instructio
   emitDecision<OptimizationRemarkMissed>(Transform, Why, At, Features);
 }
 
+void remarkFeatures(const char *Transform, const Instruction &At, const LoopFeatures &Features) {
+  OptimizationRemarkAnalysis Remark(Transform, "Features", &At);
+  Remark << "features:";
+  for (const Feature &Known : listFeatures(Features))
+    Remark << " " << Known.Name << "=" << ore::NV(Known.Name, Known.Text);
+  OptimizationRemarkEmitter(At.getFunction()).emit(Remark);
+}
+
 } // namespace payoff

@@ -23,6 +23,10 @@ void remarkFired(const char *Transform, const Decision &What, const llvm::Instru
 void remarkDeclined(const char *Transform, const Decision &Why, const llvm::Instruction &At,
                     const LoopFeatures &Features);
 
+/// Reports what a policy could know of the loop around `At`, for one to be learned from.
+void remarkFeatures(const char *Transform, const llvm::Instruction &At,
+                    const LoopFeatures &Features);
+
 } // namespace payoff
 
 #endif

@@ -68,6 +68,17 @@ private:
   SmallVector<VectorRule> Rules;
 };
 
+Sites surveyVectorMemory(Function &F, FunctionAnalysisManager &FAM) {
+  return surveyInstructions(F, FAM, [](Instruction &I) -> Type * {
+    if (auto *Gep = dyn_cast<GetElementPtrInst>(&I))
+      return Gep->getType()->isVectorTy() ? Gep->getResultElementType() : nullptr;
+    // Every store intrinsic takes its data first.
+    Type *Data =
+        isa<IntrinsicInst>(I) && I.getType()->isVoidTy() ? I.getOperand(0)->getType() : I.getType();
+    return isa<IntrinsicInst>(I) && I.mayReadOrWriteMemory() && Data->isVectorTy() ? Data : nullptr;
+  });
+}
+
 bool addVectorMemoryPass(StringRef Parameter, FunctionPassManager &FPM) {
   SmallVector<StringRef> Names;
   if (!Parameter.empty())
@@ -102,7 +113,7 @@ void registerVectorMemory(PassBuilder &PB) {
                     {VectorMemoryName,
                      "vector-memory, or vector-memory<RULE;...> with the rules uniform, one-lane, "
                      "consecutive, splat-gep, extract and demanded",
-                     addVectorMemoryPass, Placement::Last, /*Cleanup=*/""});
+                     addVectorMemoryPass, Placement::Last, /*Cleanup=*/"", surveyVectorMemory});
 }
 
 } // namespace payoff

@@ -1,5 +1,7 @@
 #include "VectorWorklist.h"
 
+#include "Sites.h"
+
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -16,7 +18,7 @@ bool visitSurvivors(Function &F, function_ref<bool(Instruction &)> Visit) {
 
   bool Changed = false;
   for (Value *Survivor : Pending)
-    if (Survivor)
+    if (Survivor && !isHeldBack(*cast<Instruction>(Survivor)))
       Changed |= Visit(*cast<Instruction>(Survivor));
   return Changed;
 }

@@ -47,6 +47,14 @@ pub fn opt_flags(plugin: &str, transforms: &[Transform]) -> Vec<String> {
     flags
 }
 
+/// The options that make the plugin obey a policy: as they are for opt, and each after `-mllvm` for clang.
+pub fn policy_options(policy: &str, core: Option<&str>) -> Vec<String> {
+    [format!("-payoff-policy={policy}")]
+        .into_iter()
+        .chain(core.map(|core| format!("-payoff-core={core}")))
+        .collect()
+}
+
 fn request(transform: &Transform) -> String {
     format!("-payoff-transform={transform}")
 }

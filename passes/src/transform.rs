@@ -92,6 +92,11 @@ impl Transform {
         self.pass.name
     }
 
+    /// Such a pass sees the source's loops, and can version one on its trip count.
+    pub fn precedes_the_vectorizer(&self) -> bool {
+        ["conditional-promotion", "min-finding"].contains(&self.name())
+    }
+
     /// Whether the plugin offers this transform when built against that major version of LLVM.
     pub fn supports(&self, llvm_major: u32) -> bool {
         llvm_major >= self.pass.oldest_llvm

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use payoff_model::build::{BuildJob, TransformActivity};
+use payoff_model::plan::TIMED_BUILD_REPEATS;
 use payoff_model::sweep::Language;
 use payoff_passes::Transform;
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,10 @@ pub struct Compiled {
     /// The commands that made the object.
     pub commands: Vec<String>,
     pub compile_ns: u64,
+    #[serde(default)]
+    pub repeats_ns: Vec<u64>,
+    #[serde(skip)]
+    tools: Vec<Tool>,
     #[serde(skip)]
     pub sources: String,
     pub transforms: Vec<TransformActivity>,
@@ -34,6 +39,7 @@ impl Compiled {
     fn run(&mut self, tool: &Tool) -> Result<()> {
         self.compile_ns += tool.run()?.cpu_time.as_nanos() as u64;
         self.commands.push(tool.line());
+        self.tools.push(tool.clone());
         Ok(())
     }
 }
@@ -88,7 +94,9 @@ pub fn kernel(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<En
     let language = Language::of(&job.source).context("a source of no known language")?;
     let source = as_argument(&job.source);
     let added = job.transforms.iter().map(|name| name.parse()).collect::<Result<Vec<Transform>, _>>()?;
-    let used = [added.clone(), plugin::named_in(job.passes.as_deref().unwrap_or_default())].concat();
+    let policy = job.policy.as_ref().map(|file| plugin::read_policy(job, file)).transpose()?;
+    let (gated, policy_options) = policy.unwrap_or_default();
+    let used = [added.clone(), gated, plugin::named_in(job.passes.as_deref().unwrap_or_default())].concat();
 
     let mut flags = native::flags(job, &job.flags, toolchain);
     // At -O0 the front end would withhold what the pipeline needs, and the back end would squander it.
@@ -98,16 +106,17 @@ pub fn kernel(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<En
     if language == Language::Ir {
         flags.push("-Wno-override-module".into());
     }
-    if !used.is_empty() {
+    if !used.is_empty() || !policy_options.is_empty() {
         let plugin = plugin::build(toolchain, &used, cache)?;
         flags.extend(payoff_passes::clang_flags(&plugin.to_string_lossy(), &added));
+        flags.extend(policy_options.into_iter().flat_map(|option| ["-mllvm".to_owned(), option]));
     }
     let clang = toolchain.clang().within(&job.folder).args(flags);
     let read_inputs = || inputs(toolchain, &clang, &job.folder, &source, cache);
     let inputs = read_inputs()?;
     flags::check_vector_length(&job.target, &inputs.front_end)?;
 
-    let (mut opt, mut key) = (None, inputs.key.clone());
+    let (mut opt, mut key) = (None, cache::key(&(&inputs.key, job.times_itself)));
     if let Some(passes) = &job.passes {
         let program = toolchain.companion("opt")?;
         key = cache::key(&(key, passes, fingerprint(&program, cache)?));
@@ -121,6 +130,10 @@ pub fn kernel(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<En
         };
         if !used.is_empty() {
             compiled.transforms = remarks::activity(&fs::read(out.join(REMARKS))?, &used)?;
+        }
+        for _ in 0..if job.times_itself { TIMED_BUILD_REPEATS } else { 0 } {
+            let times = compiled.tools.iter().map(|tool| Ok(tool.run()?.cpu_time.as_nanos() as u64));
+            compiled.repeats_ns.push(times.sum::<Result<u64>>()?);
         }
         inputs.ensure_unchanged(&read_inputs()?)?;
         toolchain.ensure_unchanged(cache)?;

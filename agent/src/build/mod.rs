@@ -72,6 +72,7 @@ fn try_build(job: &BuildJob, cache: &Cache) -> Result<Built> {
         )),
         code_bytes: code.bytes,
         compile_ns: kernel.value.compile_ns,
+        compile_repeats_ns: kernel.value.repeats_ns,
         cached: kernel.reused && linked.reused,
         executables: Executables {
             bundle: cache.put(&fs::read(linked.folder.join(link::BUNDLE))?)?,

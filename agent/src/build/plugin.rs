@@ -1,10 +1,11 @@
 //! Builds the pass plugin, once for each toolchain.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use payoff_model::build::Failure;
+use payoff_model::build::{BuildJob, Failure};
+use payoff_model::policy::Policy;
 use payoff_passes::Transform;
 
 use crate::cache::{self, Cache};
@@ -17,6 +18,15 @@ const OLDEST_LLVM: u32 = 19;
 /// The plugin's transforms that an `opt` pipeline names.
 pub fn named_in(pipeline: &str) -> Vec<Transform> {
     pipeline.split([',', '(', ')']).filter_map(|pass| pass.trim().parse().ok()).collect()
+}
+
+/// The transforms that a policy may choose, and the options that make the plugin obey it for the core that runs the code.
+pub fn read_policy(job: &BuildJob, file: &Path) -> Result<(Vec<Transform>, Vec<String>)> {
+    let transforms = Policy::parse(&fs::read(job.folder.join(file))?).and_then(|policy| policy.transforms());
+    let transforms =
+        transforms.map_err(|why| Failure::new(format!("cannot read {}: {why}", file.display())))?;
+    let core = job.target.policy_core(job.runs_on.as_ref().or(job.own_machine.as_ref()));
+    Ok((transforms, payoff_passes::policy_options(&file.to_string_lossy(), core.as_deref())))
 }
 
 /// The folder of LLVM's headers, which the plugin is built against.

@@ -98,7 +98,8 @@ impl Attempt<'_> {
         self.worker.station.perform(task, files, cache_name, self.abort.clone()).await
     }
 
-    async fn build(&self, job: BuildJob) -> Result<(BuildOutcome, Vec<Vec<u8>>)> {
+    async fn build(&self, mut job: BuildJob) -> Result<(BuildOutcome, Vec<Vec<u8>>)> {
+        job.own_machine = Some(self.worker.profile.machine.clone());
         let cache = &self.worker.station.cache;
         ensure!(!cache.is_on_a_full_disk(), Excuse::FullDisk);
         let mut files = Vec::new();

@@ -1,5 +1,6 @@
 //! The command line's grammar.
 
+pub mod deciding;
 pub mod farm;
 pub mod reading;
 
@@ -41,6 +42,11 @@ pub enum Command {
     Report(reading::ReportArgs),
     /// List the regressions in the recorded series, or act on one
     Regressions(reading::RegressionsArgs),
+    /// Judge a recorded sweep: exit 0 to pass, 1 to fail, and 3 for not enough evidence
+    Gate(deciding::GateArgs),
+    /// Learn when a transform pays, and test or export the rules
+    #[command(subcommand)]
+    Policy(deciding::PolicyCommand),
     /// Write a working sweep to edit
     Init {
         #[arg(default_value = ".")]
@@ -148,6 +154,9 @@ pub struct SweepArgs {
     /// Run comparisons even where both sides have the same machine code
     #[arg(long)]
     pub run_identical: bool,
+    /// Compile each kernel seven more times, so that its compile time has an interval
+    #[arg(long)]
+    pub time_builds: bool,
 }
 
 impl SweepArgs {
@@ -157,6 +166,7 @@ impl SweepArgs {
             precision: self.precision,
             budget_ns: self.budget.map(|budget| budget.as_nanos().min(i64::MAX as u128) as u64),
             run_identical: self.run_identical,
+            time_builds: self.time_builds,
         }
     }
 }
@@ -234,6 +244,12 @@ pub struct PluginArgs {
     /// A clang on PATH, or a path to one or to an LLVM build [default: the newest]
     #[arg(long)]
     pub toolchain: Option<String>,
+    /// Apply transforms where this policy says
+    #[arg(long, value_name = "FILE")]
+    pub policy: Option<PathBuf>,
+    /// The core whose rules to obey [default: the one that -march or -mtune names]
+    #[arg(long, requires = "policy")]
+    pub core: Option<String>,
     /// Print opt's flags in place of clang's
     #[arg(long)]
     pub opt: bool,
@@ -256,11 +272,7 @@ fn setting(text: &str) -> Result<(String, String), String> {
         .ok_or_else(|| "write it as NAME=VALUE".into())
 }
 
-/// A bare 0.5 could mean 0.5% or 50%, so the sign is required.
 fn percentage(text: &str) -> Result<f64, String> {
-    let percent = text.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
-    let percent = percent.filter(|percent| *percent > 0.0 && *percent < 100.0);
-    percent
-        .map(|percent| percent / 100.0)
-        .ok_or_else(|| "give a percentage above 0% and below 100%, such as 0.5%".into())
+    let share = payoff_model::figures::parse_percent(text).ok().filter(|share| *share > 0.0 && *share < 1.0);
+    share.ok_or_else(|| "give a percentage above 0% and below 100%, such as 0.5%".into())
 }

@@ -33,6 +33,9 @@ pub struct ReportArgs {
     /// The parameter up a heat map, which also has a curve for each value
     #[arg(long, value_name = "PARAM")]
     pub y: Option<String>,
+    /// Outline on each heat map where this policy chooses the variant
+    #[arg(long, value_name = "FILE")]
+    pub policy: Option<PathBuf>,
     /// The value of a third parameter (repeatable) [default: its first]
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = setting)]
     pub params: Vec<(String, String)>,

@@ -28,13 +28,7 @@ fn plan(trials: i64) -> Result<Plan> {
     for kernel in &mut sweep.kernels {
         kernel.params.insert("trial".into(), Axis::List((1..=trials).map(Value::Int).collect()));
     }
-    Ok(Plan {
-        sweep,
-        folder,
-        upload: None,
-        command: Vec::new(),
-        options: Options { run_identical: true, ..Options::default() },
-    })
+    Ok(Plan::new(sweep, folder, Options { run_identical: true, ..Options::default() }))
 }
 
 fn describe(calibration: &Calibration, core: &str) -> Document {

@@ -13,6 +13,13 @@ pub fn plugin(args: &PluginArgs) -> Result<()> {
     eprintln!("For {} ({}):", toolchain.identity.path.display(), toolchain.identity.version);
     let library = plugin::build(&toolchain, &args.transforms, &cache)?;
     let flags_for = if args.opt { payoff_passes::opt_flags } else { payoff_passes::clang_flags };
+    let mut flags = flags_for(&library.to_string_lossy(), &args.transforms);
+    if let Some(policy) = &args.policy {
+        super::policy::read(policy)?;
+        for option in payoff_passes::policy_options(&policy.to_string_lossy(), args.core.as_deref()) {
+            flags.extend((!args.opt).then(|| "-mllvm".to_owned()).into_iter().chain([option]));
+        }
+    }
     // Unquoted, because that is what `clang $(payoff plugin ...)` needs.
-    crate::print(flags_for(&library.to_string_lossy(), &args.transforms).join(" ") + "\n")
+    crate::print(flags.join(" ") + "\n")
 }

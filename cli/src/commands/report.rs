@@ -27,8 +27,11 @@ pub async fn report(args: ReportArgs) -> Result<()> {
     let source = args.source.open().await?;
     let report = source.client.report(args.sweep.0, false).await?;
     view.check(&report)?;
+    let policy = args.policy.as_deref().map(super::policy::read).transpose()?;
+    let choices =
+        policy.map(|policy| payoff_analysis::policy::cases::choices(&policy, &report)).unwrap_or_default();
     let content = if let Some(image) = image {
-        view.plot(&report, args.plot.as_deref().unwrap_or("heat-map"), image)?
+        view.plot(&report, &choices, args.plot.as_deref().unwrap_or("heat-map"), image)?
     } else {
         let mut artifacts = HashMap::new();
         for hash in standalone::artifacts(&report) {
@@ -37,7 +40,7 @@ pub async fn report(args: ReportArgs) -> Result<()> {
                 content => drop(artifacts.insert(hash, content?)),
             }
         }
-        standalone::page(&report, &view, &artifacts)?.into_bytes()
+        standalone::page(&report, &view, &choices, &artifacts)?.into_bytes()
     };
     std::fs::write(&args.out, content).with_context(|| format!("cannot write {name}"))
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use payoff_agent::home;
 use payoff_agent::service::StopSignals;
 use payoff_agent::toolchain::{self, Toolchain};
-use payoff_model::fleet::why_no_builder;
+use payoff_model::fleet::{Priority, why_no_builder};
 use payoff_model::plan::{Plan, Upload};
 use payoff_proto::artifact;
 use payoff_proto::v1::Progress;
@@ -71,22 +71,21 @@ async fn choose_farm(
 }
 
 /// With `--wait` it stays to the end, in case an executable has to be made again.
-async fn build_here(input: &SweepInput, args: &SubmitArgs, client: &Client) -> Result<i64> {
-    input.check_toolchains()?;
+pub async fn build_here(plan: &Plan, priority: Priority, wait: bool, client: &Client) -> Result<i64> {
     let session = uuid::Uuid::new_v4().to_string();
-    let worker = OwnAgent::survey(&input.plan, None)?.join(&client.connection, session.clone()).await?;
+    let worker = OwnAgent::survey(plan, None)?.join(&client.connection, session.clone()).await?;
     let mut signals = StopSignals::catch()?;
-    let id = client.submit(&input.plan, Some(&session), args.priority).await?;
+    let id = client.submit(plan, Some(&session), priority).await?;
     let work = worker.work(OwnAgent::slots(0)?);
     tokio::pin!(work);
     let is_built: fn(&Progress) -> bool = |progress| progress.builds_done == progress.builds;
-    for enough in [is_built].into_iter().chain(args.wait.then_some::<fn(&Progress) -> bool>(|_| false)) {
+    for enough in [is_built].into_iter().chain(wait.then_some::<fn(&Progress) -> bool>(|_| false)) {
         tokio::select! {
             watched = client.watch(id, enough) => watched?,
             worked = &mut work => return Err(worked.err().unwrap_or_else(|| anyhow!("the builder stopped"))),
             () = signals.next() => {
                 let report = client.report(Some(id), false).await?;
-                ensure!(report.builds.len() < input.plan.sweep.cells().len(), super::watch::goes_on(id));
+                ensure!(report.builds.len() < plan.cells().len(), super::watch::goes_on(id));
                 client.cancel(id).await?;
                 bail!("sweep {id} is cancelled, since its builds needed this machine");
             }
@@ -98,12 +97,12 @@ async fn build_here(input: &SweepInput, args: &SubmitArgs, client: &Client) -> R
 pub async fn submit(args: SubmitArgs) -> Result<ExitCode> {
     let input = SweepInput::load(&args.sweep, &["submit", "--wait"])?;
     let client = Client { connection: args.remote.connection()? };
-    let id = match choose_farm(&input, args.build, &client).await? {
-        Some((plan, tar)) => {
-            client.connection.upload(&tar).await?;
-            client.submit(&plan, None, args.priority).await?
-        }
-        None => build_here(&input, &args, &client).await?,
+    let id = if let Some((plan, tar)) = choose_farm(&input, args.build, &client).await? {
+        client.connection.upload(&tar).await?;
+        client.submit(&plan, None, args.priority).await?
+    } else {
+        input.check_toolchains()?;
+        build_here(&input.plan, args.priority, args.wait, &client).await?
     };
     if args.wait {
         return super::watch::follow(&client, id, &args.output).await;

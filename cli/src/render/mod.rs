@@ -2,6 +2,8 @@
 
 mod details;
 pub mod document;
+pub mod gate;
+pub mod policy;
 mod results;
 mod spreadsheet;
 

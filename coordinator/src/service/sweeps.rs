@@ -2,12 +2,14 @@ use std::time::Duration;
 
 use payoff_model::fleet::Role;
 use payoff_model::plan::Plan;
+use payoff_model::policy::Policy;
 use payoff_model::report::{State, Summary};
+use payoff_model::sweep_file::MOST_COMPARISONS;
 use payoff_proto::document;
 use payoff_proto::v1::sweeps_server::Sweeps;
 use payoff_proto::v1::{
-    CalibrationRecord, Chunk, Count, Empty, ListRequest, Progress, RegressionRequest, ReportRequest,
-    SubmitRequest, SweepId, SweepList, SweepSummary, TriageRequest,
+    CalibrationRecord, Chunk, Count, Empty, ListRequest, PolicyRecord, Progress, RegressionRequest,
+    ReportRequest, SubmitRequest, SweepId, SweepList, SweepSummary, TriageRequest,
 };
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
@@ -34,6 +36,10 @@ impl Service {
     /// Only its submitter, under any token of the same name, or an admin may change a sweep.
     async fn own_sweep(&self, request: Request<SweepId>) -> Result<i64, Status> {
         let (caller, SweepId { id }) = opened(request)?;
+        self.check_ownership(&caller, id).await
+    }
+
+    async fn check_ownership(&self, caller: &Caller, id: i64) -> Result<i64, Status> {
         let submitter = self.0.submitter(id).await.map_err(status)?.ok_or_else(|| no_such_sweep(Some(id)))?;
         match caller {
             Caller::Remote(holder)
@@ -59,6 +65,12 @@ impl Sweeps for Service {
         let plan: Plan = document::decode(plan)?;
         plan.sweep.validate().map_err(|problem| Status::invalid_argument(problem.to_string()))?;
         plan.options.validate().map_err(Status::invalid_argument)?;
+        if plan.only.len() > MOST_COMPARISONS {
+            return Err(Status::invalid_argument("a top-up has too many comparisons"));
+        }
+        if let Some(id) = plan.tops_up {
+            self.check_ownership(&caller, id).await?;
+        }
         let priority = priority.try_into().map_err(Status::invalid_argument)?;
         let submission = Submission { plan, builder, priority, key, token_id: caller.token_id() };
         Ok(Response::new(SweepId { id: self.0.submit(&submission).await.map_err(status)? }))
@@ -136,6 +148,13 @@ impl Sweeps for Service {
         exists
             .then(|| Response::new(Empty {}))
             .ok_or_else(|| Status::not_found(format!("there is no regression {id}")))
+    }
+
+    async fn record_policy(&self, request: Request<PolicyRecord>) -> Reply<Empty> {
+        let PolicyRecord { policy, sweeps } = request.into_inner();
+        let policy = Policy::parse(policy.as_bytes()).map_err(Status::invalid_argument)?;
+        self.0.record_policy(&policy, &sweeps).await.map_err(status)?;
+        Ok(Response::new(Empty {}))
     }
 
     async fn record_calibration(&self, request: Request<CalibrationRecord>) -> Reply<Empty> {

@@ -5,6 +5,7 @@ pub mod artifacts;
 pub mod builds;
 pub mod comparisons;
 pub mod machines;
+mod policies;
 pub mod tokens;
 
 use payoff_model::plan::Cell;

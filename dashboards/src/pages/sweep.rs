@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use maud::{Markup, html};
 use payoff_analysis::frame::Frame;
 use payoff_analysis::headline::headlines;
+use payoff_analysis::policy::cases;
 use payoff_analysis::slice::Slice;
 use payoff_coordinator::Coordinator;
 use payoff_model::report::{self, Comparison, Report};
@@ -19,7 +20,7 @@ use crate::plots::heat_map::HeatMap;
 use crate::plots::targets::Targets;
 use crate::plots::{Image, Plot, figure};
 use crate::reply::{Found, Reply};
-use crate::view::{HELD, View};
+use crate::view::{Choices, HELD, View};
 use crate::{Farm, html};
 
 /// Kernel and variant pairs that get plots.
@@ -31,6 +32,7 @@ type CodeLinks<'a> = &'a dyn Fn(&Comparison) -> Option<String>;
 pub struct SweepPage<'a> {
     pub report: &'a Report,
     pub view: &'a View,
+    pub choices: &'a Choices,
     /// In a file, which has no other pages: where a comparison's code is shown.
     pub code_links: Option<CodeLinks<'a>>,
 }
@@ -106,7 +108,7 @@ impl SweepPage<'_> {
                 ("verdict", ""),
                 ("page", ""),
             ]);
-            if let Some(map) = HeatMap::of(slice) {
+            if let Some(map) = HeatMap::of(slice, self.choices) {
                 maps.push(self.figure(&map, "heat-map", &view)?);
             }
             if let Some(plot) = Curves::of(slice) {
@@ -154,9 +156,19 @@ pub async fn load(farm: &Coordinator, which: &str) -> Reply<Report> {
     farm.report(id, false).await?.or_no("sweep")
 }
 
+async fn choices(farm: &Coordinator, report: &Report) -> Result<Choices> {
+    Ok(farm
+        .policy_from(report.sweep)
+        .await?
+        .map(|policy| cases::choices(&policy, report))
+        .unwrap_or_default())
+}
+
 pub async fn page(State(farm): Farm, Path(which): Path<String>, Query(view): Query<View>) -> Reply {
     let report = load(&farm, &which).await?;
-    let content = block_in_place(|| SweepPage { report: &report, view: &view, code_links: None }.render())?;
+    let choices = &choices(&farm, &report).await?;
+    let content =
+        block_in_place(|| SweepPage { report: &report, view: &view, choices, code_links: None }.render())?;
     Ok(html::page(&report.name, "/", &content))
 }
 
@@ -166,5 +178,6 @@ pub async fn plot(
     Query(view): Query<View>,
 ) -> Reply {
     let ((name, image), report) = (Image::of(&file).or_no("plot")?, load(&farm, &which).await?);
-    Ok(image.respond(block_in_place(|| view.plot(&report, name, image))?))
+    let choices = choices(&farm, &report).await?;
+    Ok(image.respond(block_in_place(|| view.plot(&report, &choices, name, image))?))
 }

@@ -10,9 +10,11 @@ use plotters::style::text_anchor::HPos;
 
 use super::axis::Axis;
 use super::{
-    Area, Backend, GAIN, GRID, HEAD, INK, LOSS, MUTED, Plot, Spot, chart, font, shorten, slice_title, tooltip,
+    Area, Backend, Chart, GAIN, GRID, HEAD, INK, LOSS, MUTED, Plot, Spot, chart, font, shorten, slice_title,
+    tooltip,
 };
 use crate::html::mark;
+use crate::view::Choices;
 
 const KEY_HEIGHT: i32 = 44;
 /// The scale is the same in every plot, so that targets can be compared at a glance.
@@ -21,6 +23,7 @@ const DEEPEST: f64 = 4.0;
 pub struct HeatMap<'a> {
     slice: &'a Slice<'a>,
     x: &'a Dimension,
+    choices: &'a Choices,
 }
 
 fn shade(speedup: f64) -> RGBAColor {
@@ -70,15 +73,47 @@ fn draw_key<B: Backend>(area: &Area<B>) -> Result<()> {
 }
 
 impl<'a> HeatMap<'a> {
-    pub fn of(slice: &'a Slice<'a>) -> Option<Self> {
-        Some(Self { slice, x: slice.x.as_ref()? })
+    pub fn of(slice: &'a Slice<'a>, choices: &'a Choices) -> Option<Self> {
+        Some(Self { slice, x: slice.x.as_ref()?, choices })
+    }
+
+    /// A heavy line around the cells in which a policy chooses this variant.
+    fn draw_boundary<B: Backend>(&self, chart: &mut Chart<'_, B>) -> Result<()> {
+        let is_chosen = |row: usize, column: usize| {
+            let cell = self.slice.cells.get(row).and_then(|cells| *cells.get(column)?);
+            cell.is_some_and(|cell| self.choices.get(&cell.id) == Some(&true))
+        };
+        let cells = (0..self.slice.cells.len())
+            .flat_map(|row| (0..self.x.values.len()).map(move |column| (row, column)));
+        for (row, column) in cells.filter(|&(row, column)| is_chosen(row, column)) {
+            let [left, right, bottom, top] =
+                [column as f64 - 0.5, column as f64 + 0.5, row as f64 - 0.5, row as f64 + 0.5];
+            let sides = [
+                (is_chosen(row, column.wrapping_sub(1)), [(left, bottom), (left, top)]),
+                (is_chosen(row, column + 1), [(right, bottom), (right, top)]),
+                (is_chosen(row.wrapping_sub(1), column), [(left, bottom), (right, bottom)]),
+                (is_chosen(row + 1, column), [(left, top), (right, top)]),
+            ];
+            chart.draw_series(
+                sides
+                    .into_iter()
+                    .filter(|(is_inside, _)| !is_inside)
+                    .map(|(_, ends)| PathElement::new(ends, INK.stroke_width(3))),
+            )?;
+        }
+        Ok(())
     }
 }
 
 impl Plot for HeatMap<'_> {
     fn caption(&self) -> [String; 2] {
         let Slice { first, held, .. } = self.slice;
-        [slice_title(first), format!("Speedup in {}. {}", first.evidence.describe(), param::describe(held))]
+        let policy =
+            if self.choices.contains_key(&first.id) { "Outlined: the policy's choice. " } else { "" };
+        [
+            slice_title(first),
+            format!("Speedup in {}. {policy}{}", first.evidence.describe(), param::describe(held)),
+        ]
     }
 
     fn height(&self) -> u32 {
@@ -95,7 +130,7 @@ impl Plot for HeatMap<'_> {
         };
         let y =
             self.slice.y.as_ref().map_or_else(|| Axis::places("", vec![String::new()], 1), |y| axis(y, 24));
-        let chart = chart(area, axis(self.x, 12), y, [76, KEY_HEIGHT])?;
+        let mut chart = chart(area, axis(self.x, 12), y, [76, KEY_HEIGHT])?;
         let mut spots = Vec::new();
         for (row, cells) in self.slice.cells.iter().enumerate() {
             for (column, comparison) in
@@ -109,6 +144,7 @@ impl Plot for HeatMap<'_> {
                 spots.push(Spot { corners, comparison: comparison.id, title: tooltip(comparison) });
             }
         }
+        self.draw_boundary(&mut chart)?;
         draw_key(area)?;
         Ok(spots)
     }

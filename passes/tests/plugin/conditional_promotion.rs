@@ -19,6 +19,7 @@ fn generated_loops_keep_their_outputs() {
             "conditional-promotion<branch>",
             "conditional-promotion<masked>",
             "conditional-promotion<select>",
+            "versioned:conditional-promotion<branch>",
         ],
         machines: Machine::ALL,
         least_fired: 0.5,

@@ -8,13 +8,15 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-use payoff_passes::{Transform, clang_flags};
+use payoff_passes::{Transform, clang_flags, policy_options};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use crate::llvm::{Llvm, attempt, run};
 use crate::machine::Machine;
 
+/// Before a transform's name: apply it under a policy that versions the loop.
+const VERSIONED: &str = "versioned:";
 const DEFAULT_LOOPS: u64 = 40;
 const LOOPS_PER_EXECUTABLE: usize = 100;
 
@@ -65,7 +67,9 @@ impl Suite<'_> {
             }
             for (variant, fired) in self.variants.iter().zip(fired) {
                 let summary = format!("{variant} on {machine}: fired in {fired} of {count} loops");
-                assert!(fired as f64 >= self.least_fired * count as f64, "{summary}");
+                // Only a loop that can be counted on entry is versioned.
+                let least = self.least_fired / if variant.starts_with(VERSIONED) { 2.0 } else { 1.0 };
+                assert!(fired as f64 >= least * count as f64, "{summary}");
                 println!("{summary}, all outputs equal");
             }
         }
@@ -126,7 +130,13 @@ impl Batch<'_> {
     fn build_and_run(&self, variant: &str, recorded: &str) -> Outcome {
         let transforms = parse_variant(variant);
         let mut compile = self.clang();
-        if !transforms.is_empty() {
+        if let Some(action) = variant.strip_prefix(VERSIONED) {
+            fs::write(self.folder.join("policy.json"), versioning_policy(action)).unwrap();
+            compile.args(clang_flags(self.plugin, &[]));
+            compile.args(
+                policy_options("policy.json", Some("any")).iter().flat_map(|option| ["-mllvm", option]),
+            );
+        } else if !transforms.is_empty() {
             compile.args(clang_flags(self.plugin, &transforms));
         }
         compile.arg(format!("-foptimization-record-passes={recorded}"));
@@ -189,8 +199,29 @@ impl Batch<'_> {
     }
 }
 
+/// Two copies of each loop, with gaps around them.
+fn versioning_policy(action: &str) -> String {
+    let subject = parse_variant(action)[0].name();
+    let rule = |min, max| {
+        format!(
+            r#"{{"id": "r", "action": "{action}", "when": {{"trip_count": {{"min": {min}, "max": {max}}}}}}}"#
+        )
+    };
+    let rules = [rule(2, 7), rule(10, 100)].join(",");
+    let decision = |arch| {
+        format!(
+            r#"{{"subject": "{subject}", "features_from": "compiler", "arch": "{arch}", "core": "any",
+                 "evidence": "counted", "measured": {{}}, "rules": [{rules}]}}"#
+        )
+    };
+    format!(
+        r#"{{"version": 1, "decisions": [{}]}}"#,
+        ["x86_64", "aarch64", "riscv64"].map(decision).join(",")
+    )
+}
+
 fn parse_variant(variant: &str) -> Vec<Transform> {
-    let spellings = variant.split_whitespace();
+    let spellings = variant.trim_start_matches(VERSIONED).split_whitespace();
     spellings.map(|word| word.parse().unwrap()).collect()
 }
 

@@ -14,7 +14,7 @@ fn generated_loops_keep_their_outputs() {
         extension: "c",
         prelude: "#include <stddef.h>\n#include <stdint.h>\n",
         flags: &["-O2"],
-        variants: &["min-finding"],
+        variants: &["min-finding", "versioned:min-finding"],
         machines: Machine::ALL,
         least_fired: 0.4,
     }

@@ -1,0 +1,189 @@
+//! Maps recorded points to what a compiler could know of them.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use payoff_model::param::{self, Point, Value};
+use payoff_model::policy::{BRANCH_PROBABILITY, FeatureSource, Policy, TRIP_COUNT, Topic, feature_at};
+use payoff_model::report::{Comparison, Report};
+use payoff_model::run::{Finding, Verdict};
+use payoff_model::sweep::{Kernel, Variant};
+use payoff_passes::Transform;
+
+#[derive(Clone)]
+pub struct Outcome<'a> {
+    pub sweep: i64,
+    pub comparison: &'a Comparison,
+}
+
+impl Outcome<'_> {
+    pub fn finding(&self) -> &Finding {
+        &self.comparison.finding
+    }
+
+    /// In log speedup. Only a shown win counts as one, and any apparent loss does.
+    pub fn gain(&self) -> f64 {
+        let estimate = self.finding().speedup.map_or(0.0, f64::ln);
+        match self.finding().verdict {
+            Verdict::Faster | Verdict::Slower => estimate,
+            Verdict::Inconclusive => estimate.min(0.0),
+            _ => 0.0,
+        }
+    }
+
+    pub fn is_shown_beyond(&self, cap: f64) -> bool {
+        self.finding().high.is_some_and(|high| high * (1.0 + cap) < 1.0)
+    }
+}
+
+/// One kernel at one point, and what each action did to it.
+#[derive(Clone)]
+pub struct Case<'a> {
+    pub kernel: &'a str,
+    /// Kernels that share a source are held out together.
+    pub source: PathBuf,
+    /// With a profile.
+    pub features: Point,
+    /// With none: what the pass sees, and the trip count if it can test that at run time.
+    pub usual_features: Point,
+    pub outcomes: IndexMap<String, Outcome<'a>>,
+    /// Builds that obeyed a policy, by their variants' names.
+    pub gated: IndexMap<&'a str, Outcome<'a>>,
+}
+
+/// The variant's one transform, if that is all that sets it apart from the baseline.
+fn sole_transform(variant: &Variant, baseline: &Variant) -> Option<Transform> {
+    let [spelling] = &variant.transforms[..] else { return None };
+    let rest =
+        Variant { name: baseline.name.clone(), transforms: Vec::new(), targets: None, ..variant.clone() };
+    spelling.parse().ok().filter(|_| rest == *baseline)
+}
+
+/// A kernel's own formula, or else a parameter with one of the usual names.
+fn swept(kernel: &Kernel, point: &Point, feature: &str, usual_name: &str) -> Option<f64> {
+    match kernel.features.get(feature) {
+        Some(formula) => feature_at(formula, point),
+        None => feature_at(feature, point).or_else(|| feature_at(usual_name, point)),
+    }
+}
+
+/// The features with and without a profile. `seen` is what the pass reported of the kernel's loop.
+fn compiler_features(transform: &Transform, kernel: &Kernel, point: &Point, seen: &Point) -> [Point; 2] {
+    let mut usual = seen.clone();
+    // After the vectorizer, a loop's trip count and branches are no longer the source's.
+    if !transform.precedes_the_vectorizer() {
+        return [usual.clone(), usual];
+    }
+    if let Some(trips) = swept(kernel, point, TRIP_COUNT, "n") {
+        usual.entry(TRIP_COUNT.to_owned()).or_insert(Value::Float(trips));
+    }
+    let mut profiled = usual.clone();
+    profiled.extend(
+        swept(kernel, point, BRANCH_PROBABILITY, "taken")
+            .map(|share| (BRANCH_PROBABILITY.to_owned(), Value::Float(share))),
+    );
+    [profiled, usual]
+}
+
+pub fn has_transforms(report: &Report) -> bool {
+    let variants = &report.plan.sweep.variants;
+    variants.iter().any(|variant| sole_transform(variant, &variants[0]).is_some())
+}
+
+/// Where sweeps repeat a point, the later one counts.
+pub fn gather<'a>(reports: &[&'a Report], source: FeatureSource) -> IndexMap<Topic, Vec<Case<'a>>> {
+    let mut topics: IndexMap<Topic, IndexMap<_, Case<'a>>> = IndexMap::new();
+    let mut in_order = reports.to_vec();
+    in_order.sort_by_key(|report| report.sweep);
+    for report in in_order {
+        let sweep = &report.plan.sweep;
+        // A comparison of identical code ran nowhere, and its target's other ones say where.
+        let machine_of = |each: &'a Comparison| {
+            Some((&each.target, report.machines.iter().find(|record| Some(record.id) == each.machine)?))
+        };
+        let machines: HashMap<_, _> = report.comparisons.iter().filter_map(machine_of).collect();
+        let point_of = |each: &'a Comparison| (&each.kernel, &each.target, param::describe(&each.params));
+        let mut gated: HashMap<_, IndexMap<_, _>> = HashMap::new();
+        for each in report.comparisons.iter().filter(|each| {
+            sweep.variants.iter().any(|variant| variant.name == each.variant && variant.policy.is_some())
+        }) {
+            gated
+                .entry(point_of(each))
+                .or_default()
+                .insert(&*each.variant, Outcome { sweep: report.sweep, comparison: each });
+        }
+        let mut add = |comparison: &'a Comparison| {
+            let kernel = sweep.kernels.iter().find(|each| each.name == comparison.kernel)?;
+            let variant = sweep.variants.iter().find(|each| each.name == comparison.variant)?;
+            let target = sweep.targets.iter().find(|each| each.name == comparison.target)?;
+            let (subject, action, [features, usual_features]) = if source == FeatureSource::Compiler {
+                let transform = sole_transform(variant, &sweep.variants[0])?;
+                let seen = report.builds_of(comparison)[1]?.transforms.first()?.largest_loop.as_ref()?;
+                (
+                    transform.name().to_owned(),
+                    transform.to_string(),
+                    compiler_features(&transform, kernel, &comparison.params, seen),
+                )
+            } else {
+                (
+                    sweep.name.clone(),
+                    variant.name.clone(),
+                    [comparison.params.clone(), comparison.params.clone()],
+                )
+            };
+            let core = target.policy_core(machines.get(&target.name).map(|record| &record.machine))?;
+            let topic = Topic {
+                subject,
+                features_from: source,
+                arch: target.arch,
+                core,
+                evidence: comparison.evidence,
+            };
+            let fresh = Case {
+                kernel: &comparison.kernel,
+                source: kernel.source.clone(),
+                features,
+                usual_features,
+                outcomes: IndexMap::new(),
+                gated: IndexMap::new(),
+            };
+            let case = topics.entry(topic).or_default().entry(point_of(comparison)).or_insert(fresh);
+            case.outcomes.insert(action, Outcome { sweep: report.sweep, comparison });
+            case.gated.extend(gated.get(&point_of(comparison)).cloned().unwrap_or_default());
+            Some(())
+        };
+        for comparison in &report.comparisons {
+            add(comparison);
+        }
+    }
+    topics.into_iter().map(|(topic, cases)| (topic, cases.into_values().collect())).collect()
+}
+
+/// For each comparison that a policy speaks of, whether it would choose that variant, given a profile.
+pub fn choices(policy: &Policy, report: &Report) -> HashMap<i64, bool> {
+    let mut choices = HashMap::new();
+    for (topic, cases) in FeatureSource::ALL.iter().flat_map(|&source| gather(&[report], source)) {
+        let Some(decision) = policy.decision(&topic) else { continue };
+        for case in cases {
+            let chosen = decision.decide(&case.features).map(|rule| &rule.action);
+            choices.extend(
+                case.outcomes.iter().map(|(action, outcome)| (outcome.comparison.id, Some(action) == chosen)),
+            );
+        }
+    }
+    choices
+}
+
+impl Case<'_> {
+    /// Each way that a compiler may meet this case, with its weight: as usual, with a profile, and blind to the trip count.
+    pub fn views(&self, source: FeatureSource) -> Vec<(Point, f64)> {
+        let mut views = vec![(self.usual_features.clone(), 1.0)];
+        if source == FeatureSource::Compiler {
+            let mut blind = self.usual_features.clone();
+            blind.shift_remove(TRIP_COUNT);
+            views.extend([(self.features.clone(), 0.25), (blind, 0.25)]);
+        }
+        views
+    }
+}

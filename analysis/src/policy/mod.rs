@@ -1,0 +1,7 @@
+//! Learns policies from recorded sweeps, scores them, checks them against newer data, and writes them as C++.
+
+pub mod cases;
+pub mod check;
+pub mod cpp;
+pub mod evaluate;
+pub mod learn;

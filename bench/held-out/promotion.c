@@ -1,0 +1,26 @@
+/* Conditional accesses that no study has. KERNEL chooses one. */
+#include <stddef.h>
+#include <stdint.h>
+
+void kernel(const int32_t *restrict values, size_t n, int32_t limit, uint32_t *restrict state,
+            int32_t *restrict out) {
+  for (size_t i = 0; i < n; i++)
+    if (values[i] < limit) {
+      uint32_t value = values[i];
+#if KERNEL == 1
+      *state += value * value;
+#elif KERNEL == 2
+      state[0] ^= value << 3;
+      state[1]++;
+#elif KERNEL == 3
+      *state = value + (uint32_t)i;
+#elif KERNEL == 4
+      *state += (value * 256 - *state) >> 3;
+#elif KERNEL == 5
+      out[*state % 16] = value;
+      ++*state;
+#else
+      *state |= 1u << value / 2;
+#endif
+    }
+}

@@ -1,0 +1,130 @@
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use indexmap::IndexMap;
+use payoff_analysis::policy::cases::{self, Case};
+use payoff_analysis::policy::{check, cpp, evaluate, learn};
+use payoff_model::policy::{self, FeatureSource, Policy, Topic};
+use payoff_model::report::Report;
+use serde::Serialize;
+
+use super::gate::NOT_ENOUGH_EVIDENCE;
+use crate::args::Format;
+use crate::args::deciding::{Learning, PolicyCommand, Recorded};
+use crate::render::document::Document;
+use crate::source::Opened;
+use crate::{render, sweep_input};
+
+pub fn read(path: &Path) -> Result<Policy> {
+    let parse = || Policy::parse(sweep_input::read(path)?.as_bytes()).map_err(|message| anyhow!(message));
+    parse().with_context(|| format!("cannot read {}", path.display()))
+}
+
+impl Recorded {
+    async fn load(&self) -> Result<(Opened, Vec<Report>)> {
+        let (source, mut reports) = (self.source.open().await?, Vec::new());
+        for sweep in &self.sweeps {
+            reports.push(source.client.report(sweep.0, false).await?);
+        }
+        Ok((source, reports))
+    }
+
+    fn print(&self, value: &impl Serialize, document: &Document) -> Result<()> {
+        crate::print(if self.format == Format::Json {
+            render::json(value)?
+        } else {
+            document.render(self.format)?
+        })
+    }
+}
+
+fn topics<'a>(reports: &'a [Report], learning: &Learning) -> IndexMap<Topic, Vec<Case<'a>>> {
+    let (by_compiler, by_params): (Vec<_>, Vec<_>) =
+        reports.iter().partition(|report| !learning.by_params && cases::has_transforms(report));
+    let mut topics = cases::gather(&by_compiler, FeatureSource::Compiler);
+    topics.extend(cases::gather(&by_params, FeatureSource::Parameters));
+    topics.sort_by_cached_key(|topic, _| (topic.subject.clone(), topic.arch.as_str(), topic.core.clone()));
+    topics
+}
+
+/// Each of a policy's decisions, with the recorded cases that it speaks of.
+fn met<'a>(policy: &'a Policy, reports: &'a [Report]) -> Vec<(&'a policy::Decision, Vec<Case<'a>>)> {
+    let reports: Vec<_> = reports.iter().collect();
+    let mut topics: IndexMap<_, _> =
+        FeatureSource::ALL.iter().flat_map(|&source| cases::gather(&reports, source)).collect();
+    policy
+        .decisions
+        .iter()
+        .map(|decision| (decision, topics.swap_remove(&decision.topic).unwrap_or_default()))
+        .collect()
+}
+
+async fn learn(out: &Path, learning: &Learning, recorded: &Recorded) -> Result<()> {
+    let ((source, reports), cap) = (recorded.load().await?, learning.max_slowdown);
+    let decide = |(topic, cases): (&Topic, &Vec<Case<'_>>)| {
+        learn::learn(topic, &cases.iter().collect::<Vec<_>>(), cap)
+    };
+    let policy = Policy {
+        version: policy::VERSION,
+        max_slowdown: cap,
+        decisions: topics(&reports, learning).iter().map(decide).collect(),
+    };
+    ensure!(
+        !policy.decisions.is_empty(),
+        "there is nothing to learn from: no variant of these sweeps changed any code that ran"
+    );
+    std::fs::write(out, render::json(&policy)?).with_context(|| format!("cannot write {}", out.display()))?;
+    if let Err(error) =
+        source.client.record_policy(&policy, reports.iter().map(|report| report.sweep).collect()).await
+    {
+        eprintln!("The dashboards will not show this policy: {error:#}");
+    }
+    recorded.print(&policy, &render::policy::rules(&policy))
+}
+
+async fn eval(file: Option<&Path>, learning: &Learning, recorded: &Recorded) -> Result<()> {
+    let (policy, (_, reports)) = (file.map(read).transpose()?, recorded.load().await?);
+    let cap = policy.as_ref().map_or(learning.max_slowdown, |policy| policy.max_slowdown);
+    let evaluations: Vec<_> = match &policy {
+        Some(policy) => met(policy, &reports)
+            .iter()
+            .filter_map(|(decision, cases)| evaluate::evaluate(&decision.topic, cases, Some(decision), cap))
+            .collect(),
+        None => topics(&reports, learning)
+            .iter()
+            .filter_map(|(topic, cases)| evaluate::evaluate(topic, cases, None, cap))
+            .collect(),
+    };
+    ensure!(
+        !evaluations.is_empty(),
+        "no kernel can be left out of learning: that takes two sources, or with --policy, a kernel that it has not seen on a core that it has"
+    );
+    recorded.print(&evaluations, &render::policy::evaluations(&evaluations, cap))
+}
+
+async fn check(file: &Path, recorded: &Recorded) -> Result<ExitCode> {
+    let (policy, (_, reports)) = (read(file)?, recorded.load().await?);
+    let checks: Vec<_> = met(&policy, &reports)
+        .iter()
+        .flat_map(|(decision, cases)| check::check(decision, cases, policy.max_slowdown))
+        .collect();
+    recorded.print(&checks, &render::policy::checks(&checks))?;
+    Ok(match checks.iter().any(|check| !check.contradictions.is_empty()) {
+        true => ExitCode::FAILURE,
+        false if checks.iter().all(|check| check.points == 0) => ExitCode::from(NOT_ENOUGH_EVIDENCE),
+        false => ExitCode::SUCCESS,
+    })
+}
+
+pub async fn policy(command: PolicyCommand) -> Result<ExitCode> {
+    match command {
+        PolicyCommand::Learn { out, learning, recorded } => learn(&out, &learning, &recorded).await?,
+        PolicyCommand::Eval { policy, learning, recorded } => {
+            eval(policy.as_deref(), &learning, &recorded).await?;
+        }
+        PolicyCommand::Check { policy, recorded } => return check(&policy, &recorded).await,
+        PolicyCommand::Export { policy } => crate::print(cpp::export(&read(&policy)?)?)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

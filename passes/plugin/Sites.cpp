@@ -1,0 +1,62 @@
+#include "Sites.h"
+
+#include "LoopContext.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace payoff {
+
+static constexpr StringLiteral HeldBackMark = "payoff.held";
+
+static BasicBlock *headerAround(const BasicBlock &Block, const LoopInfo &LI) {
+  const Loop *L = LI.getLoopFor(&Block);
+  return L ? L->getHeader() : nullptr;
+}
+
+void addSite(Sites &Found, const Site &New) {
+  auto *Old = find_if(Found, [&](const Site &Other) { return Other.Header == New.Header; });
+  if (Old == Found.end()) {
+    Found.push_back(New);
+    return;
+  }
+  LoopFeatures &Merged = Old->Features;
+  if (New.Features.ElementType->getScalarSizeInBits() > Merged.ElementType->getScalarSizeInBits())
+    Merged.ElementType = New.Features.ElementType;
+  if (Merged.Form != New.Features.Form)
+    Merged.Form = "mixed";
+  if (Merged.BranchProbability != New.Features.BranchProbability)
+    Merged.BranchProbability = std::nullopt;
+}
+
+Sites surveyInstructions(Function &F, FunctionAnalysisManager &FAM,
+                         function_ref<Type *(Instruction &)> ElementOf) {
+  LoopContext Context(F, FAM);
+  Sites Found;
+  for (Instruction &I : instructions(F))
+    if (Type *Element = ElementOf(I))
+      addSite(Found, {headerAround(*I.getParent(), Context.LI), &I,
+                      describeLoop(Context.LI.getLoopFor(I.getParent()), Context.SE,
+                                   Element->getScalarType())});
+  return Found;
+}
+
+bool isHeldBack(const Instruction &I) { return I.hasMetadata(HeldBackMark); }
+
+bool isHeldBack(const Loop &L) { return isHeldBack(*L.getHeader()->getTerminator()); }
+
+OnlyWithin::OnlyWithin(Function &F, ArrayRef<BasicBlock *> Headers) : F(F) {
+  DominatorTree DT(F);
+  LoopInfo LI(DT);
+  for (Instruction &I : instructions(F))
+    if (!is_contained(Headers, headerAround(*I.getParent(), LI)))
+      I.setMetadata(HeldBackMark, MDNode::get(F.getContext(), {}));
+}
+
+OnlyWithin::~OnlyWithin() {
+  for (Instruction &I : instructions(F))
+    I.setMetadata(HeldBackMark, nullptr);
+}
+
+} // namespace payoff
