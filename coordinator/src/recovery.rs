@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use payoff_model::build::{BuildOutcome, Failure};
+use payoff_model::fleet::MEASURE;
 use payoff_model::run::Finding;
 use payoff_proto::v1::Shortfall;
 
@@ -35,8 +36,17 @@ impl Coordinator {
     /// More samples can only come from the machine that took the first. Without it, the interval so far stands.
     async fn drop_stranded_top_ups(&self, fleet: &Fleet) -> Result<()> {
         for lane in self.offers.lanes() {
-            let is_pinned = lane.needs.iter().any(|need| need.starts_with(MACHINE));
+            let is_pinned =
+                lane.needs[0].starts_with(MEASURE) && lane.needs.iter().any(|need| need.starts_with(MACHINE));
             if !is_pinned || fleet.iter().any(|member| covers(&member.abilities, &lane.needs)) {
+                continue;
+            }
+            let may_be_restarting = sqlx::query_scalar(
+                "SELECT EXISTS (SELECT FROM agents
+                                WHERE abilities @> $1 AND present_until BETWEEN now() - make_interval(secs => $2) AND now())",
+            );
+            let lease = self.settings.lease.as_secs_f64();
+            if may_be_restarting.bind(&lane.needs).bind(lease).fetch_one(&self.pool).await? {
                 continue;
             }
             let (sweep, mut transaction) = (lane.claimant.sweep, self.pool.begin().await?);

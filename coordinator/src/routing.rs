@@ -7,13 +7,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use payoff_model::fleet::{builder_ability, core_ability, why_no_builder, why_no_runner};
+use payoff_model::fleet::{MEASURE, builder_ability, core_ability, why_no_builder, why_no_runner};
 use payoff_model::machine::Machine;
 use payoff_model::plan::Plan;
 use serde::{Deserialize, Serialize};
 
 use crate::fleet::{Fleet, covers};
-use crate::queue::session_ability;
+use crate::queue::{MACHINE, session_ability};
 use crate::store::agents::Member;
 use crate::sweeps::Running;
 
@@ -21,6 +21,8 @@ use crate::sweeps::Running;
 #[serde(default)]
 pub struct Bindings {
     build_kind: Option<String>,
+    /// The one machine that makes the builds, if their times are to be compared.
+    build_timer: Option<String>,
     /// By the target's index: the first machine of its kind.
     pub cores: BTreeMap<usize, Machine>,
 }
@@ -43,11 +45,22 @@ fn commonest<'a>(
     kinds.into_values().min_by_key(|(count, _)| Reverse(*count)).map(|(_, first)| first)
 }
 
+fn ability<'a>(member: &'a Member, kind: &str) -> Option<&'a String> {
+    member.abilities.iter().find(|ability| ability.starts_with(kind))
+}
+
 impl Routing<'_> {
     fn members(&self) -> impl Iterator<Item = &Member> {
         let serves =
             |member: &&Member| self.sweep.owner.as_ref().map_or(member.shared, |own| member.session == *own);
         self.fleet.iter().map(|member| &**member).filter(serves)
+    }
+
+    fn able_builders(&self) -> impl Iterator<Item = &Member> {
+        self.members().filter(|member| {
+            member.profile.tools.lacks(self.plan).is_empty()
+                && (!self.plan.options.time_builds || ability(member, MEASURE).is_some())
+        })
     }
 
     fn if_covered(&self, needs: Vec<String>) -> Option<Vec<String>> {
@@ -59,9 +72,11 @@ impl Routing<'_> {
         let mut bindings = self.sweep.bindings.0.clone();
         let before = (bindings.build_kind.is_some(), bindings.cores.len());
         if self.sweep.builder.is_none() && bindings.build_kind.is_none() {
-            let able = self.members().filter(|member| member.profile.tools.lacks(self.plan).is_empty());
             let kind = |member: &Member| member.profile.tools.build_kind.clone();
-            bindings.build_kind = commonest(able, kind).map(kind);
+            let chosen = commonest(self.able_builders(), kind);
+            bindings.build_kind = chosen.map(kind);
+            let timer = chosen.filter(|_| self.plan.options.time_builds);
+            bindings.build_timer = timer.and_then(|member| ability(member, MACHINE).cloned());
         }
         for (index, target) in self.plan.sweep.targets.iter().enumerate() {
             if target.uses_qemu_user() || bindings.cores.contains_key(&index) {
@@ -81,7 +96,10 @@ impl Routing<'_> {
     pub fn build_needs(&self) -> Option<Vec<String>> {
         match &self.sweep.builder {
             Some(session) => Some(vec![session_ability(session)]),
-            None => self.if_covered(vec![builder_ability(self.sweep.bindings.build_kind.as_ref()?)]),
+            None => {
+                let kind = builder_ability(self.sweep.bindings.build_kind.as_ref()?);
+                self.if_covered([kind].into_iter().chain(self.sweep.bindings.build_timer.clone()).collect())
+            }
         }
     }
 
@@ -105,8 +123,14 @@ impl Routing<'_> {
         let builders = || self.members().map(|member| &member.profile.tools);
         match &self.sweep.bindings.build_kind {
             _ if self.build_needs().is_some() => None,
+            Some(_) if self.sweep.bindings.build_timer.is_some() => {
+                Some("builds: the machine that began to time them has gone".to_owned())
+            }
             Some(_) => Some("builds: no builder has the compilers that this sweep began with".to_owned()),
-            None if builders().any(|tools| tools.lacks(self.plan).is_empty()) => None,
+            None if self.able_builders().next().is_some() => None,
+            None if builders().any(|tools| tools.lacks(self.plan).is_empty()) => {
+                Some("builds: --time-builds needs a builder that measures".to_owned())
+            }
             None => Some(format!("builds: {}", why_no_builder(self.plan, builders()))),
         }
     }

@@ -67,6 +67,12 @@ fn foregone(baseline: &BuildOutcome, variant: &BuildOutcome, plan: &Plan) -> Opt
                 "the driver or its compiler changed between the two builds; run the sweep again",
             )))
         }
+        (BuildOutcome::Built(baseline), BuildOutcome::Built(variant))
+            if let Some(library) = baseline.replaced_library(variant) =>
+        {
+            let error = format!("{} changed between the two builds; run the sweep again", library.display());
+            Some(Finding::failed(Failure::new(error)))
+        }
         (BuildOutcome::Built(baseline), BuildOutcome::Built(variant)) => {
             (baseline.code_hash == variant.code_hash && !plan.options.run_identical).then(Finding::identical)
         }

@@ -63,6 +63,9 @@ pub struct Built {
     pub code_hash: String,
     /// The same for the driver and the harness, which both sides of a comparison must share.
     pub driver_hash: String,
+    /// The hashes of the linker and the static libraries, by path.
+    #[serde(default)]
+    pub libraries: IndexMap<PathBuf, String>,
     /// Equal where the user's sources, headers and flags are, whatever the compiler.
     #[serde(default)]
     pub recipe_hash: String,
@@ -80,6 +83,13 @@ pub struct Built {
 }
 
 impl Built {
+    /// A linker or library that was replaced between the two builds.
+    pub fn replaced_library(&self, other: &Self) -> Option<&PathBuf> {
+        let differs = |(path, hash): &(&PathBuf, &String)| {
+            other.libraries.get(*path).is_some_and(|theirs| theirs != *hash)
+        };
+        self.libraries.iter().find(differs).map(|(path, _)| path)
+    }
     pub fn artifact_hashes(&self) -> impl Iterator<Item = &String> {
         self.artifacts.values().chain([&self.executables.bundle])
     }

@@ -8,12 +8,15 @@ use crate::sweep::Arch;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Machine {
     pub hostname: String,
+    /// Tells apart boards that share a host name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
     pub arch: Arch,
     /// The core that measurements are pinned to.
     pub core: String,
     /// The core as `-mtune` names it, if payoff knows it.
     pub llvm_name: Option<String>,
-    /// The board's model, where a device tree gives one.
+    /// The board's model, from its device tree or firmware.
     pub board: Option<String>,
     pub features: Vec<String>,
     /// The length of SVE or RISC-V V registers.
@@ -25,6 +28,14 @@ pub struct Machine {
     pub emulated: bool,
 }
 
+/// `cortex-a72` is no part of `cortex-a720`.
+fn has_words(text: &str, words: &str) -> bool {
+    text.match_indices(words).any(|(at, _)| {
+        !text[..at].ends_with(char::is_alphanumeric)
+            && !text[at + words.len()..].starts_with(char::is_alphanumeric)
+    })
+}
+
 impl Machine {
     /// Equal on machines whose results may share a table. One core on two boards has other caches.
     pub fn core_kind(&self) -> String {
@@ -33,11 +44,11 @@ impl Machine {
         blake3::hash(&identity).to_hex()[..16].to_owned()
     }
 
-    /// Whether a target's `core` means this one: LLVM's name for it, or part of its own or its board's.
+    /// Whether a target's `core` means this one: LLVM's name for it, or words of its own or its board's.
     pub fn is_core(&self, name: &str) -> bool {
         let name = name.to_lowercase();
         self.llvm_name.as_ref() == Some(&name)
-            || [&self.core].into_iter().chain(&self.board).any(|own| own.to_lowercase().contains(&name))
+            || [&self.core].into_iter().chain(&self.board).any(|own| has_words(&own.to_lowercase(), &name))
     }
 
     /// By Linux's name for the extension, or clang's.
@@ -91,5 +102,18 @@ impl FromIterator<bool> for Tally {
 impl std::fmt::Display for Tally {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} of {} ({:.1}%)", self.hits, self.of, self.rate() * 100.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::has_words;
+
+    #[test]
+    fn a_core_is_named_by_whole_words() {
+        assert!(has_words("cortex-a72 (implementer 0x41)", "cortex-a72"));
+        assert!(has_words("raspberry pi 4 model b", "pi 4"));
+        assert!(!has_words("cortex-a720 (implementer 0x41)", "cortex-a72"));
+        assert!(!has_words("raspberry pi 400", "pi 4"));
     }
 }

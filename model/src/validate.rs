@@ -53,6 +53,11 @@ fn check_flags(flags: &[String], path: &[&dyn ToString]) -> Checked {
         let run_together = flag.starts_with('-') && flag.contains(" -") && !flag.starts_with("-D");
         require(!run_together, &path, "write each flag as its own string, such as [\"-O2\", \"-g\"]")?;
         require(
+            !flag.starts_with("-mcpu=native+") && !flag.starts_with("-march=native+"),
+            &path,
+            "`native` with a modifier would mean the builder's core; name the core, as in -mcpu=neoverse-v2+nosve",
+        )?;
+        require(
             flag != "-flto" && !flag.starts_with("-flto="),
             &path,
             "link-time optimization would put off the kernel's code generation until the link; leave it out",

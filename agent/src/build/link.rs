@@ -5,7 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use indexmap::IndexMap;
 use payoff_model::sweep::{Arch, Target};
+use payoff_proto::artifact;
 use serde::{Deserialize, Serialize};
 
 use super::flags;
@@ -32,6 +34,7 @@ pub struct Linked {
     /// The command for the last layout.
     pub command: String,
     pub sizes: Vec<usize>,
+    pub libraries: IndexMap<PathBuf, String>,
 }
 
 /// Puts the kernel on pages of its own, `padding` bytes in. The linker still honours its alignment.
@@ -81,12 +84,8 @@ impl Link<'_> {
         let layouts =
             if self.target.evidence.is_emulated() { 1 } else { (2 * kernel.placements).max(FEWEST_LAYOUTS) };
         let scripts: Vec<_> = (0..layouts).map(|layout| script(layout, kernel.placements)).collect();
-        let key = cache::key(&(
-            &self.toolchain.identity.fingerprint,
-            fingerprint(&linker, cache)?,
-            clang.line(),
-            &scripts,
-        ));
+        let linker_hash = fingerprint(&linker, cache)?;
+        let key = cache::key(&(&self.toolchain.identity.fingerprint, &linker_hash, clang.line(), &scripts));
         cache.entry_with_inputs("links", &key, |out| {
             let (script, executable, rule) =
                 (out.join("layout.ld"), out.join("kernel"), out.join("kernel.d"));
@@ -110,8 +109,13 @@ impl Link<'_> {
             }
             bundle.finish()?;
             fs::remove_file(executable)?;
-            let libraries = dependencies(&fs::read_to_string(rule)?, self.folder);
-            Ok((Linked { command: clang.line(), sizes }, libraries))
+            let inputs = dependencies(&fs::read_to_string(rule)?, self.folder);
+            let mut libraries = IndexMap::from([(linker.clone(), linker_hash)]);
+            for archive in inputs.iter().filter(|path| path.extension().is_some_and(|ending| ending == "a")) {
+                libraries
+                    .insert(archive.canonicalize()?, artifact::hash(&fs::read(archive)?)[..16].to_owned());
+            }
+            Ok((Linked { command: clang.line(), sizes, libraries }, inputs))
         })
     }
 }

@@ -65,6 +65,7 @@ fn try_build(job: &BuildJob, cache: &Cache) -> Result<Built> {
         commands: [kernel.value.commands, driver.value.commands, vec![linked.value.command]].concat(),
         code_hash: cache::key(&(&code.hash, &link.flags)),
         driver_hash: cache::key(&support.collect::<Result<Vec<_>>>()?),
+        libraries: linked.value.libraries,
         recipe_hash: cache::key(&(
             [kernel.value.sources, driver.value.sources],
             [&job.target.flags, &job.flags, &job.transforms],

@@ -29,7 +29,15 @@ impl<'a> CpuInfo<'a> {
 
     /// Arm keeps implementer 0 for software, and RISC-V has given QEMU architecture 42.
     pub fn is_software(&self) -> bool {
-        self.hex("CPU implementer") == Some(0) || self.hex("marchid") == Some(42)
+        self.hex("CPU implementer") == Some(0)
+            || self.hex("marchid") == Some(42)
+            || self.field("uarch") == Some("qemu")
+    }
+
+    /// Vendor kernels for T-Head's C906 and C910 report V, but the cores have its incompatible draft, 0.7.1.
+    pub fn has_draft_vectors(&self) -> bool {
+        self.hex("mvendorid") == Some(0x5b7) && self.hex("marchid") == Some(0)
+            || self.field("cpu-vector") == Some("0.7.1")
     }
 
     /// None if the text describes another architecture, as it does under a user-mode emulator.
@@ -67,6 +75,7 @@ impl<'a> CpuInfo<'a> {
         if let Some(letters) = features[0].clone().strip_prefix("rv64") {
             features.splice(..1, letters.chars().map(String::from));
         }
+        features.retain(|name| name != "v" || !self.has_draft_vectors());
         Some(Identity { name, llvm_name, features })
     }
 }
@@ -90,5 +99,12 @@ mod tests {
     fn qemus_own_processors_are_software() {
         assert!(CpuInfo("CPU implementer\t: 0x00\nCPU part\t: 0x051").is_software());
         assert!(CpuInfo("mvendorid\t: 0x0\nmarchid\t\t: 0x2a").is_software());
+        assert!(CpuInfo("uarch\t\t: qemu").is_software());
+    }
+
+    #[test]
+    fn the_draft_of_v_is_not_v() {
+        let info = CpuInfo("isa\t\t: rv64imafdcv\nmvendorid\t: 0x5b7\nmarchid\t\t: 0x0");
+        assert_eq!(info.identity(Arch::Riscv64).unwrap().features.join(" "), "i m a f d c");
     }
 }

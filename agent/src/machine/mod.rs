@@ -67,7 +67,27 @@ fn is_system_emulator() -> bool {
     let product = read_line("/sys/class/dmi/id/product_name").unwrap_or_default();
     let board = read_line("/sys/firmware/devicetree/base/compatible").unwrap_or_default();
     let is_qemu_board = board.contains("linux,dummy-virt") || board.contains("riscv-virtio");
-    product == "QEMU Virtual Machine" || is_qemu_board && !product.contains("KVM")
+    let is_qemu_product = cfg!(not(target_arch = "x86_64")) && product.starts_with("QEMU");
+    is_qemu_product || is_qemu_board && !product.contains("KVM")
+}
+
+/// x86 cores carry their model in their name, but one Arm core is in many servers.
+fn board() -> Option<String> {
+    let firmware = || {
+        let [vendor, product] =
+            ["sys_vendor", "product_name"].map(|name| read_line(format!("/sys/class/dmi/id/{name}")));
+        Some(format!("{} {}", vendor?, product?)).filter(|_| cfg!(not(target_arch = "x86_64")))
+    };
+    read_line("/sys/firmware/devicetree/base/model").or_else(firmware)
+}
+
+/// Hashed, since a machine id is not to be published.
+fn unit() -> Option<String> {
+    let ids = ["/etc/machine-id", "/sys/firmware/devicetree/base/serial-number"].map(read_line);
+    ids.iter()
+        .flatten()
+        .any(|id| !id.is_empty())
+        .then(|| crate::cache::key(&("payoff", ids))[..12].to_owned())
 }
 
 pub fn describe(core: Core) -> Result<Machine> {
@@ -84,12 +104,13 @@ pub fn describe(core: Core) -> Result<Machine> {
     let system = nix::sys::utsname::uname()?;
     Ok(Machine {
         hostname: system.nodename().display().to_string(),
+        unit: unit(),
         arch,
         core: name,
         llvm_name: llvm_name.map(str::to_owned),
-        board: read_line("/sys/firmware/devicetree/base/model"),
+        board: board(),
         features,
-        vector_bits: vector_bits(arch),
+        vector_bits: if info.has_draft_vectors() { None } else { vector_bits(arch) },
         cpus: text.lines().filter(|line| line.starts_with("processor")).count(),
         kernel: system.release().display().to_string(),
         governor: read_line(format!("/sys/devices/system/cpu/cpu{}/cpufreq/scaling_governor", core.cpu)),

@@ -48,6 +48,10 @@ impl Sandbox {
                 anyhow::bail!("jobs could read {}, since they see {}", secret.display(), folder.display());
             }
         }
+        anyhow::ensure!(
+            Path::new("/proc/thread-self/children").exists(),
+            "this kernel lacks CONFIG_PROC_CHILDREN, so a job's memory and processes cannot be limited"
+        );
         let bubblewrap = which::which("bwrap").context("bwrap is not on PATH; install bubblewrap")?;
         Ok(Self { bubblewrap, program: std::env::current_exe()?, exposed, limits })
     }

@@ -47,6 +47,17 @@ fn an_emulated_machine_is_never_given_a_measurement() {
 }
 
 #[test]
+fn builds_are_timed_on_one_machine_that_measures() {
+    let farm = Farm::start(&[]);
+    let _busy = farm.agent("busy", &["--no-measure"]);
+    farm.project.duel_in_c(&chain("1000"), &chain("n"), "params = { n = 1 }", RISCV);
+    let submitted = farm.payoff(&["submit", "sweep.toml", "--time-builds", "--build", "farm"]).exits(0);
+    assert_contains(&submitted.stderr, "--time-builds needs a builder that measures");
+    let _quiet = farm.agent("quiet", &[]);
+    assert_eq!(column(&farm.watch(0), "verdict"), ["faster"]);
+}
+
+#[test]
 fn a_target_stays_on_the_kind_of_core_that_it_began_on() {
     let farm = Farm::start(&["--lease", "2s"]);
     let mut first = farm.agent("first", &[]);
