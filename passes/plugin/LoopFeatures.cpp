@@ -28,6 +28,7 @@ LoopFeatures describeLoop(Loop *L, ScalarEvolution &SE, Type *ElementType) {
   for (const BasicBlock *Block : L->blocks())
     Size += count_if(*Block, [](const Instruction &I) { return !I.isDebugOrPseudoInst(); });
   Features.LoopSize = Size;
+  Features.LoopDepth = L->getLoopDepth();
   return Features;
 }
 
@@ -47,6 +48,8 @@ SmallVector<Feature> listFeatures(const LoopFeatures &Features) {
     Known.push_back({"element_type", to_string(*Features.ElementType), std::nullopt});
   AddNumber("loop_size", Features.LoopSize);
   AddNumber("register_bits", Features.RegisterBits);
+  AddNumber("loop_depth", Features.LoopDepth);
+  AddNumber("places", Features.Places);
   return Known;
 }
 

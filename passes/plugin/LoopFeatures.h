@@ -31,6 +31,10 @@ struct LoopFeatures {
   llvm::StringRef Form;
   /// The width of the target's vector registers.
   std::optional<uint64_t> RegisterBits;
+  /// 1 for a loop that no other encloses.
+  std::optional<uint64_t> LoopDepth;
+  /// The places in the loop that would be rewritten.
+  std::optional<uint64_t> Places;
 };
 
 /// A feature that is known, by its name in a policy.

@@ -107,13 +107,21 @@ public:
   }
 };
 
+StringRef formOf(const MinFindingCandidate &Candidate) {
+  auto IsSelected = [](const auto &Element) { return isa<SelectInst>(Element.first.second); };
+  if (!all_of(Candidate.Elements, IsSelected))
+    return "branch";
+  // Whatever turns the element into the key that is compared joins the loop-carried chain.
+  auto IsCompared = [](const User *Use) { return isa<CmpInst>(Use); };
+  return any_of(Candidate.Reload->users(), IsCompared) ? "select" : "keyed";
+}
+
 Sites surveySearches(Function &F, FunctionAnalysisManager &FAM) {
   LoopContext Context(F, FAM);
   Sites Found;
-  auto IsSelected = [](const auto &Element) { return isa<SelectInst>(Element.first.second); };
   for (MinFindingCandidate &Candidate : findMinFindingCandidates(Context))
     if (!Candidate.Obstacle) {
-      Candidate.Features.Form = all_of(Candidate.Elements, IsSelected) ? "select" : "branch";
+      Candidate.Features.Form = formOf(Candidate);
       addSite(Found, {Candidate.L->getHeader(), Candidate.Reload, Candidate.Features});
     }
   return Found;

@@ -19,9 +19,11 @@ void addSite(Sites &Found, const Site &New) {
   auto *Old = find_if(Found, [&](const Site &Other) { return Other.Header == New.Header; });
   if (Old == Found.end()) {
     Found.push_back(New);
+    Found.back().Features.Places = 1;
     return;
   }
   LoopFeatures &Merged = Old->Features;
+  Merged.Places = Merged.Places.value_or(1) + 1;
   if (New.Features.ElementType->getScalarSizeInBits() > Merged.ElementType->getScalarSizeInBits())
     Merged.ElementType = New.Features.ElementType;
   if (Merged.Form != New.Features.Form)
