@@ -27,27 +27,42 @@ fn shown_steps(logs: &[f64], reach: impl Fn(usize) -> f64) -> Vec<usize> {
 
 fn changes(levels: &[Level], codes: &[Option<&String>], is_exact: bool) -> Vec<Change> {
     let logs: Vec<_> = levels.iter().map(|level| level.value.ln()).collect();
+    let reach = |index: usize| levels[index].reach.map_or(0.0, f64::ln);
     let starts = match levels[0].reach {
         _ if is_exact => shown_steps(&logs, |_| 0.0),
-        Some(_) if levels.len() < SHORT => {
-            shown_steps(&logs, |index| levels[index].reach.map_or(0.0, f64::ln))
+        Some(_) if levels.len() < SHORT => shown_steps(&logs, reach),
+        Some(_) => {
+            // The detector takes a lone first level for an outlier, but its own interval vouches for it.
+            let mut starts = detect(&logs, MARGIN);
+            let next = starts.first().copied().unwrap_or(logs.len());
+            let is_apart = |index: usize| (logs[index] - logs[0]).abs() > MARGIN + reach(index) + reach(0);
+            if next > 2 && (1..next.min(SHORT)).all(is_apart) {
+                starts.insert(0, 1);
+            }
+            starts
         }
-        _ => detect(&logs, MARGIN),
+        None => detect(&logs, MARGIN),
+    };
+    // Noise can put a step one revision off, so its neighbours' code is looked at too.
+    let same_code = |start: usize| {
+        let around = &codes[start.saturating_sub(2)..codes.len().min(start + 2)];
+        around.iter().all(|code| code.is_some() && *code == around[0])
     };
     let heights: Vec<_> =
         stretches(&logs, &starts).into_iter().map(|each| median(each.iter().copied())).collect();
     let change = |(step, &start): (usize, &usize)| {
         let (before, after) = (heights[step], heights[step + 1]);
-        let is_undone =
-            |later: &usize| after > before && heights[later + 1] - before <= REMNANT * (after - before);
-        // Noise can put a step one revision off, so its neighbours' code is looked at too.
-        let around = &codes[start.saturating_sub(2)..codes.len().min(start + 2)];
+        let is_undone = |later: &usize| {
+            after > before
+                && heights[later + 1] - before <= REMNANT * (after - before)
+                && (same_code(start) || !same_code(starts[*later]))
+        };
         Change {
             from: levels[start - 1].revision.clone(),
             to: levels[start].revision.clone(),
             before: before.exp(),
             after: after.exp(),
-            same_code: around.iter().all(|code| code.is_some() && *code == around[0]),
+            same_code: same_code(start),
             recovered: (step + 1..starts.len())
                 .find(is_undone)
                 .map(|later| levels[starts[later]].revision.clone()),
@@ -92,4 +107,38 @@ pub fn segments(observations: &[Observation], is_exact: bool) -> Vec<Segment> {
         alike.entry(&observation.segment).or_default().push((key, observation));
     }
     alike.values().map(|seen| segment(seen, is_exact)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn changes_in(series: &[(f64, &str, usize)], reach: Option<f64>) -> Vec<Change> {
+        let each: Vec<_> =
+            series.iter().flat_map(|&(value, code, times)| vec![(value, code.to_owned()); times]).collect();
+        let level = |(index, (value, _)): (usize, &(f64, String))| Level {
+            revision: index.to_string(),
+            value: value + (index % 3) as f64 / 10.0,
+            reach,
+            comparison: 0,
+        };
+        let levels: Vec<_> = each.iter().enumerate().map(level).collect();
+        changes(&levels, &Vec::from_iter(each.iter().map(|(_, code)| Some(code))), false)
+    }
+
+    #[test]
+    fn a_step_after_the_first_revision_stays_as_the_series_grows() {
+        for later in 1..20 {
+            let found = changes_in(&[(100.0, "a", 1), (150.0, "b", later)], Some(1.005));
+            assert_eq!(Vec::from_iter(found.iter().map(|change| change.to.as_str())), ["1"], "{later}");
+        }
+    }
+
+    #[test]
+    fn only_new_code_undoes_a_regression() {
+        let recovery = |code| {
+            changes_in(&[(100.0, "a", 10), (110.0, "b", 10), (100.0, code, 10)], None)[0].recovered.clone()
+        };
+        assert_eq!((recovery("b"), recovery("c")), (None, Some("20".into())));
+    }
 }
