@@ -10,6 +10,23 @@
 #define STEADY __attribute__((noinline, aligned(64)))
 
 uint64_t payoff_next_call;
+static uint64_t reset_every = 1;
+
+void payoff_reset_every(uint64_t calls) {
+  if (!calls)
+    payoff_die("payoff_reset_every needs at least one call");
+  reset_every = calls;
+}
+
+/* Resets if that is due, and gives how many of `calls` may run before the next reset. */
+static uint64_t begin_stretch(uint64_t calls) {
+  if (!payoff_reset)
+    return calls;
+  uint64_t done = payoff_next_call % reset_every;
+  if (!done)
+    payoff_reset(payoff_next_call);
+  return calls < reset_every - done ? calls : reset_every - done;
+}
 
 static uint64_t read_clock(clockid_t clock) {
   struct timespec time;
@@ -55,38 +72,34 @@ static void run_calls(uint64_t calls) {
 }
 
 void payoff_plain_calls(uint64_t calls) {
-  if (!payoff_reset) {
-    run_calls(calls);
-    return;
-  }
-  while (calls--) {
-    payoff_reset(payoff_next_call);
-    run_calls(1);
+  for (uint64_t stretch; calls; calls -= stretch) {
+    stretch = begin_stretch(calls);
+    run_calls(stretch);
   }
 }
 
-/* Times each call alone, less an empty interval read right beside it. */
+/* Times each stretch alone, less an empty interval read right beside it. */
 STEADY static struct payoff_timing time_between_resets(uint64_t calls) {
   int64_t inside = 0;
   uint64_t block = 0, mark = now();
-  while (calls--) {
-    payoff_reset(payoff_next_call);
+  for (uint64_t stretch; calls; calls -= stretch) {
+    stretch = begin_stretch(calls);
     block += own_time(now() - mark);
     uint64_t before = now(), start = now();
-    payoff_run(payoff_next_call++);
+    run_calls(stretch);
     mark = now();
     uint64_t empty = own_time(start - before), call = own_time(mark - start);
     inside += (int64_t)call - (int64_t)empty;
     block += call + 2 * empty;
   }
-  return (struct payoff_timing){inside > 0 ? inside : 1, block};
+  return (struct payoff_timing){inside > 0 ? inside : 1, block, reset_every};
 }
 
 STEADY static struct payoff_timing time_together(uint64_t calls) {
   uint64_t start = now();
   run_calls(calls);
   uint64_t span = own_time(now() - start);
-  return (struct payoff_timing){span, span};
+  return (struct payoff_timing){span, span, 0};
 }
 
 void payoff_time_blocks(uint64_t warm_up, uint64_t calls, struct payoff_timing *blocks,
@@ -100,10 +113,10 @@ void payoff_time_blocks(uint64_t warm_up, uint64_t calls, struct payoff_timing *
 STEADY static void do_nothing(uint64_t call) { __asm__ volatile("" : : "r"(call)); }
 
 void payoff_count_events(const int *counters, int count, uint64_t calls, int idle) {
-  uint64_t stretch = payoff_reset ? 1 : calls;
-  for (; calls; calls -= stretch) {
-    if (payoff_reset && !idle)
-      payoff_reset(payoff_next_call);
+  /* Idle, the counters are switched as often as they are for real. */
+  uint64_t idle_stretch = payoff_reset ? reset_every : calls;
+  for (uint64_t stretch; calls; calls -= stretch) {
+    stretch = !idle ? begin_stretch(calls) : calls < idle_stretch ? calls : idle_stretch;
     for (int i = 0; i < count; i++)
       ioctl(counters[i], PERF_EVENT_IOC_ENABLE, 0);
     /* Idle, the loop goes round once: what is left is the cost of switching the counters. */
@@ -123,8 +136,7 @@ STEADY void payoff_marker_report(void) { __asm__ volatile("nop; nop"); }
 STEADY void payoff_count_instructions(uint64_t calls) {
   uint64_t stretch = payoff_reset ? 1 : calls;
   for (; calls; calls -= stretch) {
-    if (payoff_reset)
-      payoff_reset(payoff_next_call);
+    begin_stretch(stretch);
     payoff_marker_start();
     if (payoff_reset)
       payoff_run(payoff_next_call);

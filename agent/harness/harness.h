@@ -25,8 +25,9 @@ void payoff_seed_placement(uint64_t seed);
 uint64_t payoff_placement_random(void);
 
 struct payoff_timing {
-  uint64_t calls_ns; /* inside the calls */
-  uint64_t block_ns; /* with the resets between them */
+  uint64_t calls_ns;    /* inside the calls */
+  uint64_t block_ns;    /* with the resets between them */
+  uint64_t reset_every; /* 0 with no reset */
 };
 
 /* Times `count` blocks of `calls` calls, one straight after another. */

@@ -35,6 +35,15 @@ void *payoff_input(size_t bytes);
 /* Zeroed, aligned to 64 bytes, and compared with the baseline's. */
 void *payoff_output(enum payoff_type type, size_t count);
 
+/* In payoff_setup: payoff_reset then runs only where `call` is a multiple of `calls`, and those
+   between are timed together. For short kernels, with that many copies of what they consume. */
+void payoff_reset_every(uint64_t calls);
+
+enum payoff_fence { PAYOFF_FENCE_AFTER, PAYOFF_FENCE_BEFORE };
+
+/* Zeroed, with one end against unmapped memory. A call that strays there fails, naming `name`. */
+void *payoff_fenced(const char *name, size_t size, size_t count, enum payoff_fence side);
+
 #ifdef __cplusplus
 }
 #endif

@@ -2,13 +2,15 @@
 
    Arguments, addresses in hex: start=, stop= and report= (the markers' entry points),
    skip=LOW-HIGH (code that is never counted; repeatable), out=PATH and, to count paths as well,
-   paths=ARCHITECTURE. At each report it rewrites PATH and starts afresh. The lines, all in hex:
+   paths=ARCHITECTURE. At each report it rewrites PATH and starts afresh. With whole=on and no
+   markers it counts a program from start to exit. The lines, all in hex:
 
      site ADDRESS COUNT BYTE...     an instruction that ran
      path LAPS ADDRESS[:VTYPE]...   a closed path, with the RISC-V vector type where it is known
      surprises COUNT                with paths: the branches that a plain predictor got wrong */
 #include "plugin.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +21,7 @@ void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id,
                                            void (*)(uint64_t, struct qemu_plugin_tb *));
 void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *, void (*)(unsigned, void *),
                                             int register_access, void *data);
+void qemu_plugin_register_atexit_cb(uint64_t id, void (*)(uint64_t, void *), void *data);
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *, size_t);
 uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *);
@@ -88,6 +91,15 @@ static void on_marker(unsigned cpu, void *marker) {
     write_counts();
 }
 
+static void on_exiting(uint64_t id, void *data) {
+  (void)id, (void)data;
+  write_counts();
+}
+
+static void on_fork(void) {
+  give_up("counted evidence follows one process, and the program starts a second");
+}
+
 static bool is_skipped(uint64_t address) {
   for (int i = 0; i < skips; i++)
     if (skip_low[i] <= address && address < skip_high[i])
@@ -148,6 +160,8 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
       report = address;
     else if (!strncmp(argv[i], "out=", 4))
       out_path = strdup(value);
+    else if (!strncmp(argv[i], "whole=", 6))
+      counting = true;
     else if (!strncmp(argv[i], "paths=", 6))
       wants_paths = true, architecture = architecture_named(value);
     else if (!strncmp(argv[i], "skip=", 5) && skips < MOST_SKIPS)
@@ -156,5 +170,9 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
       return 1;
   }
   qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
-  return !(start && stop && report && out_path);
+  if (counting) {
+    qemu_plugin_register_atexit_cb(id, on_exiting, NULL);
+    pthread_atfork(on_fork, NULL, NULL);
+  }
+  return !(out_path && (counting || (start && stop && report)));
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use payoff_model::build::{Failure, ToolchainIdentity};
+use payoff_model::sweep::Language;
 
 use crate::cache::{self, Cache};
 use crate::command::Tool;
@@ -88,13 +89,50 @@ pub fn fingerprint(program: &Path, cache: &Cache) -> Result<String> {
 }
 
 impl Toolchain {
+    /// For Fortran, no name means the newest flang, and a clang or an LLVM build means the flang beside it.
+    pub fn for_language(
+        name: Option<&str>,
+        language: Language,
+        folder: &Path,
+        cache: &Cache,
+    ) -> Result<Self> {
+        if language != Language::Fortran {
+            return Self::resolve(name, folder, cache);
+        }
+        let Some(name) = name else {
+            let newest = installed("flang").into_iter().next();
+            return Self::at(
+                newest.ok_or_else(|| Failure::new("no flang is on PATH; install flang-22"))?,
+                cache,
+            );
+        };
+        let named = Self::resolve(Some(name), folder, cache)?;
+        if named.is_flang() { Ok(named) } else { Self::at(named.companion("flang")?, cache) }
+    }
+
+    pub fn is_flang(&self) -> bool {
+        self.identity.version.contains("flang")
+    }
+
     pub fn resolve(name: Option<&str>, folder: &Path, cache: &Cache) -> Result<Self> {
-        let path = locate(name, folder)?;
+        Self::at(locate(name, folder)?, cache)
+    }
+
+    fn at(path: PathBuf, cache: &Cache) -> Result<Self> {
+        let is_flang = path.file_name().is_some_and(|name| name.to_string_lossy().contains("flang"));
+        let language = if is_flang { "f95" } else { "c" };
         let (report, command) =
-            planned_command(&Tool::new(&path).args(["-fsyntax-only", "-x", "c", "/dev/null"]))?;
+            planned_command(&Tool::new(&path).args(["-fsyntax-only", "-x", language, "/dev/null"]))?;
         let (version, major) = report
             .lines()
-            .find_map(|line| Some((line, leading_number(line.split_once("clang version ")?.1)?)))
+            .find_map(|line| {
+                Some((
+                    line,
+                    leading_number(
+                        line.split_once("lang version ").or(line.split_once("flang-new version "))?.1,
+                    )?,
+                ))
+            })
             .ok_or_else(|| Failure::new(format!("{} is not clang", path.display())))?;
         let compiler =
             Path::new(&command[0]).canonicalize().with_context(|| format!("cannot find {}", command[0]))?;

@@ -88,6 +88,12 @@ fn describe(rows: &[&Comparison], place: &str) -> (String, i64) {
         );
     }
     let (pays, never_pays) = match rows[0].evidence {
+        Evidence::Imported => {
+            let failures =
+                if failed.is_empty() { String::new() } else { format!("; {} failed", failed.len()) };
+            let results = count(rows.len(), "unpaired result");
+            return (format!("{variant} recorded {results} on {place}{failures}"), rows[0].id);
+        }
         Evidence::Counted => ("saves instructions", "saves no instructions"),
         Evidence::Modelled => ("is modelled to pay off", "is not modelled to pay off"),
         Evidence::Measured => ("pays off", "does not pay off"),

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use payoff_model::fleet::{AgentRecord, Priority};
 use payoff_model::history::Regression;
+use payoff_model::import::{Import, Imported};
 use payoff_model::machine::Calibration;
 use payoff_model::plan::Plan;
 use payoff_model::policy::Policy;
@@ -115,6 +116,13 @@ impl Client {
             .await
         };
         Ok(document::decode(self.connection.persist(fetch).await?)?)
+    }
+
+    pub async fn import(&self, imports: &[Import]) -> Result<Vec<Imported>> {
+        let send = |wire| async {
+            SweepsClient::new(wire).import(artifact::chunks(document::encode(&imports).into_bytes())).await
+        };
+        Ok(document::decode(self.connection.call(send).await?.data)?)
     }
 
     pub async fn triage(&self, request: TriageRequest) -> Result<()> {

@@ -1,9 +1,14 @@
 //! The `payoff` command.
 
 mod args;
+mod bisect;
 mod client;
 mod commands;
+mod compare;
+mod export;
+mod import;
 mod local;
+mod programs;
 mod progress;
 mod render;
 mod source;
@@ -30,7 +35,9 @@ fn print(content: impl AsRef<[u8]>) -> Result<()> {
 
 async fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
+        Command::Compare(args) => return compare::compare(args).await,
         Command::Run(args) => return commands::run::run(args).await,
+        Command::Bisect(args) => return bisect::bisect(args).await,
         Command::Gate(args) => return commands::gate::gate(args).await,
         Command::Policy(command) => return commands::policy::policy(command).await,
         Command::Doctor => return commands::doctor::doctor(),
@@ -48,6 +55,8 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Restore { file } => commands::backup::restore(&file).await?,
         Command::Report(args) => commands::report::report(args).await?,
         Command::Regressions(args) => commands::regressions::regressions(args).await?,
+        Command::Import(args) => import::import(args).await?,
+        Command::Export(args) => export::export(args).await?,
         Command::Show(args) => commands::show::show(args).await?,
         Command::List(args) => commands::list::list(args).await?,
         Command::Init { folder } => commands::init::init(&folder)?,

@@ -16,6 +16,7 @@ use payoff_model::sweep_file::{self, MOST_FILE_BYTES, Mistake, Problem};
 
 use crate::args::SweepArgs;
 use crate::commands::studies;
+use crate::programs;
 
 pub struct SweepInput {
     pub plan: Plan,
@@ -46,7 +47,6 @@ fn point_at(path: &Path, text: &str, Mistake { message, span }: Mistake) -> anyh
 }
 
 fn narrow(sweep: &mut Sweep, args: &SweepArgs) -> Result<(), String> {
-    sweep.set_toolchains(&args.toolchains)?;
     sweep.keep_variants(&args.variants)?;
     sweep.keep_targets(&args.targets)?;
     sweep.keep_kernels(&args.kernels)?;
@@ -106,12 +106,15 @@ impl SweepInput {
             (file, _) => file.clone().context("give a sweep file, or --study")?,
         };
         let text = read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let whole =
+        let mut whole =
             sweep_file::parse(&text, host_arch()?).map_err(|mistake| point_at(&path, &text, mistake))?;
-        let mut sweep = whole.clone();
-        narrow(&mut sweep, args).map_err(anyhow::Error::msg)?;
         let absolute = std::path::absolute(&path)?;
         let folder = absolute.parent().context("a sweep file is in a folder")?.canonicalize()?;
+        whole.set_toolchains(&args.toolchains).map_err(anyhow::Error::msg)?;
+        programs::expand(&mut whole, &folder)
+            .map_err(|problem| point_at(&path, &text, problem.locate(&text)))?;
+        let mut sweep = whole.clone();
+        narrow(&mut sweep, args).map_err(anyhow::Error::msg)?;
         let mut command: Vec<_> = ["payoff"].iter().chain(verb).map(|&word| word.to_owned()).collect();
         command.push(
             args.study
@@ -121,7 +124,7 @@ impl SweepInput {
         command.extend(args.quick.then(|| "--quick".to_owned()));
         command
             .extend(args.toolchains.iter().map(|(variant, clang)| format!("--toolchain={variant}={clang}")));
-        let mut options = args.options();
+        let mut options = args.judging.options();
         // A history needs a figure at every revision, and a sharper one than a verdict does.
         if sweep.series.is_some() {
             (options.run_identical, options.precision) =
@@ -130,6 +133,11 @@ impl SweepInput {
         let input = Self { plan: Plan { command, ..Plan::new(sweep, folder, options) }, path, text, whole };
         input.check_sources()?;
         Ok(input)
+    }
+
+    /// `text` is the plan's sweep as a file would have it.
+    pub fn generated(plan: Plan, text: String) -> Self {
+        Self { whole: plan.sweep.clone(), plan, path: "the generated sweep".into(), text }
     }
 
     fn mistake(&self, path: &[&dyn ToString], message: String) -> anyhow::Error {
@@ -154,7 +162,9 @@ impl SweepInput {
             }
             .map(|why| format!("cannot read {}: {why}", path.display()))
         };
-        for (index, kernel) in self.whole.kernels.iter().enumerate() {
+        for (index, kernel) in
+            self.whole.kernels.iter().enumerate().filter(|(_, kernel)| kernel.program.is_none())
+        {
             for (key, file) in [("source", &kernel.source), ("driver", &kernel.driver)] {
                 if let Some(message) = trouble(file) {
                     return Err(self.mistake(&[&"kernel", &index, &key], message));

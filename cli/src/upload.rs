@@ -4,12 +4,14 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use payoff_model::plan::Plan;
+use payoff_model::program::tidy;
 use payoff_model::sweep::Language;
 use payoff_proto::artifact::MOST_ARTIFACT_BYTES;
+use walkdir::WalkDir;
 
 const SEARCH_FLAGS: [&str; 4] = ["-I", "-iquote", "-isystem", "-idirafter"];
 
@@ -17,18 +19,6 @@ pub struct Archive {
     pub tar: Vec<u8>,
     /// The plan's folder within it.
     pub folder: PathBuf,
-}
-
-/// `a/b/../c` as `a/c`, without asking the disk: the builder has no symbolic links to follow.
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(tidy.pop()),
-            part => tidy.push(part),
-        }
-    }
-    tidy
 }
 
 #[derive(Default)]
@@ -53,7 +43,8 @@ impl Gathering {
     /// Adds a source, and whatever it includes under any condition. A header that is not found is the system's.
     fn scan(&mut self, path: &Path, search: &[PathBuf]) -> Result<()> {
         let file = self.add(path)?;
-        if !self.scanned.insert((file.clone(), search.to_vec())) || Language::of(&file) == Some(Language::Ir)
+        if !self.scanned.insert((file.clone(), search.to_vec()))
+            || matches!(Language::of(&file), Some(Language::Ir | Language::Object))
         {
             return Ok(());
         }
@@ -89,6 +80,7 @@ impl Gathering {
 
     fn compilation(&mut self, folder: &Path, source: &Path, flags: &[String]) -> Result<()> {
         ensure!(source.is_relative(), "{} is an absolute path", source.display());
+        ensure!(Language::of(source) != Some(Language::Fortran), "builders have no flang");
         let (mut search, mut named) = (Vec::new(), Vec::new());
         for (index, flag) in flags.iter().enumerate() {
             let after_flag = index > 0 && SEARCH_FLAGS.contains(&flags[index - 1].as_str());
@@ -130,8 +122,15 @@ pub fn gather(plan: &Plan) -> Result<Archive> {
             ensure!(policy.is_relative(), "{} is an absolute path", policy.display());
             gathering.add(&plan.folder.join(policy))?;
         }
-        for (source, own) in [(&job.source, &job.flags), (&job.driver, &job.driver_flags)] {
-            gathering.compilation(&plan.folder, source, &[&job.target.flags[..], own].concat())?;
+        let units = job.units().into_iter().map(|(unit, _)| (unit.source, unit.flags));
+        let driver = job.program.is_none().then(|| (job.driver.clone(), job.driver_flags.clone()));
+        for (source, own) in units.chain(driver) {
+            gathering.compilation(&plan.folder, &source, &[job.target.flags.clone(), own].concat())?;
+        }
+        for file in job.program.iter().flat_map(|program| &program.script.files) {
+            for entry in WalkDir::new(plan.folder.join(file)).follow_links(true) {
+                gathering.add(entry?.path())?;
+            }
         }
     }
     let Gathering { files, folders, .. } = gathering;

@@ -66,6 +66,7 @@ fn roles_for(method: &Method, path: &str) -> &'static [Role] {
             | "Sweeps/Cancel"
             | "Sweeps/Retry"
             | "Sweeps/Triage"
+            | "Sweeps/Import"
             | "Sweeps/RecordPolicy"
             | "Sweeps/RecordCalibration",
         ) => &[Submit],

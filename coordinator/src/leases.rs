@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 use payoff_model::build::{BuildOutcome, Executables};
 use payoff_model::plan::{Cell, Plan};
+use payoff_model::program::Script;
 use payoff_model::run::{RunJob, RunOutcome, Tolerance};
 use payoff_proto::v1::{HeartbeatRequest, Job, job};
 use payoff_proto::{document, outcome};
@@ -43,6 +44,10 @@ fn run_job(plan: &Plan, row: ToRun) -> Result<RunJob> {
         params: row.params.0,
         baseline: executables(row.baseline_build.0)?,
         variant: executables(row.variant_build.0)?,
+        script: kernel.program.as_ref().map(|program| Script {
+            folder: plan.folder.join(&program.script.folder),
+            ..program.script.clone()
+        }),
         tolerance: Tolerance { relative: kernel.tolerance, absolute: kernel.absolute_tolerance },
         timeout_seconds: kernel.timeout_seconds,
         memory_mb: kernel.memory_mb,
@@ -63,9 +68,11 @@ impl Coordinator {
             return Ok(None);
         };
         let token = uuid::Uuid::new_v4().to_string();
-        let lent: Lent = sqlx::query_as(
+        // Whoever removes a job locks its row before the queue's, so waiting for the row here would deadlock.
+        let lent: Option<Lent> = sqlx::query_as(
             "UPDATE jobs SET token = $2, agent_id = $3, leased = now(), expires = now() + make_interval(secs => $4)
-             FROM sweeps WHERE queue_id = $1 AND sweeps.id = sweep_id
+             FROM sweeps WHERE sweeps.id = sweep_id
+               AND queue_id = (SELECT queue_id FROM jobs WHERE queue_id = $1 FOR UPDATE SKIP LOCKED)
              RETURNING target, subjects, suspect, token_id,
                        CASE WHEN target IS NULL AND owner IS NULL THEN bindings END AS bindings",
         )
@@ -73,8 +80,9 @@ impl Coordinator {
         .bind(&token)
         .bind(agent)
         .bind(self.settings.lease.as_secs_f64())
-        .fetch_one(&mut *transaction)
+        .fetch_optional(&mut *transaction)
         .await?;
+        let Some(lent) = lent else { return Ok(None) };
         let plan = self.plans.get(&mut transaction, sweep).await?;
         let work = if lent.target.is_none() {
             let cell = builds::cell(&mut transaction, lent.subjects[0]).await?;
@@ -106,9 +114,12 @@ impl Coordinator {
             "WITH seen AS (
                  UPDATE agents SET last_seen = now(), present_until = now() + make_interval(secs => $3)
                  WHERE session = $1 AND token_id IS NOT DISTINCT FROM $5 RETURNING id, present_until),
+             own AS (
+                 SELECT queue_id, present_until FROM jobs, seen WHERE token = ANY($2) AND agent_id = seen.id
+                 ORDER BY queue_id FOR UPDATE OF jobs),
              held AS (
                  UPDATE jobs SET expires = present_until, started = started OR token IS NOT DISTINCT FROM $4
-                 FROM seen WHERE token = ANY($2) AND agent_id = seen.id RETURNING token)
+                 FROM own WHERE jobs.queue_id = own.queue_id RETURNING token)
              SELECT ARRAY(SELECT token FROM held) FROM seen",
         );
         let held =

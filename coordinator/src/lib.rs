@@ -6,6 +6,7 @@ pub mod access;
 mod feed;
 mod fleet;
 pub mod history;
+mod importing;
 mod leases;
 pub mod listing;
 mod metrics;

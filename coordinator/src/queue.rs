@@ -25,6 +25,12 @@ pub struct NewJob {
     pub suspect: bool,
 }
 
+pub enum Jobs<'a> {
+    All,
+    Builds,
+    Unclaimed { needs: &'a [String] },
+}
+
 /// The ability that only the agent of this session has.
 pub fn session_ability(session: &str) -> String {
     format!("session:{session}")
@@ -88,6 +94,25 @@ impl Queue {
         let job = get_job_with_filter(database, &self.tasks, SCHEMA, &format!("agent-{agent}"), filter, None)
             .await?;
         Ok(job.map(|job| *job.id()))
+    }
+
+    /// Removes those of a sweep's jobs, and returns their subjects. Rows are locked in one order, as by a heartbeat.
+    pub async fn withdraw(database: &mut PgConnection, sweep: i64, which: Jobs<'_>) -> Result<Vec<i64>> {
+        let jobs = sqlx::query_as::<_, (i64, Vec<i64>)>(
+            "DELETE FROM jobs WHERE queue_id IN (
+                 SELECT queue_id FROM jobs
+                 WHERE sweep_id = $1 AND (NOT $2 OR target IS NULL) AND ($3::text[] IS NULL OR needs = $3 AND token IS NULL)
+                 ORDER BY queue_id FOR UPDATE)
+             RETURNING queue_id, subjects",
+        );
+        let needs = if let Jobs::Unclaimed { needs } = which { Some(needs) } else { None };
+        let jobs = jobs.bind(sweep).bind(matches!(which, Jobs::Builds)).bind(needs);
+        let mut withdrawn = Vec::new();
+        for (job, subjects) in jobs.fetch_all(&mut *database).await? {
+            Self::remove(database, job).await?;
+            withdrawn.extend(subjects);
+        }
+        Ok(withdrawn)
     }
 
     /// Work that must be tried again goes back in as a new job, so attempts are counted in one place.

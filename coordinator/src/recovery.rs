@@ -8,7 +8,7 @@ use payoff_proto::v1::Shortfall;
 
 use crate::Coordinator;
 use crate::fleet::{Fleet, covers};
-use crate::queue::{MACHINE, Queue};
+use crate::queue::{Jobs, MACHINE, Queue};
 use crate::results::Returned;
 use crate::store::{builds, comparisons};
 
@@ -50,14 +50,10 @@ impl Coordinator {
                 continue;
             }
             let (sweep, mut transaction) = (lane.claimant.sweep, self.pool.begin().await?);
-            let jobs = sqlx::query_as::<_, (i64, Vec<i64>)>(
-                "DELETE FROM jobs WHERE sweep_id = $1 AND needs = $2 AND token IS NULL RETURNING queue_id, subjects",
-            );
-            for (job, subjects) in jobs.bind(sweep).bind(&lane.needs).fetch_all(&mut *transaction).await? {
-                Queue::remove(&mut transaction, job).await?;
-                let gone = Finding::failed(Failure::new("the machine that began it has gone"));
-                comparisons::set_aside(&mut transaction, &subjects, &gone).await?;
-            }
+            let subjects =
+                Queue::withdraw(&mut transaction, sweep, Jobs::Unclaimed { needs: &lane.needs }).await?;
+            let gone = Finding::failed(Failure::new("the machine that began it has gone"));
+            comparisons::set_aside(&mut transaction, &subjects, &gone).await?;
             transaction.commit().await?;
             self.changes.note(sweep);
         }
@@ -75,12 +71,7 @@ impl Coordinator {
             Failure::new("the `payoff submit` that had the toolchain has gone; submit the sweep again");
         for (sweep, builds) in abandoned.fetch_all(&self.pool).await? {
             let mut transaction = self.pool.begin().await?;
-            let jobs = sqlx::query_scalar(
-                "DELETE FROM jobs WHERE sweep_id = $1 AND target IS NULL RETURNING queue_id",
-            );
-            for job in jobs.bind(sweep).fetch_all(&mut *transaction).await? {
-                Queue::remove(&mut transaction, job).await?;
-            }
+            Queue::withdraw(&mut transaction, sweep, Jobs::Builds).await?;
             for build in builds {
                 builds::finish(&mut transaction, build, &BuildOutcome::Failed(failure.clone()), None).await?;
             }

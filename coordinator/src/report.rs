@@ -3,8 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, anyhow};
+use payoff_model::import;
 use payoff_model::plan::{Cell, Plan};
 use payoff_model::report::{Build, Comparison, Report, State};
+use payoff_model::sweep::Evidence;
 use payoff_proto::outcome;
 use payoff_proto::v1::Progress;
 use payoff_stats::summary;
@@ -18,6 +20,8 @@ use crate::sweeps::Running;
 fn comparison(plan: &Plan, found: Found) -> Result<Comparison> {
     let (sweep, cell) = (&plan.sweep, Cell::from(found.cell));
     let target = &sweep.targets[cell.target];
+    let own_metric = found.params.get(import::METRIC).filter(|_| target.evidence == Evidence::Imported);
+    let metric = own_metric.map_or_else(|| target.evidence.metric().to_owned(), ToString::to_string);
     Ok(Comparison {
         id: found.id,
         kernel: sweep.kernels[cell.kernel].name.clone(),
@@ -26,7 +30,7 @@ fn comparison(plan: &Plan, found: Found) -> Result<Comparison> {
         variant: sweep.variants[cell.variant].name.clone(),
         params: found.params.0,
         evidence: target.evidence,
-        metric: target.evidence.metric().to_owned(),
+        metric,
         finding: found.finding.0,
         machine: found.machine_id,
         samples: found.blocks.as_deref().map(outcome::unpack).transpose()?,
@@ -88,7 +92,7 @@ impl Coordinator {
             "SELECT id, state, rfc3339(started),
                       (SELECT count(*) FROM comparisons WHERE sweep_id = sweeps.id AND finding IS NULL),
                       ARRAY(SELECT id FROM sweeps AS later WHERE tops_up = sweeps.id ORDER BY id)
-               FROM sweeps WHERE id = coalesce($1, (SELECT max(id) FROM sweeps))",
+               FROM sweeps WHERE id = coalesce($1, (SELECT id FROM sweeps WHERE plan->'bisects' IS NULL ORDER BY id DESC LIMIT 1))",
         );
         let head: Option<(i64, String, String, i64, Vec<i64>)> =
             head.bind(id).fetch_optional(&mut *transaction).await?;

@@ -94,13 +94,11 @@ impl Routing<'_> {
 
     /// None if no agent could take a build.
     pub fn build_needs(&self) -> Option<Vec<String>> {
-        match &self.sweep.builder {
-            Some(session) => Some(vec![session_ability(session)]),
-            None => {
-                let kind = builder_ability(self.sweep.bindings.build_kind.as_ref()?);
-                self.if_covered([kind].into_iter().chain(self.sweep.bindings.build_timer.clone()).collect())
-            }
+        if let Some(session) = &self.sweep.builder {
+            return Some(vec![session_ability(session)]);
         }
+        let kind = builder_ability(self.sweep.bindings.build_kind.as_ref()?);
+        self.if_covered([kind].into_iter().chain(self.sweep.bindings.build_timer.clone()).collect())
     }
 
     /// A build for `native` waits until its core is chosen.

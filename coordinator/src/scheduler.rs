@@ -64,7 +64,7 @@ fn foregone(baseline: &BuildOutcome, variant: &BuildOutcome, plan: &Plan) -> Opt
             if baseline.driver_hash != variant.driver_hash =>
         {
             Some(Finding::failed(Failure::new(
-                "the driver or its compiler changed between the two builds; run the sweep again",
+                "the driver, its compiler or an input file changed between the two builds; run the sweep again",
             )))
         }
         (BuildOutcome::Built(baseline), BuildOutcome::Built(variant))

@@ -7,13 +7,14 @@ use anyhow::{Result, ensure};
 use payoff_model::fleet::Priority;
 use payoff_model::plan::Plan;
 use payoff_model::report::State;
+use payoff_model::sweep::Evidence;
 use payoff_proto::document;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 use tokio::sync::Mutex;
 
 use crate::Coordinator;
-use crate::queue::Queue;
+use crate::queue::{Jobs, Queue};
 use crate::routing::Bindings;
 use crate::store::{artifacts, builds, comparisons};
 
@@ -75,17 +76,12 @@ impl Plans {
 
 /// Ends a running sweep and takes its jobs out of the queue.
 pub async fn end(database: &mut PgConnection, sweep: i64, state: State) -> Result<()> {
-    sqlx::query(
-        "UPDATE sweeps SET state = $2, ended = now(), tally = tally(id) WHERE id = $1 AND state = 'running'",
-    )
-    .bind(sweep)
-    .bind(state.as_str())
-    .execute(&mut *database)
-    .await?;
-    let jobs = sqlx::query_scalar("DELETE FROM jobs WHERE sweep_id = $1 RETURNING queue_id").bind(sweep);
-    for job in jobs.fetch_all(&mut *database).await? {
-        Queue::remove(database, job).await?;
-    }
+    let ending =
+        sqlx::query("UPDATE sweeps SET state = $2, ended = now() WHERE id = $1 AND state = 'running'");
+    ending.bind(sweep).bind(state.as_str()).execute(&mut *database).await?;
+    Queue::withdraw(database, sweep, Jobs::All).await?;
+    // Last, so that it counts a result that was on its way in.
+    sqlx::query("UPDATE sweeps SET tally = tally(id) WHERE id = $1").bind(sweep).execute(database).await?;
     Ok(())
 }
 
@@ -150,6 +146,11 @@ impl Coordinator {
         );
         let (is_the_farms, can_rebuild, is_running): (bool, _, _) =
             head.bind(sweep).fetch_one(&mut *transaction).await?;
+        let plan = self.plans.get(&mut transaction, sweep).await?;
+        ensure!(
+            plan.sweep.targets[0].evidence != Evidence::Imported,
+            "sweep {sweep} was imported, so payoff cannot run it"
+        );
         ensure!(is_the_farms, "sweep {sweep} came from `payoff run`; run it again");
         builds::reopen(&mut transaction, sweep, can_rebuild, is_running).await?;
         let open = comparisons::reopen(&mut transaction, sweep, is_running).await?;

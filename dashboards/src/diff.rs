@@ -7,12 +7,6 @@ use similar::{DiffTag, TextDiff};
 
 const MOST_ROWS: usize = 1500;
 const CONTEXT: usize = 6;
-/// Lines that differ between any two builds, or only repeat what the code says.
-const NOISE: [&str; 6] = [".cfi_", ".file", ".ident", ".loc\t", "; ModuleID", "source_filename"];
-
-fn lines(text: &str) -> Vec<&str> {
-    text.lines().filter(|line| !NOISE.iter().any(|noise| line.trim_start().starts_with(noise))).collect()
-}
 
 fn side(line: Option<&&str>, sign: &str, class: &str) -> Markup {
     html! {
@@ -24,7 +18,7 @@ fn side(line: Option<&&str>, sign: &str, class: &str) -> Markup {
 }
 
 pub fn side_by_side(names: [&str; 2], texts: [&str; 2]) -> Markup {
-    let [before, after] = texts.map(lines);
+    let [before, after] = texts.map(payoff_model::text::code_lines);
     // Past the deadline the diff is still right, only longer.
     let diff = TextDiff::configure().timeout(Duration::from_millis(50)).diff_slices(&before, &after);
     let mut rows = Vec::new();

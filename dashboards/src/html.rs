@@ -60,6 +60,7 @@ pub fn mark(verdict: Verdict) -> &'static str {
         Verdict::Identical => "≡",
         Verdict::Wrong => "✕",
         Verdict::Failed => "!",
+        Verdict::Unpaired => "·",
     }
 }
 

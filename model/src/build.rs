@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::machine::Machine;
 use crate::param::Point;
 use crate::plan::Upload;
+use crate::program::{Program, Unit};
 use crate::sweep::Target;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +32,23 @@ pub struct BuildJob {
     /// The baseline's, so that every variant gets the same driver.
     pub driver_toolchain: Option<String>,
     pub driver_flags: Vec<String>,
+    /// In place of `source` and `driver`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<Program>,
+}
+
+impl BuildJob {
+    /// A job for each source, and whether that source is in a library.
+    pub fn units(&self) -> Vec<(Self, bool)> {
+        let Some(program) = &self.program else { return vec![(self.clone(), false)] };
+        let plain = Self { program: None, ..self.clone() };
+        let job = |unit: &Unit| Self {
+            source: unit.source.clone(),
+            flags: [&unit.flags[..], &self.flags].concat(),
+            ..plain.clone()
+        };
+        program.units.iter().map(|unit| (job(unit), unit.in_library)).collect()
+    }
 }
 
 /// The user's code or flags did not work. Trying again would not help.
@@ -90,6 +108,7 @@ impl Built {
         };
         self.libraries.iter().find(differs).map(|(path, _)| path)
     }
+
     pub fn artifact_hashes(&self) -> impl Iterator<Item = &String> {
         self.artifacts.values().chain([&self.executables.bundle])
     }

@@ -1,5 +1,7 @@
 //! Numbers as people read them.
 
+const UNITS: [(f64, &str); 4] = [(1e9, "s"), (1e6, "ms"), (1e3, "us"), (1.0, "ns")];
+
 /// At least `digits` significant digits, and no exponent.
 fn significant(value: f64, digits: i32) -> String {
     let magnitude = if value > 0.0 { value.log10().floor() as i32 } else { 0 };
@@ -7,10 +9,7 @@ fn significant(value: f64, digits: i32) -> String {
 }
 
 pub fn duration(ns: f64) -> String {
-    let (scale, unit) = [(1e9, "s"), (1e6, "ms"), (1e3, "us")]
-        .into_iter()
-        .find(|(scale, _)| ns >= *scale)
-        .unwrap_or((1.0, "ns"));
+    let (scale, unit) = UNITS.into_iter().find(|(scale, _)| ns >= *scale).unwrap_or((1.0, "ns"));
     format!("{} {unit}", significant(ns / scale, 3))
 }
 
@@ -61,4 +60,9 @@ pub fn parse_percent(text: &str) -> Result<f64, String> {
     percent
         .map(|percent| percent / 100.0)
         .ok_or_else(|| "give a percentage of 0% or more, with its sign, such as 2%".into())
+}
+
+/// The nanoseconds in one of Google Benchmark's time units.
+pub fn unit_ns(unit: &str) -> Option<f64> {
+    UNITS.into_iter().find(|(_, name)| *name == unit).map(|(scale, _)| scale)
 }

@@ -153,6 +153,7 @@ impl Target {
             (Evidence::Counted, Some(Counter::Pmu)) => {
                 demand("pmu", arch, format!("is an emulated {arch} system with an instruction counter"))
             }
+            (Evidence::Imported, _) => demand("import", arch, "can run what was imported".into()),
             (Evidence::Counted, _) => demand("emulate", arch, format!("has qemu-{arch} and clang")),
             (Evidence::Modelled, _) => demand("model", arch, format!("has qemu-{arch}, clang and llvm-mca")),
         }];

@@ -60,6 +60,9 @@ pub struct Plan {
     /// The sweep that this one settles.
     #[serde(default)]
     pub tops_up: Option<i64>,
+    /// The sweep whose cause this one helps to find.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bisects: Option<i64>,
     /// Unless it is empty, the only comparisons to run.
     #[serde(default)]
     pub only: Vec<(Cell, Point)>,
@@ -138,8 +141,10 @@ impl Sweep {
         let variants = variants.flat_map(|variant| {
             variant.flags.iter().chain(variant.target_flags.get(&target.name).into_iter().flatten())
         });
-        let mut flags =
-            target.flags.iter().chain(self.kernels.iter().flat_map(|kernel| &kernel.flags)).chain(variants);
+        let units = self.kernels.iter().flat_map(|kernel| &kernel.program).flat_map(|program| &program.units);
+        let kernels =
+            self.kernels.iter().flat_map(|kernel| &kernel.flags).chain(units.flat_map(|unit| &unit.flags));
+        let mut flags = target.flags.iter().chain(kernels).chain(variants);
         let obeys_a_policy = self.variants.iter().any(|variant| variant.policy.is_some());
         !target.evidence.is_emulated() && (obeys_a_policy || flags.any(|flag| native::is_native(flag)))
     }
@@ -153,7 +158,16 @@ impl Sweep {
 
 impl Plan {
     pub fn new(sweep: Sweep, folder: PathBuf, options: Options) -> Self {
-        Self { sweep, folder, options, upload: None, command: Vec::new(), tops_up: None, only: Vec::new() }
+        Self {
+            sweep,
+            folder,
+            options,
+            upload: None,
+            command: Vec::new(),
+            tops_up: None,
+            bisects: None,
+            only: Vec::new(),
+        }
     }
 
     pub fn cells(&self) -> Vec<Cell> {
@@ -195,6 +209,10 @@ impl Plan {
             driver: kernel.driver.clone(),
             driver_toolchain: self.sweep.variants[0].toolchain.clone(),
             driver_flags: kernel.flags.clone(),
+            program: kernel
+                .program
+                .as_ref()
+                .map(|program| program.for_building(variant.sources.get(&kernel.name), &kernel.params)),
         }
     }
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::build::{Executables, Failure};
 use crate::param::Point;
+use crate::program::Script;
 use crate::sample::Samples;
 use crate::sweep::{Target, keyword_enum};
 
@@ -16,6 +17,7 @@ keyword_enum!(Verdict, "verdict", {
     Identical = "identical",
     Wrong = "wrong",
     Failed = "failed",
+    Unpaired = "unpaired",
 });
 
 impl Verdict {
@@ -33,10 +35,22 @@ pub struct Rule {
     pub family: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tolerance {
     pub relative: f64,
     pub absolute: f64,
+}
+
+impl Tolerance {
+    pub fn is_exact(self) -> bool {
+        self.relative <= 0.0 && self.absolute <= 0.0
+    }
+
+    /// For two numbers that are not the same bits.
+    pub fn excuses(self, expected: f64, actual: f64) -> bool {
+        let allowed = self.absolute.max(self.relative * expected.abs().max(actual.abs()));
+        !self.is_exact() && expected.is_finite() && actual.is_finite() && (expected - actual).abs() <= allowed
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +59,9 @@ pub struct RunJob {
     pub params: Point,
     pub baseline: Executables,
     pub variant: Executables,
+    /// For a whole program.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<Script>,
     pub tolerance: Tolerance,
     pub timeout_seconds: f64,
     pub memory_mb: u32,
@@ -106,6 +123,9 @@ pub struct Finding {
     pub mix: IndexMap<String, Sides>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// Each run's figure, for imported evidence.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<f64>,
 }
 
 impl Finding {
@@ -129,7 +149,28 @@ impl Finding {
             model: None,
             mix: IndexMap::new(),
             notes: Vec::new(),
+            runs: Vec::new(),
         }
+    }
+
+    fn headline(&self) -> &str {
+        self.error.as_deref().and_then(|error| error.lines().next()).unwrap_or_default()
+    }
+
+    /// A failure opens with "the SIDE ...", after a few words on when it struck.
+    fn ran_badly(&self, side: &str) -> bool {
+        let subject = format!("the {side} ");
+        self.verdict == Verdict::Failed
+            && self.headline().splitn(2, ", ").any(|clause| clause.starts_with(&subject))
+    }
+
+    pub fn blames_the_baseline(&self) -> bool {
+        self.ran_badly("baseline") || self.headline().starts_with("building the baseline")
+    }
+
+    /// The variant gave other outputs, or did not run to its end.
+    pub fn shows_a_miscompile(&self) -> bool {
+        self.verdict == Verdict::Wrong || self.ran_badly("variant")
     }
 
     pub fn identical() -> Self {

@@ -18,6 +18,9 @@ pub struct Design {
     pub rotation: usize,
     /// Turns that each process takes before the first look. Later pairs may take fewer.
     pub turns: usize,
+    /// Calls between the driver's resets, which are timed apart from the rest of their block. 0 with no reset.
+    #[serde(default)]
+    pub reset_every: u64,
 }
 
 /// One fresh process for each side, taking turns. This is the unit of inference.

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::param::{Axis, Range};
+use crate::program::{Program, ProgramSection, SuiteSection};
 
 /// An enum that is written as one of a few words, and read in any case.
 macro_rules! keyword_enum {
@@ -65,6 +66,7 @@ keyword_enum!(
     Measured = "measured",
     Counted = "counted",
     Modelled = "modelled" | "modeled",
+    Imported = "imported",
 });
 
 keyword_enum!(
@@ -77,7 +79,7 @@ keyword_enum!(
 impl Evidence {
     pub fn metric(self) -> &'static str {
         match self {
-            Self::Measured => "time_ns",
+            Self::Measured | Self::Imported => "time_ns",
             Self::Counted => "instructions",
             Self::Modelled => "cycles",
         }
@@ -89,15 +91,16 @@ impl Evidence {
             Self::Measured => "measured time per call",
             Self::Counted => "counted instructions per call, not time",
             Self::Modelled => "modelled cycles per call, not measured",
+            Self::Imported => "another tool's figures, unpaired",
         }
     }
 
     pub fn is_emulated(self) -> bool {
-        self != Self::Measured
+        matches!(self, Self::Counted | Self::Modelled)
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Sweep {
     pub name: String,
@@ -111,6 +114,11 @@ pub struct Sweep {
     pub counters: Vec<String>,
     #[serde(rename = "kernel", default)]
     pub kernels: Vec<Kernel>,
+    /// This and the next become kernels, once their files have been read.
+    #[serde(rename = "program", default, skip_serializing)]
+    pub programs: Vec<ProgramSection>,
+    #[serde(rename = "suite", default, skip_serializing)]
+    pub suites: Vec<SuiteSection>,
     #[serde(rename = "variant", default)]
     pub variants: Vec<Variant>,
     #[serde(rename = "target", default)]
@@ -141,14 +149,32 @@ pub struct Kernel {
     pub timeout_seconds: f64,
     #[serde(default = "Kernel::default_memory")]
     pub memory_mb: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<Program>,
 }
 
 impl Kernel {
+    pub fn new(name: &str, source: PathBuf, driver: PathBuf) -> Self {
+        Self {
+            name: name.to_owned(),
+            source,
+            driver,
+            params: IndexMap::new(),
+            features: IndexMap::new(),
+            flags: Vec::new(),
+            tolerance: 0.0,
+            absolute_tolerance: 0.0,
+            timeout_seconds: Self::default_timeout(),
+            memory_mb: Self::default_memory(),
+            program: None,
+        }
+    }
+
     fn default_timeout() -> f64 {
         10.0
     }
 
-    fn default_memory() -> u32 {
+    pub(crate) fn default_memory() -> u32 {
         2048
     }
 
@@ -161,7 +187,7 @@ impl Kernel {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Variant {
     pub name: String,
@@ -254,9 +280,11 @@ impl Target {
 pub enum Language {
     C,
     Cpp,
+    Fortran,
     Ir,
     Assembly,
     PreprocessedAssembly,
+    Object,
 }
 
 impl Language {
@@ -264,15 +292,19 @@ impl Language {
         match source.extension()?.to_str()? {
             "c" => Some(Self::C),
             "cc" | "cpp" | "cxx" | "c++" | "C" | "CC" | "CPP" | "CXX" => Some(Self::Cpp),
+            "f" | "F" | "for" | "f90" | "F90" | "f95" | "F95" | "f03" | "F03" | "f08" | "F08" => {
+                Some(Self::Fortran)
+            }
             "ll" | "bc" => Some(Self::Ir),
             "s" => Some(Self::Assembly),
             "S" => Some(Self::PreprocessedAssembly),
+            "o" => Some(Self::Object),
             _ => None,
         }
     }
 
-    pub fn is_assembly(self) -> bool {
-        matches!(self, Self::Assembly | Self::PreprocessedAssembly)
+    pub fn is_machine_code(self) -> bool {
+        matches!(self, Self::Assembly | Self::PreprocessedAssembly | Self::Object)
     }
 
     pub fn is_preprocessed(self) -> bool {

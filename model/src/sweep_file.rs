@@ -52,7 +52,7 @@ impl Problem {
     }
 }
 
-/// Parses and checks a sweep. With no target it gets `host`, measured.
+/// Parses a sweep, and checks it unless it has programs that must be read first. With no target it gets `host`, measured.
 pub fn parse(text: &str, host: Arch) -> Result<Sweep, Mistake> {
     let mut sweep: Sweep = toml::from_str(text).map_err(|error| {
         let line =
@@ -62,7 +62,9 @@ pub fn parse(text: &str, host: Arch) -> Result<Sweep, Mistake> {
     if sweep.targets.is_empty() {
         sweep.targets.push(Target::native(host));
     }
-    sweep.validate().map_err(|problem| problem.locate(text))?;
+    if sweep.programs.is_empty() && sweep.suites.is_empty() {
+        sweep.validate().map_err(|problem| problem.locate(text))?;
+    }
     Ok(sweep)
 }
 

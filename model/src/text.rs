@@ -55,3 +55,13 @@ pub fn shell_line<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
     };
     words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
 }
+
+/// A listing of IR or assembly, less the lines that differ between any two builds or only repeat what the code says.
+pub fn code_lines(text: &str) -> Vec<&str> {
+    const NOISE: [&str; 6] = [".cfi_", ".file", ".ident", ".loc\t", "; ModuleID", "source_filename"];
+    let is_noise = |line: &str| {
+        NOISE.iter().any(|noise| line.trim_start().starts_with(noise))
+            || line.starts_with('!') && line.contains("clang version")
+    };
+    text.lines().filter(|line| !is_noise(line)).collect()
+}

@@ -7,6 +7,7 @@ use payoff_passes::Transform;
 
 use crate::event::Event;
 use crate::param::{Axis, Value};
+use crate::program::{Program, Script};
 use crate::sweep::{Arch, Evidence, Kernel, Language, Sweep, Target, Variant};
 use crate::sweep_file::{MOST_COMPARISONS, Problem};
 use crate::text::{self, unknown};
@@ -41,8 +42,9 @@ fn check_known(what: &str, name: &str, names: &[&str], path: &[&dyn ToString]) -
 }
 
 fn language(source: &Path, path: &[&dyn ToString]) -> Result<Language, Problem> {
-    Language::of(source)
-        .ok_or_else(|| Problem::new(path, "a source's name ends in .c, .cc, .cpp, .cxx, .ll, .bc, .s or .S"))
+    Language::of(source).ok_or_else(|| {
+        Problem::new(path, "a source's name ends in .c, .cc, .cpp, .cxx, .f, .f90, .ll, .bc, .s, .S or .o")
+    })
 }
 
 fn check_flags(flags: &[String], path: &[&dyn ToString]) -> Checked {
@@ -87,10 +89,53 @@ fn check_axis(axis: &Axis, path: &[&dyn ToString]) -> Checked {
     Ok(())
 }
 
+fn check_program(index: usize, Program { units, script }: &Program) -> Checked {
+    let path: &[&dyn ToString] = &[&"kernel", &index, &"sources"];
+    require(!units.is_empty(), path, "a program needs at least one source")?;
+    for unit in units {
+        language(&unit.source, path).map_err(|problem| {
+            Problem::new(path, format!("{}: {}", unit.source.display(), problem.message))
+        })?;
+        check_flags(&unit.flags, path)?;
+    }
+    let args = script.steps.iter().flat_map(|step| &step.args);
+    require(
+        !args.chain([&script.name]).any(|word| word.contains('\0')),
+        &[&"kernel", &index, &"args"],
+        "an argument cannot hold a null character",
+    )?;
+    match script.paths().find(|file| file.is_absolute()) {
+        Some(file) => Err(Problem::new(
+            &[&"kernel", &index],
+            format!("write {} as a relative path, so that each run can get its own copy", file.display()),
+        )),
+        None => Ok(()),
+    }
+}
+
+/// A program is measured, or counted by QEMU's plugin. One that times itself is only measured.
+fn check_runs_on(index: usize, script: &Script, target: &Target) -> Checked {
+    let can_count =
+        !script.google_benchmark && target.evidence == Evidence::Counted && target.uses_qemu_user();
+    let what = if script.google_benchmark {
+        "a Google Benchmark program can only be measured"
+    } else {
+        "a whole program can be measured, or counted under qemu-user"
+    };
+    require(
+        target.evidence == Evidence::Measured || can_count,
+        &[&"kernel", &index],
+        &format!("{what}, which target `{}` does not do", target.name),
+    )
+}
+
 fn check_kernel(index: usize, kernel: &Kernel) -> Checked {
+    if let Some(program) = &kernel.program {
+        check_program(index, program)?;
+    }
     language(&kernel.source, &[&"kernel", &index, &"source"])?;
     require(
-        matches!(Language::of(&kernel.driver), Some(Language::C | Language::Cpp)),
+        kernel.program.is_some() || matches!(Language::of(&kernel.driver), Some(Language::C | Language::Cpp)),
         &[&"kernel", &index, &"driver"],
         "a driver is C (.c) or C++ (.cc, .cpp, .cxx)",
     )?;
@@ -110,6 +155,15 @@ fn check_kernel(index: usize, kernel: &Kernel) -> Checked {
             "a parameter's name cannot hold `=` or start with `--`",
         )?;
         check_axis(axis, &path)?;
+        let mut files = kernel.program.iter().flat_map(|program| program.script.paths());
+        let is_plain =
+            |value: &Value| !value.to_string().contains("..") && !value.to_string().starts_with('/');
+        require(
+            !files.any(|file| file.to_string_lossy().contains(&format!("{{{name}}}")))
+                || !matches!(axis, Axis::Search(_)) && axis.first_values().iter().all(is_plain),
+            &path,
+            "a parameter in a file's name is a list, and no value holds `..` or starts with `/`",
+        )?;
     }
     let point =
         kernel.params.iter().map(|(name, axis)| (name.clone(), axis.first_values().remove(0))).collect();
@@ -199,6 +253,11 @@ fn check_events(names: &[String], path: &[&dyn ToString]) -> Checked {
 }
 
 fn check_target(index: usize, target: &Target) -> Checked {
+    require(
+        target.evidence != Evidence::Imported,
+        &[&"target", &index, &"evidence"],
+        "only `payoff import` makes imported evidence",
+    )?;
     check_selectors(index, target)?;
     check_flags(&target.flags, &[&"target", &index, &"flags"])?;
     check_model(index, target)?;
@@ -228,7 +287,11 @@ impl Sweep {
         if let Some(revision) = &self.revision {
             crate::revision::check(revision).map_err(|message| Problem::new(&[&"revision"], message))?;
         }
-        require(!self.kernels.is_empty(), &[&"kernel"], "a sweep needs at least one [[kernel]]")?;
+        require(
+            !self.kernels.is_empty(),
+            &[&"kernel"],
+            "a sweep needs at least one [[kernel]], [[program]] or [[suite]]",
+        )?;
         require(!self.targets.is_empty(), &[&"target"], "a sweep needs at least one [[target]]")?;
         require(
             self.variants.len() >= 2,
@@ -250,6 +313,9 @@ impl Sweep {
         check_events(&self.counters, &[&"counters"])?;
         for (index, kernel) in self.kernels.iter().enumerate() {
             check_kernel(index, kernel)?;
+            if let Some(program) = &kernel.program {
+                self.targets.iter().try_for_each(|target| check_runs_on(index, &program.script, target))?;
+            }
         }
         for (index, target) in self.targets.iter().enumerate() {
             check_target(index, target)?;
@@ -278,6 +344,14 @@ impl Sweep {
             let path: &[&dyn ToString] = &[&"variant", &index, &"transforms", &position];
             transform.parse::<Transform>().map_err(|error| Problem::new(path, error.to_string()))?;
         }
+        for kernel in &self.kernels {
+            let replacement = kernel.program.as_ref().zip(variant.sources.get(&kernel.name));
+            require(
+                replacement.is_none_or(|(program, source)| program.unit_replaced_by(source).is_some()),
+                &[&"variant", &index, &"sources", &kernel.name],
+                "a replacement has the file name of exactly one of the program's sources",
+            )?;
+        }
         if variant.passes.is_none() && variant.transforms.is_empty() && variant.policy.is_none() {
             return Ok(());
         }
@@ -290,9 +364,15 @@ impl Sweep {
         };
         for kernel in &self.kernels {
             require(
-                !Language::of(variant.source_of(kernel)).is_some_and(Language::is_assembly),
+                kernel.program.is_some()
+                    || !Language::of(variant.source_of(kernel)).is_some_and(Language::is_machine_code),
                 &[&"variant", &index, &key],
                 &format!("kernel `{}` is assembly, which `{key}` cannot change", kernel.name),
+            )?;
+            require(
+                Language::of(variant.source_of(kernel)) != Some(Language::Fortran),
+                &[&"variant", &index, &key],
+                &format!("kernel `{}` is Fortran, and `{key}` needs clang", kernel.name),
             )?;
         }
         Ok(())

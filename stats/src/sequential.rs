@@ -14,6 +14,9 @@ const ERROR_RATE: f64 = 0.05;
 /// How far a block's time may be off, by the clock's steps and the cost of reading it.
 const CLOCK_GRAIN_NS: f64 = 10.0;
 
+/// How far a stretch of calls between two resets may be off: its ends overlap the readings of the clock.
+const STRETCH_GRAIN_NS: f64 = 2.0;
+
 pub const UNTRIMMED_NOTE: &str =
     "blocks were uneven on one side, so total time was used and none was trimmed";
 
@@ -59,7 +62,12 @@ pub fn look(samples: &Samples, rule: Rule) -> Option<Look> {
     let shorter_block_ns = call_ns * samples.design.calls as f64 / root.max(1.0 / root);
     let noise = |comparisons: usize| estimate.half_width(ERROR_RATE * share / comparisons as f64);
     // No number of samples removes this part.
-    let floor = reduction.known_bias(samples) + CLOCK_GRAIN_NS / shorter_block_ns;
+    let stretches = match samples.design.reset_every {
+        0 => 0,
+        every => samples.design.calls.div_ceil(every),
+    };
+    let grain_ns = CLOCK_GRAIN_NS + STRETCH_GRAIN_NS * stretches as f64;
+    let floor = reduction.known_bias(samples) + grain_ns / shorter_block_ns;
     let uncertainty = Uncertainty { own: noise(1) + floor, sweep_wide: noise(rule.family) + floor };
     let mut finding = verdict::estimated(
         Sides { baseline: call_ns * root, variant: call_ns / root },
@@ -105,6 +113,29 @@ pub fn replay(samples: &Samples, rule: Rule) -> Option<Look> {
 
 #[cfg(test)]
 mod tests {
+    use payoff_model::run::{Rule, Verdict};
+    use payoff_model::sample::{Design, Pair, Samples};
+
+    #[test]
+    fn a_nanosecond_decides_nothing_between_calls_timed_alone() {
+        let verdict = |reset_every| {
+            let design = Design {
+                round_size: 4,
+                baseline_placements: 4,
+                variant_placements: 4,
+                calls: 1000,
+                blocks_per_turn: 1,
+                rotation: 0,
+                turns: 8,
+                reset_every,
+            };
+            let pair = |layout| Pair { layout, baseline_ns: vec![10_000; 8], variant_ns: vec![9_000; 8] };
+            let samples = Samples { design, pairs: (0..12).map(pair).collect() };
+            super::look(&samples, Rule { margin: 0.01, precision: None, family: 1 }).unwrap().finding.verdict
+        };
+        assert_eq!([0, 1, 64].map(verdict), [Verdict::Faster, Verdict::Inconclusive, Verdict::Faster]);
+    }
+
     #[test]
     fn the_looks_spend_exactly_the_error_rate() {
         assert!((super::LOOKS.iter().map(|look| look.1).sum::<f64>() - 1.0).abs() < 1e-9);

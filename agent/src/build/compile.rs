@@ -1,16 +1,17 @@
 //! Optimizes and compiles a kernel, keeping its IR, assembly and remarks.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use payoff_model::build::{BuildJob, TransformActivity};
+use payoff_model::build::{BuildJob, Failure, TransformActivity};
 use payoff_model::plan::TIMED_BUILD_REPEATS;
 use payoff_model::sweep::Language;
 use payoff_passes::Transform;
+use payoff_proto::artifact;
 use serde::{Deserialize, Serialize};
 
-use super::inputs::{as_argument, inputs};
+use super::inputs::{Inputs, as_argument, inputs};
 use super::{flags, native, plugin, remarks};
 use crate::cache::{self, Cache, Entry};
 use crate::command::Tool;
@@ -56,28 +57,36 @@ fn save_assembly_and_remarks(clang: &Tool, input: &Path, out: &Path, remarks: &P
 /// The IR, assembly and remarks come from further runs, and cannot disturb it.
 fn with_clang(clang: &Tool, source: &Path, language: Language, out: &Path) -> Result<Compiled> {
     let mut compiled = Compiled::default();
+    let clang = &if language == Language::Fortran {
+        clang.clone().arg("-module-dir").arg(out)
+    } else {
+        clang.clone()
+    };
     compiled.run(&clang.clone().arg("-c").arg(source).arg("-o").arg(out.join(OBJECT)))?;
-    if !language.is_assembly() {
+    if !language.is_machine_code() {
         clang.clone().args(["-S", "-emit-llvm"]).arg(source).arg("-o").arg(out.join(IR)).run()?;
         save_assembly_and_remarks(clang, source, out, &out.join(REMARKS))?;
     }
     Ok(compiled)
 }
 
+/// Clang without its optimizer.
+pub fn without_optimizer(clang: &Tool) -> Tool {
+    clang.clone().args(["-Qunused-arguments", "-Xclang", "-disable-llvm-passes"])
+}
+
+/// The order of each value's uses steers some passes, and bitcode drops it unless asked.
+pub const TO_BITCODE: [&str; 4] = ["-Xclang", "-emit-llvm-uselists", "-c", "-emit-llvm"];
+
+pub fn front_end(clang: &Tool) -> Tool {
+    without_optimizer(clang).args(["-Xclang", "-disable-O0-optnone"]).args(TO_BITCODE)
+}
+
 /// Clang's front end and back end, with an `opt` pipeline in place of its optimizer.
 fn with_opt(clang: &Tool, opt: &Tool, source: &Path, out: &Path) -> Result<Compiled> {
     let (unoptimized, optimized) = (out.join("front.bc"), out.join("kernel.bc"));
-    let clang = clang.clone().args(["-Qunused-arguments", "-Xclang", "-disable-llvm-passes"]);
+    let (front, clang) = (front_end(clang), without_optimizer(clang));
     let mut compiled = Compiled::default();
-    // The order of each value's uses steers some passes, and bitcode drops it unless asked.
-    let front = clang.clone().args([
-        "-Xclang",
-        "-disable-O0-optnone",
-        "-Xclang",
-        "-emit-llvm-uselists",
-        "-c",
-        "-emit-llvm",
-    ]);
     compiled.run(&front.arg(source).arg("-o").arg(&unoptimized))?;
     compiled.run(&opt.clone().arg(&unoptimized).arg("-o").arg(&optimized))?;
     compiled.run(&clang.clone().arg("-c").arg(&optimized).arg("-o").arg(out.join(OBJECT)))?;
@@ -90,55 +99,90 @@ fn with_opt(clang: &Tool, opt: &Tool, source: &Path, out: &Path) -> Result<Compi
     Ok(compiled)
 }
 
+/// The commands for one source, with their flags and their folder.
+pub struct Recipe {
+    pub clang: Tool,
+    /// With its pipeline, where the variant has `passes`.
+    pub opt: Option<Tool>,
+    pub source: PathBuf,
+    pub language: Language,
+    transforms: Vec<Transform>,
+    inputs: Inputs,
+    key: String,
+}
+
+impl Recipe {
+    pub fn new(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<Self> {
+        let language = Language::of(&job.source).context("a source of no known language")?;
+        let source = as_argument(&job.source);
+        let added = job.transforms.iter().map(|name| name.parse()).collect::<Result<Vec<Transform>, _>>()?;
+        let policy = job.policy.as_ref().map(|file| plugin::read_policy(job, file)).transpose()?;
+        let (gated, policy_options) = policy.unwrap_or_default();
+        let used =
+            [added.clone(), gated, plugin::named_in(job.passes.as_deref().unwrap_or_default())].concat();
+
+        let mut flags = native::flags(job, &job.flags, toolchain);
+        // At -O0 the front end would withhold what the pipeline needs, and the back end would squander it.
+        if job.passes.is_some() && !flags::has_optimization_level(&flags) {
+            flags.push("-O2".into());
+        }
+        if language == Language::Ir {
+            flags.push("-Wno-override-module".into());
+        }
+        if !used.is_empty() || !policy_options.is_empty() {
+            let plugin = plugin::build(toolchain, &used, cache)?;
+            flags.extend(payoff_passes::clang_flags(&plugin.to_string_lossy(), &added));
+            flags.extend(policy_options.into_iter().flat_map(|option| ["-mllvm".to_owned(), option]));
+        }
+        let clang = toolchain.clang().within(&job.folder).args(flags);
+        let inputs = inputs(toolchain, &clang, &job.folder, &source, cache)?;
+        flags::check_vector_length(&job.target, &inputs.front_end)?;
+
+        let (mut opt, mut key) = (None, cache::key(&(&inputs.key, job.times_itself)));
+        if let Some(passes) = job.passes.as_ref().filter(|_| !language.is_machine_code()) {
+            let program = toolchain.companion("opt")?;
+            key = cache::key(&(key, passes, fingerprint(&program, cache)?));
+            let tool = Tool::new(program).within(&job.folder).args(flags::for_opt(&inputs.front_end));
+            opt = Some(tool.arg(format!("-passes={passes}")));
+        }
+        Ok(Self { clang, opt, source, language, transforms: used, inputs, key })
+    }
+}
+
+/// An object is used as it is.
+fn adopt(object: &Path, cache: &Cache) -> Result<Entry<Compiled>> {
+    let content = fs::read(object)
+        .map_err(|error| Failure::new(format!("cannot read {}: {error}", object.display())))?;
+    let hash = artifact::hash(&content);
+    let mut entry = cache.entry("kernels", &cache::key(&hash), |out| {
+        Ok(fs::write(out.join(OBJECT), content).map(|()| Compiled::default())?)
+    })?;
+    entry.value.sources = hash;
+    Ok(entry)
+}
+
 pub fn kernel(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<Entry<Compiled>> {
-    let language = Language::of(&job.source).context("a source of no known language")?;
-    let source = as_argument(&job.source);
-    let added = job.transforms.iter().map(|name| name.parse()).collect::<Result<Vec<Transform>, _>>()?;
-    let policy = job.policy.as_ref().map(|file| plugin::read_policy(job, file)).transpose()?;
-    let (gated, policy_options) = policy.unwrap_or_default();
-    let used = [added.clone(), gated, plugin::named_in(job.passes.as_deref().unwrap_or_default())].concat();
-
-    let mut flags = native::flags(job, &job.flags, toolchain);
-    // At -O0 the front end would withhold what the pipeline needs, and the back end would squander it.
-    if job.passes.is_some() && !flags::has_optimization_level(&flags) {
-        flags.push("-O2".into());
+    if Language::of(&job.source) == Some(Language::Object) {
+        return adopt(&job.folder.join(&job.source), cache);
     }
-    if language == Language::Ir {
-        flags.push("-Wno-override-module".into());
-    }
-    if !used.is_empty() || !policy_options.is_empty() {
-        let plugin = plugin::build(toolchain, &used, cache)?;
-        flags.extend(payoff_passes::clang_flags(&plugin.to_string_lossy(), &added));
-        flags.extend(policy_options.into_iter().flat_map(|option| ["-mllvm".to_owned(), option]));
-    }
-    let clang = toolchain.clang().within(&job.folder).args(flags);
-    let read_inputs = || inputs(toolchain, &clang, &job.folder, &source, cache);
-    let inputs = read_inputs()?;
-    flags::check_vector_length(&job.target, &inputs.front_end)?;
-
-    let (mut opt, mut key) = (None, cache::key(&(&inputs.key, job.times_itself)));
-    if let Some(passes) = &job.passes {
-        let program = toolchain.companion("opt")?;
-        key = cache::key(&(key, passes, fingerprint(&program, cache)?));
-        let tool = Tool::new(program).within(&job.folder).args(flags::for_opt(&inputs.front_end));
-        opt = Some(tool.arg(format!("-passes={passes}")));
-    }
+    let Recipe { clang, opt, source, language, transforms: used, inputs: before, key } =
+        Recipe::new(job, toolchain, cache)?;
     let mut entry = cache.entry("kernels", &key, |out| {
         let mut compiled = match &opt {
             Some(opt) => with_opt(&clang, opt, &source, out)?,
             None => with_clang(&clang, &source, language, out)?,
         };
-        if !used.is_empty() {
+        if !used.is_empty() && !language.is_machine_code() {
             compiled.transforms = remarks::activity(&fs::read(out.join(REMARKS))?, &used)?;
         }
         for _ in 0..if job.times_itself { TIMED_BUILD_REPEATS } else { 0 } {
             let times = compiled.tools.iter().map(|tool| Ok(tool.run()?.cpu_time.as_nanos() as u64));
             compiled.repeats_ns.push(times.sum::<Result<u64>>()?);
         }
-        inputs.ensure_unchanged(&read_inputs()?)?;
+        before.ensure_unchanged(&inputs(toolchain, &clang, &job.folder, &source, cache)?)?;
         toolchain.ensure_unchanged(cache)?;
         Ok(compiled)
     })?;
-    entry.value.sources = inputs.sources;
+    entry.value.sources = before.sources;
     Ok(entry)
 }

@@ -50,7 +50,8 @@ pub fn inputs(
     cache: &Cache,
 ) -> Result<Inputs> {
     let language = Language::of(source).context("a source of no known language")?;
-    let quiet = clang.clone().arg("-Qunused-arguments").arg(source);
+    let quiet =
+        clang.clone().args((language != Language::Fortran).then_some("-Qunused-arguments")).arg(source);
     let (_, front_end) = planned_command(&quiet.clone().args(["-c", "-o", "/dev/null"]))?;
     // Preprocessing again sees a new header that shadows an old one, which a list of headers would miss.
     let text = if language.is_preprocessed() {
@@ -59,8 +60,8 @@ pub fn inputs(
         std::fs::read(folder.join(source))?
     };
     let code = String::from_utf8_lossy(&text);
-    // The assembler finds these files itself, so such a source is never taken from the cache.
-    let cacheable = !code.contains(".incbin") && !code.contains(".include ");
+    // The assembler finds these files itself, as flang does modules, so such a source is never taken from the cache.
+    let cacheable = language != Language::Fortran && !code.contains(".incbin") && !code.contains(".include ");
     let unknown = (!cacheable).then(rand::random::<u64>);
     // Plugins, profiles and the like are named somewhere in the command.
     let named = front_end[1..].iter().flat_map(|word| possible_paths(word)).map(|piece| folder.join(piece));

@@ -1,4 +1,4 @@
-//! Links one static executable for each layout of the kernel's code.
+//! Links one executable for each layout of the kernel's code.
 
 use std::fs;
 use std::io::Write;
@@ -11,9 +11,10 @@ use payoff_proto::artifact;
 use serde::{Deserialize, Serialize};
 
 use super::flags;
-use super::object_file::{Code, LINE_BYTES};
+use super::object_file::{Code, LINE_BYTES, Library};
 use crate::cache::{self, Cache, Entry};
 use crate::command::Tool;
+use crate::machine::host_arch;
 use crate::toolchain::{Toolchain, fingerprint, planned_command};
 
 pub const BUNDLE: &str = "executables.zst";
@@ -24,9 +25,15 @@ pub struct Link<'a> {
     pub toolchain: &'a Toolchain,
     pub target: &'a Target,
     pub folder: &'a Path,
-    pub kernel: PathBuf,
+    /// The code under test.
+    pub code: &'a Code,
+    /// Its objects, as the linker takes them.
+    pub objects: Vec<String>,
     pub support: Vec<PathBuf>,
     pub flags: Vec<String>,
+    /// A program's input files, as a tar archive. They follow the executables in the bundle.
+    pub files: Vec<u8>,
+    pub is_dynamic: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,11 +61,22 @@ fn dependencies(rule: &str, folder: &Path) -> Vec<PathBuf> {
     targets.map(|path| folder.join(path.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$"))).collect()
 }
 
+/// The flags by which flang would link its own runtime.
+pub fn fortran_runtime(flang: &Toolchain, target: &Target) -> Result<Vec<String>> {
+    // Its runtime is filed under its own spelling of the host's triple.
+    let triple = (target.arch != host_arch()?).then(|| flags::triple(target.arch));
+    let probe = flang.clang().args(triple).args(["-static", "-x", "f95", "/dev/null"]);
+    let is_wanted =
+        |word: &String| ["-L", "-lflang", "-lFortran"].iter().any(|start| word.starts_with(start));
+    Ok(planned_command(&probe)?.1.into_iter().filter(is_wanted).collect())
+}
+
 impl Link<'_> {
-    fn clang(&self, kernel: &Code, linker: &Path) -> Result<Tool> {
+    fn clang(&self, linker: &Path) -> Result<Tool> {
+        let kernel = self.code;
         let support = self.support.iter().map(|object| Code::read(object)).collect::<Result<Vec<_>>>()?;
         let mut clang = self.toolchain.clang().within(self.folder);
-        if support.iter().chain([kernel]).any(|code| code.uses_cpp_runtime) {
+        if support.iter().chain([kernel]).any(|code| code.needs.contains(&Library::Cpp)) {
             clang = clang.arg("--driver-mode=g++");
         }
         // A static PIE lands somewhere new in every process. Debian's RISC-V C library cannot start one.
@@ -67,25 +85,36 @@ impl Link<'_> {
             && self.target.arch != Arch::Riscv64;
         Ok(clang
             .arg(flags::triple(self.target.arch))
-            .arg(if movable { "-static-pie" } else { "-static" })
+            .arg(match (self.is_dynamic, movable) {
+                (false, true) => "-static-pie",
+                (false, false) => "-static",
+                (true, true) => "-pie",
+                (true, false) => "-no-pie",
+            })
             .args(["-fuse-ld=lld".to_owned(), format!("--ld-path={}", linker.display())])
             // First, so that its copies of inline functions and templates win over the driver's.
-            .arg(&self.kernel)
+            .args(&self.objects)
             .args(&self.support)
             .args(&self.flags)
             .arg("-lm"))
     }
 
     pub fn run(&self, cache: &Cache) -> Result<Entry<Linked>> {
-        let kernel = Code::read(&self.kernel)?;
+        let kernel = self.code;
         let linker = self.toolchain.linker()?;
-        let clang = self.clang(&kernel, &linker)?;
+        let clang = self.clang(&linker)?;
         // Placement does not change what an emulator counts.
         let layouts =
             if self.target.evidence.is_emulated() { 1 } else { (2 * kernel.placements).max(FEWEST_LAYOUTS) };
         let scripts: Vec<_> = (0..layouts).map(|layout| script(layout, kernel.placements)).collect();
         let linker_hash = fingerprint(&linker, cache)?;
-        let key = cache::key(&(&self.toolchain.identity.fingerprint, &linker_hash, clang.line(), &scripts));
+        let key = cache::key(&(
+            &self.toolchain.identity.fingerprint,
+            &linker_hash,
+            clang.line(),
+            &scripts,
+            artifact::hash(&self.files),
+        ));
         cache.entry_with_inputs("links", &key, |out| {
             let (script, executable, rule) =
                 (out.join("layout.ld"), out.join("kernel"), out.join("kernel.d"));
@@ -107,6 +136,7 @@ impl Link<'_> {
                 sizes.push(bytes.len());
                 bundle.write_all(&bytes)?;
             }
+            bundle.write_all(&self.files)?;
             bundle.finish()?;
             fs::remove_file(executable)?;
             let inputs = dependencies(&fs::read_to_string(rule)?, self.folder);

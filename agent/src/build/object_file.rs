@@ -1,13 +1,32 @@
 //! What an object file says about its code.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use object::elf::{SHF_ALLOC, SHF_EXECINSTR};
 use object::{Object, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionFlags};
+use payoff_model::build::Failure;
 
 /// Where code starts within a cache line matters; from line to line the pattern repeats.
 pub const LINE_BYTES: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Library {
+    Cpp,
+    Fortran,
+    GoogleBenchmark,
+}
+
+/// How each library's symbols begin.
+const PREFIXES: [(&str, Library); 6] = [
+    ("_Z", Library::Cpp),
+    ("__cxa_", Library::Cpp),
+    ("__gxx_", Library::Cpp),
+    ("__dynamic_cast", Library::Cpp),
+    ("_Fortran", Library::Fortran),
+    ("_ZN9benchmark5State", Library::GoogleBenchmark),
+];
 
 pub struct Code {
     /// Covers all that is loaded, and nothing else: no file name, debug info or compiler version.
@@ -15,7 +34,7 @@ pub struct Code {
     pub bytes: u64,
     /// The offsets in a line that the code's alignment allows.
     pub placements: usize,
-    pub uses_cpp_runtime: bool,
+    pub needs: BTreeSet<Library>,
     pub position_independent: bool,
 }
 
@@ -32,10 +51,23 @@ fn identity(file: &object::File<'_>, symbol: &object::Symbol<'_, '_>) -> Result<
 }
 
 impl Code {
+    /// Of several objects together.
+    pub fn of_all(paths: &[PathBuf]) -> Result<Self> {
+        let join = |all: Self, next: Self| Self {
+            hash: crate::cache::key(&[all.hash, next.hash]),
+            bytes: all.bytes + next.bytes,
+            placements: all.placements.max(next.placements),
+            needs: &all.needs | &next.needs,
+            position_independent: all.position_independent && next.position_independent,
+        };
+        let each = paths.iter().map(|path| Self::read(path)).collect::<Result<Vec<_>>>()?;
+        each.into_iter().reduce(join).context("there is no source")
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let data = std::fs::read(path)?;
         let file = object::File::parse(&*data)
-            .with_context(|| format!("{} is not an object file", path.display()))?;
+            .map_err(|_| Failure::new(format!("{} is not an object file", path.display())))?;
         let mut hasher = blake3::Hasher::new();
         let (mut bytes, mut alignment, mut position_independent) = (0, LINE_BYTES as u64, true);
         for section in file.sections().filter(|section| flags(section) & u64::from(SHF_ALLOC) != 0) {
@@ -58,21 +90,21 @@ impl Code {
             }
         }
         let mut exported = Vec::new();
-        let mut uses_cpp_runtime = false;
+        let mut needs = BTreeSet::new();
         for symbol in file.symbols().filter(|symbol| !symbol.is_local()) {
             exported.push(identity(&file, &symbol)?);
             let name = symbol.name_bytes()?;
-            let is_cpp = [&b"_Z"[..], b"__cxa_", b"__gxx_", b"__dynamic_cast"]
+            let known = PREFIXES
                 .iter()
-                .any(|prefix| name.starts_with(prefix));
-            uses_cpp_runtime |= symbol.is_undefined() && is_cpp;
+                .filter(|(prefix, _)| symbol.is_undefined() && name.starts_with(prefix.as_bytes()));
+            needs.extend(known.map(|(_, library)| *library));
         }
         exported.sort();
         Ok(Self {
             hash: hasher.update(exported.concat().as_bytes()).finalize().to_string(),
             bytes,
             placements: LINE_BYTES / alignment as usize,
-            uses_cpp_runtime,
+            needs,
             position_independent,
         })
     }

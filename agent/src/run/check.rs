@@ -49,7 +49,7 @@ impl Contest<'_> {
     /// a tolerance, a float only has to be finite when the baseline's is.
     pub(super) fn recheck(&self, processes: &mut [Process<'_>; 2]) -> Result<Option<Finding>> {
         let mut tolerance = self.job.tolerance;
-        if tolerance.relative > 0.0 || tolerance.absolute > 0.0 {
+        if !tolerance.is_exact() {
             tolerance.absolute = f64::INFINITY;
         }
         self.compare(processes, tolerance)

@@ -66,7 +66,7 @@ impl<'a> Counted<'a> {
 }
 
 /// The count stands without the mix, so a disassembler that is missing or too old costs only a note.
-fn counted(job: &RunJob, profiles: &[Profile; 2]) -> Finding {
+pub fn counted(job: &RunJob, profiles: &[Profile; 2]) -> Finding {
     let [baseline, variant] = profiles.each_ref().map(Profile::instructions_per_call);
     let mut finding = verdict::exact(Sides { baseline, variant }, job.rule.margin);
     let arch = job.target.arch;

@@ -36,8 +36,16 @@ pub fn per_call(
     events: &[String],
     calls: u64,
 ) -> Result<Vec<Result<Sides, String>>> {
+    on_both_sides(events, |side, batch| count_together(&mut processes[side], batch, calls))
+}
+
+/// `count` takes 0 for the baseline or 1 for the variant, and the events to count at once.
+pub fn on_both_sides(
+    events: &[String],
+    mut count: impl FnMut(usize, &[String]) -> Result<Vec<Reading>>,
+) -> Result<Vec<Result<Sides, String>>> {
     in_batches(events, |batch| {
-        let [baseline, variant] = processes.each_mut().map(|process| count_together(process, batch, calls));
+        let [baseline, variant] = [0, 1].map(|side| count(side, batch));
         let both =
             |(baseline, variant): (Reading, Reading)| Ok(Sides { baseline: baseline?, variant: variant? });
         Ok(baseline?.into_iter().zip(variant?).map(both).collect())
@@ -71,10 +79,13 @@ impl Tallies {
         Self { events: events.iter().map(|name| (name.clone(), Ok(Vec::new()))).collect() }
     }
 
-    pub fn sample(&mut self, processes: &mut [Process<'_>; 2], calls: u64) -> Result<()> {
+    pub fn sample(
+        &mut self,
+        count: impl FnOnce(&[String]) -> Result<Vec<Result<Sides, String>>>,
+    ) -> Result<()> {
         let live: Vec<_> =
             self.events.iter().filter(|(_, tally)| tally.is_ok()).map(|(name, _)| name.clone()).collect();
-        for (name, reading) in live.iter().zip(per_call(processes, &live, calls)?) {
+        for (name, reading) in live.iter().zip(count(&live)?) {
             match (reading, &mut self.events[name]) {
                 (Ok(sides), Ok(tally)) => tally.push(sides),
                 (Err(why), tally) => *tally = Err(why),

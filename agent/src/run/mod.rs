@@ -14,6 +14,8 @@ pub mod perf;
 mod pmu;
 mod process;
 mod profile;
+pub mod program;
+mod turns;
 pub mod unpack;
 
 use std::path::Path;
@@ -24,6 +26,7 @@ use payoff_model::run::{Finding, RunJob, RunOutcome};
 
 use self::emulator::Emulator;
 use self::process::Side;
+use self::program::Programs;
 use self::unpack::Unpacked;
 use crate::cache::Cache;
 use crate::machine::Core;
@@ -51,11 +54,19 @@ pub fn run(job: &RunJob, means: &Means<'_>) -> Result<RunOutcome> {
     let emulator = job.target.uses_qemu_user().then(|| Emulator::find(&job.target)).transpose()?;
     let side = |role, executables| Side { role, job, executables, emulator: emulator.as_ref(), core, cache };
     let contest = Contest { job, baseline: side("baseline", baseline), variant: side("variant", variant) };
-    let outcome = match &emulator {
-        Some(emulator) => count::count(&contest, emulator, qemu_plugin.context("QEMU's plugin is missing")?)
-            .map(RunOutcome::from),
-        None if job.target.evidence.is_emulated() => core.run(|| pmu::count(&contest)).map(RunOutcome::from),
-        None => core.run(|| measure::measure(&contest, core)),
+    let plugin = || qemu_plugin.context("QEMU's plugin is missing");
+    let outcome = match (&job.script, &emulator) {
+        (Some(script), Some(emulator)) => {
+            Programs::new(&contest, script)?.count(emulator, plugin()?).map(RunOutcome::from)
+        }
+        (Some(script), None) => {
+            core.run(|| measure::measure(&contest, &Programs::new(&contest, script)?, core))
+        }
+        (None, Some(emulator)) => count::count(&contest, emulator, plugin()?).map(RunOutcome::from),
+        (None, None) if job.target.evidence.is_emulated() => {
+            core.run(|| pmu::count(&contest)).map(RunOutcome::from)
+        }
+        (None, None) => core.run(|| measure::measure(&contest, &contest, core)),
     };
     outcome.or_else(|error| error.downcast::<Failure>().map(|failure| Finding::failed(failure).into()))
 }

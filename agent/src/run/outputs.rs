@@ -60,10 +60,7 @@ impl Element {
         }
         let Some((expected, actual)) = self.float(expected).zip(self.float(actual)) else { return false };
         // Compilers may change a NaN's sign and payload. They may not change a zero's sign unasked.
-        let tolerant = tolerance.relative > 0.0 || tolerance.absolute > 0.0;
-        let allowed = tolerance.absolute.max(tolerance.relative * expected.abs().max(actual.abs()));
-        let close = expected.is_finite() && actual.is_finite() && (expected - actual).abs() <= allowed;
-        expected.is_nan() && actual.is_nan() || tolerant && close
+        expected.is_nan() && actual.is_nan() || tolerance.excuses(expected, actual)
     }
 }
 

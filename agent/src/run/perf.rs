@@ -73,12 +73,23 @@ pub struct Opened {
 
 /// Opens a counter, switched off, on a process (0 is this thread) that is pinned to `core`.
 pub fn open(name: &str, pid: u32, core: Core) -> Result<Opened, String> {
+    open_as(name, pid, core, false)
+}
+
+/// Opens a counter of the programs that this thread starts from now on, and not of the thread itself.
+pub fn open_for_children(name: &str, core: Core) -> Result<Opened, String> {
+    open_as(name, 0, core, true)
+}
+
+fn open_as(name: &str, pid: u32, core: Core, for_children: bool) -> Result<Opened, String> {
     let (counter, request) = negotiate(name.parse()?, core, |Request { event, sees_kernel }| {
         let mut builder = Builder::new().observe_pid(pid.cast_signed()).one_cpu(core.cpu);
         let attributes = builder.attrs_mut();
         (attributes.type_, attributes.config) = (event.kind, event.config);
         attributes.set_exclude_kernel((!sees_kernel).into());
         attributes.set_exclude_hv((!sees_kernel).into());
+        attributes.set_inherit(for_children.into());
+        attributes.set_enable_on_exec(for_children.into());
         builder.build()
     })?;
     let always_ticks =

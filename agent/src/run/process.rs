@@ -42,6 +42,7 @@ pub struct Timing {
     pub calls_ns: u64,
     /// With the resets between them.
     pub block_ns: u64,
+    pub reset_every: u64,
 }
 
 /// The baseline or the variant, and how to start it.
@@ -66,7 +67,7 @@ pub struct Process<'a> {
     pub calls: u64,
 }
 
-fn limit(child: &Child, resource: libc::__rlimit_resource_t, most: u64) {
+pub fn limit(child: &Child, resource: libc::__rlimit_resource_t, most: u64) {
     let limit = libc::rlimit { rlim_cur: most, rlim_max: most };
     // SAFETY: the pointer is to a local. The call fails only if the child is gone or a lower limit holds.
     unsafe { libc::prlimit(command::pid(child).as_raw(), resource, &raw const limit, std::ptr::null_mut()) };
@@ -86,16 +87,17 @@ impl Side<'_> {
     }
 
     fn reproducer(&self, layout: usize, calls: u64) -> Result<String> {
+        self.command_line(layout, |executable| self.words(&[], executable, format!("--calls={calls}")))
+    }
+
+    /// The `words` around a layout's executable, for a person to run.
+    pub fn command_line(&self, layout: usize, words: impl FnOnce(String) -> Vec<String>) -> Result<String> {
         const HOLE: &str = "PAYOFF_EXECUTABLE";
         let executable = match self.cache {
             Some(cache) => shell_line([&self.executables.save(layout, cache)?.display().to_string()]),
             None => format!("\"$(payoff executable {})\"", self.executables.address(layout)?),
         };
-        Ok(shell_line(&self.words(&[], HOLE.into(), format!("--calls={calls}"))).replacen(
-            HOLE,
-            &executable,
-            1,
-        ))
+        Ok(shell_line(&words(HOLE.into())).replacen(HOLE, &executable, 1))
     }
 
     /// Starts a process and runs the driver's set-up. `seed` decides where data and stack land.
@@ -118,17 +120,32 @@ impl Side<'_> {
             .stderr(log.try_clone()?)
             .spawn()
             .with_context(|| format!("cannot start the {}", self.role))?;
-        limit(&child, libc::RLIMIT_DATA, self.memory_bytes() + self.emulator.map_or(0, |_| EMULATOR_BYTES));
-        limit(&child, libc::RLIMIT_FSIZE, LOG_BYTES * self.emulator.map_or(1, |_| 64));
-        limit(&child, libc::RLIMIT_CORE, 0);
+        self.confine(&child, LOG_BYTES * self.emulator.map_or(1, |_| 64));
         let mut process =
             Process { side: self, layout, child: Some(child), socket: BufReader::new(socket), log, calls: 0 };
         process.ask(Operation::SetUp, [seed, 0, 0], &[])?;
         Ok(process)
     }
 
-    fn timeout(&self) -> Duration {
+    pub fn confine(&self, child: &Child, file_bytes: u64) {
+        limit(child, libc::RLIMIT_DATA, self.memory_bytes() + self.emulator.map_or(0, |_| EMULATOR_BYTES));
+        limit(child, libc::RLIMIT_FSIZE, file_bytes);
+        limit(child, libc::RLIMIT_CORE, 0);
+    }
+
+    pub fn timeout(&self) -> Duration {
         Duration::from_secs_f64(self.job.timeout_seconds)
+    }
+
+    pub fn describe_death(&self, ended: &Ended) -> String {
+        let death = command::describe(ended.status);
+        if ended.peak_bytes > Some(self.memory_bytes() / 4 * 3) {
+            format!("ran out of memory (its `memory_mb` is {}) and {death}", self.job.memory_mb)
+        } else if ended.status.signal() == Some(libc::SIGILL) {
+            format!("{death}: a trap, or an instruction that this processor or emulator lacks")
+        } else {
+            death
+        }
     }
 }
 
@@ -156,7 +173,13 @@ impl Process<'_> {
         self.calls += warm_up + calls * blocks as u64;
         let timings = self.send(Operation::Time, [warm_up, calls, blocks as u64], &[]).and_then(|()| {
             (0..blocks)
-                .map(|_| Ok(Timing { calls_ns: self.receive_word()?, block_ns: self.receive_word()? }))
+                .map(|_| {
+                    Ok(Timing {
+                        calls_ns: self.receive_word()?,
+                        block_ns: self.receive_word()?,
+                        reset_every: self.receive_word()?,
+                    })
+                })
                 .collect()
         });
         timings.map_err(|error| self.explain(&error))
@@ -238,7 +261,7 @@ impl Process<'_> {
         } else if garbled {
             "overwrote the list of its outputs".to_owned()
         } else {
-            self.describe_death(&ended)
+            self.side.describe_death(&ended)
         };
         let when = if self.calls == 0 {
             "in payoff_setup".to_owned()
@@ -250,17 +273,6 @@ impl Process<'_> {
             error: format!("{when}, the {} {what}\n{log}", self.side.role).trim_end().to_owned(),
             reproduce: Some(self.reproducer()?),
         })
-    }
-
-    fn describe_death(&self, ended: &Ended) -> String {
-        let death = command::describe(ended.status);
-        if ended.peak_bytes > Some(self.side.memory_bytes() / 4 * 3) {
-            format!("ran out of memory (the kernel's `memory_mb` is {}) and {death}", self.side.job.memory_mb)
-        } else if ended.status.signal() == Some(libc::SIGILL) {
-            format!("{death}: a trap, or an instruction that this processor or emulator lacks")
-        } else {
-            death
-        }
     }
 }
 

@@ -48,7 +48,7 @@ impl Profile {
                     let bytes = words.map(|byte| u8::from_str_radix(byte, 16)).collect::<Result<_, _>>()?;
                     // Entering and leaving the loop belongs to no call.
                     if count >= calls || !calling_loop.contains(&address) {
-                        profile.sites.insert(address, Site { count, bytes });
+                        profile.sites.entry(address).or_insert(Site { count: 0, bytes }).count += count;
                     }
                 }
                 (Some("path"), laps) => profile.add_path(words.map(step).collect::<Result<_>>()?, laps),

@@ -15,6 +15,8 @@ use crate::command::{memory_file, path_for_children};
 pub struct Unpacked {
     pub bundle: String,
     files: Vec<File>,
+    /// A program's input files, as a tar archive.
+    pub inputs: Vec<u8>,
 }
 
 impl Unpacked {
@@ -32,7 +34,9 @@ impl Unpacked {
         };
         let files: Vec<_> = executables.sizes.iter().map(unpack).collect::<Result<_>>()?;
         ensure!(!files.is_empty(), "the bundle {} holds no executable", executables.bundle);
-        Ok(Self { bundle: executables.bundle.clone(), files })
+        let mut inputs = Vec::new();
+        decoder.read_to_end(&mut inputs)?;
+        Ok(Self { bundle: executables.bundle.clone(), files, inputs })
     }
 
     /// "BUNDLE:START:SIZE", by which `payoff executable` finds a layout again.

@@ -10,7 +10,7 @@ use payoff_model::build::Built;
 use payoff_model::figures::{self, change, percent};
 use payoff_model::param::{self, Point};
 use payoff_model::plan::{Cell, TIMED_BUILD_REPEATS};
-use payoff_model::report::{Comparison, Report};
+use payoff_model::report::{Comparison, Report, State};
 use payoff_model::run::Verdict;
 use payoff_model::sweep::Evidence;
 use payoff_model::text::count;
@@ -109,7 +109,9 @@ impl Judge<'_> {
         let waiver = self.rules.waivers.iter().find(|waiver| {
             waiver.covers(comparison, is_about_the_build) && waiver.expires.to_string() >= today
         });
-        if let Some(waiver) = waiver.filter(|_| status != Status::Pass && rule != "correctness") {
+        if let Some(waiver) =
+            waiver.filter(|_| status != Status::Pass && (is_about_the_build || rule == "max_slowdown"))
+        {
             (status, detail) =
                 (Status::Waived, format!("{detail}; waived until {}: {}", waiver.expires, waiver.reason));
         }
@@ -281,6 +283,18 @@ impl Judge<'_> {
                     .to_owned(),
             );
         }
+        let is_searched = |each: &Comparison| {
+            sweep.kernels.iter().any(|kernel| kernel.name == each.kernel && kernel.searched().is_some())
+        };
+        if report.state != State::Finished && judged.iter().any(|record| is_searched(&record.comparison)) {
+            self.lacking(
+                &report.name,
+                format!(
+                    "it is {}, so its search may have more points; `payoff retry` takes it up again",
+                    report.state
+                ),
+            );
+        }
         if judged.is_empty() {
             self.lacking(
                 &report.name,
@@ -347,7 +361,10 @@ pub fn judge(report: &Report, top_ups: &[Report], rules: &Rules, now: SystemTime
         )
     }));
     notes.extend((strangers > 0).then(|| {
-        format!("{} of a top-up ran other code or on another core: not used", count(strangers, "comparison"))
+        format!(
+            "{} of a top-up ran other code, or had another compiler or core: not used",
+            count(strangers, "comparison")
+        )
     }));
     let Judge { mut checks, top_up, .. } = judge;
     checks.sort_by_key(|check| std::cmp::Reverse(check.status));

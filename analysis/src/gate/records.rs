@@ -1,8 +1,10 @@
 //! Every point that a sweep should have, with its newest result among the sweep and its top-ups.
 
+use std::collections::HashMap;
 use std::time::SystemTime;
 
 use indexmap::IndexMap;
+use payoff_model::build::BuildOutcome;
 use payoff_model::param::{self, Point};
 use payoff_model::plan::Cell;
 use payoff_model::report::{Comparison, Report};
@@ -51,6 +53,25 @@ fn cell_of(report: &Report, comparison: &Comparison) -> Option<Cell> {
     })
 }
 
+/// Whether a top-up's two builds are the sweep's own, as far as the sweep got with them.
+fn is_same_build(report: &Report, top_up: &Report, comparison: &Comparison) -> bool {
+    let sides = [&comparison.baseline, &comparison.variant].into_iter().zip(top_up.builds_of(comparison));
+    sides.filter_map(|(variant, new)| Some((variant, new?))).all(|(variant, new)| {
+        report.builds.iter().filter(|old| old.variant == *variant).all(|old| {
+            let is_its_own = (&old.kernel, &old.target) == (&comparison.kernel, &comparison.target);
+            match &old.outcome {
+                BuildOutcome::Built(old) => {
+                    old.toolchain.fingerprint == new.toolchain.fingerprint
+                        && (!is_its_own
+                            || (&old.code_hash, &old.driver_hash) == (&new.code_hash, &new.driver_hash))
+                        || !is_its_own && old.toolchain.path != new.toolchain.path
+                }
+                BuildOutcome::Failed(_) => !is_its_own,
+            }
+        })
+    })
+}
+
 /// A top-up counts only if it ran the same code on the same kind of core. Also returns how many results did not.
 pub fn records<'a>(report: &'a Report, top_ups: &'a [Report]) -> (Vec<Record<'a>>, usize) {
     let mut records: IndexMap<_, Record<'a>> = IndexMap::new();
@@ -64,22 +85,26 @@ pub fn records<'a>(report: &'a Report, top_ups: &'a [Report]) -> (Vec<Record<'a>
         let machine = report.machines.iter().find(|record| Some(record.id) == comparison.machine);
         machine.filter(|_| comparison.finding.emulator.is_none()).map(|record| record.machine.core_kind())
     };
+    let cores: HashMap<_, _> =
+        report.comparisons.iter().filter_map(|each| Some((&each.target, core(report, each)?))).collect();
     let mut strangers = 0;
     for source in [report].into_iter().chain(top_ups) {
         for (cell, comparison) in
             source.comparisons.iter().filter_map(|each| Some((cell_of(report, each)?, each)))
         {
             let key = (cell, param::describe(&comparison.params));
-            if let Some(old) = records.get(&key).filter(|_| source.sweep != report.sweep) {
-                let builds = report.builds_of(comparison).into_iter().zip(source.builds_of(comparison));
-                let same_code = builds.filter_map(|(old, new)| old.zip(new)).all(|(old, new)| {
-                    (&old.code_hash, &old.driver_hash) == (&new.code_hash, &new.driver_hash)
-                });
-                let same_core = core(old.report, &old.comparison)
+            if source.sweep != report.sweep {
+                let same_core = cores
+                    .get(&comparison.target)
                     .zip(core(source, comparison))
-                    .is_none_or(|(old, new)| old == new);
-                strangers += usize::from(!same_code || !same_core);
-                if !same_code || !same_core || old.comparison.finding.verdict == Verdict::Wrong {
+                    .is_none_or(|(old, new)| *old == new);
+                // A miscompile counts on any core.
+                let belongs = is_same_build(report, source, comparison)
+                    && (same_core || comparison.finding.verdict == Verdict::Wrong);
+                strangers += usize::from(!belongs);
+                if !belongs
+                    || records.get(&key).is_some_and(|old| old.comparison.finding.verdict == Verdict::Wrong)
+                {
                     continue;
                 }
             }

@@ -91,7 +91,7 @@ pub fn has_transforms(report: &Report) -> bool {
     variants.iter().any(|variant| sole_transform(variant, &variants[0]).is_some())
 }
 
-/// Where sweeps repeat a point, the later one counts.
+/// Where sweeps repeat a point, the later one counts, unless the earlier was wrong.
 pub fn gather<'a>(reports: &[&'a Report], source: FeatureSource) -> IndexMap<Topic, Vec<Case<'a>>> {
     let mut topics: IndexMap<Topic, IndexMap<_, Case<'a>>> = IndexMap::new();
     let mut in_order = reports.to_vec();
@@ -119,7 +119,11 @@ pub fn gather<'a>(reports: &[&'a Report], source: FeatureSource) -> IndexMap<Top
             let target = sweep.targets.iter().find(|each| each.name == comparison.target)?;
             let (subject, action, [features, usual_features]) = if source == FeatureSource::Compiler {
                 let transform = sole_transform(variant, &sweep.variants[0])?;
-                let seen = report.builds_of(comparison)[1]?.transforms.first()?.largest_loop.as_ref()?;
+                let ([before, after], nothing) = (report.builds_of(comparison), Point::new());
+                // A transform that breaks a build or a program must count, though no loop is known.
+                let broke = before.and(comparison.finding.verdict.is_broken().then_some(&nothing));
+                let seen =
+                    after.and_then(|built| built.transforms.first()?.largest_loop.as_ref()).or(broke)?;
                 (
                     transform.name().to_owned(),
                     transform.to_string(),
@@ -149,7 +153,9 @@ pub fn gather<'a>(reports: &[&'a Report], source: FeatureSource) -> IndexMap<Top
                 gated: IndexMap::new(),
             };
             let case = topics.entry(topic).or_default().entry(point_of(comparison)).or_insert(fresh);
-            case.outcomes.insert(action, Outcome { sweep: report.sweep, comparison });
+            if case.outcomes.get(&action).is_none_or(|old| old.finding().verdict != Verdict::Wrong) {
+                case.outcomes.insert(action, Outcome { sweep: report.sweep, comparison });
+            }
             case.gated.extend(gated.get(&point_of(comparison)).cloned().unwrap_or_default());
             Some(())
         };

@@ -1,7 +1,8 @@
 //! Holds a policy's rules against recorded points.
 
 use indexmap::IndexMap;
-use payoff_model::policy::Decision;
+use payoff_model::param::{Point, Value};
+use payoff_model::policy::{BRANCH_PROBABILITY, Decision, FeatureSource, Rule, TRIP_COUNT};
 use payoff_model::run::Verdict;
 use payoff_model::{figures, param};
 use serde::Serialize;
@@ -41,15 +42,28 @@ fn contradictions(outcomes: &[&Outcome<'_>], cap: f64) -> Vec<String> {
     found
 }
 
+/// The pass may find any trip count or probability where the sweep recorded none, so also one that meets `rule`.
+fn at_worst(case: &Case<'_>, rule: &Rule) -> Point {
+    let mut features = case.features.clone();
+    for name in [TRIP_COUNT, BRANCH_PROBABILITY] {
+        if let Some(value) = rule.when.get(name).and_then(|condition| condition.min.or(condition.max)) {
+            features.entry(name.to_owned()).or_insert(Value::Float(value));
+        }
+    }
+    features
+}
+
 pub fn check(decision: &Decision, cases: &[Case<'_>], cap: f64) -> Vec<RuleCheck> {
     let mut decided: IndexMap<_, IndexMap<i64, &Outcome<'_>>> =
         decision.rules.iter().map(|rule| (&rule.id, IndexMap::new())).collect();
     for case in cases {
-        for rule in case
-            .views(decision.topic.features_from)
+        let views = case.views(decision.topic.features_from).into_iter().map(|(features, _)| features);
+        let guesses = decision
+            .rules
             .iter()
-            .filter_map(|(features, _)| decision.decide(features))
-        {
+            .filter(|_| decision.topic.features_from == FeatureSource::Compiler)
+            .map(|rule| at_worst(case, rule));
+        for rule in views.chain(guesses).filter_map(|features| decision.decide(&features)) {
             decided[&rule.id]
                 .extend(case.outcomes.get(&rule.action).map(|outcome| (outcome.comparison.id, outcome)));
         }

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
 use payoff_model::param::{Point, Value};
-use payoff_model::policy::{Condition, Conditions, Decision, Rule, Support, Topic};
+use payoff_model::policy::{Condition, Conditions, Decision, FeatureSource, Rule, Support, Topic};
+use payoff_model::run::Verdict;
 
 use super::cases::{Case, Outcome};
 
@@ -12,7 +13,9 @@ const MOST_RULES: usize = 6;
 const MOST_CONDITIONS: usize = 3;
 const MOST_THRESHOLDS: usize = 16;
 /// A rule, and each of its conditions, must earn this share of all that there is to gain.
-const PRICE: f64 = 0.01;
+const PRICE: f64 = 0.005;
+/// With more source files than this, a rule that gains in only one describes that file and no kind of loop.
+const FEW_SOURCES: usize = 4;
 
 struct View<'a> {
     case: &'a Case<'a>,
@@ -66,7 +69,7 @@ fn conditions_on(values: &IndexMap<String, &Value>) -> Vec<Condition> {
     .collect()
 }
 
-fn tests(views: &[View<'_>]) -> Vec<Test> {
+fn tests(views: &[View<'_>], source: FeatureSource) -> Vec<Test> {
     let mut tests = Vec::new();
     for (feature, values) in
         values_of(views.iter().map(|view| &view.features)).into_iter().filter(|(_, values)| values.len() > 1)
@@ -92,10 +95,17 @@ fn tests(views: &[View<'_>]) -> Vec<Test> {
                 };
                 Some(grid.len() > 1 && !is_clear)
             };
+            // The pass may find any value for what the sweep did not record.
+            let is_unrecorded = |view: &View<'_>| {
+                source == FeatureSource::Compiler && !view.case.features.contains_key(feature)
+            };
             tests.push(Test {
                 feature: feature.clone(),
                 covers: views.iter().map(covers).collect(),
-                reaches: views.iter().map(|view| covers(view) || borders(view) == Some(true)).collect(),
+                reaches: views
+                    .iter()
+                    .map(|view| covers(view) || borders(view) == Some(true) || is_unrecorded(view))
+                    .collect(),
                 condition,
             });
         }
@@ -103,9 +113,15 @@ fn tests(views: &[View<'_>]) -> Vec<Test> {
     tests
 }
 
+fn sources<'a>(cases: impl Iterator<Item = &'a Case<'a>>) -> usize {
+    cases.map(|case| &case.source).collect::<BTreeSet<_>>().len()
+}
+
 /// Branch and bound over conjunctions of tests, for one action.
 struct Search<'a> {
     tests: &'a [Test],
+    views: &'a [View<'a>],
+    fewest_sources: usize,
     /// What each view would gain over its present answer.
     gains: Vec<f64>,
     price: f64,
@@ -116,7 +132,9 @@ impl Search<'_> {
     fn explore(&mut self, chosen: &mut Vec<usize>, covered: &[usize], barring: &[usize]) {
         let cost = self.price * (1 + chosen.len()) as f64;
         let worth = covered.iter().map(|&view| self.gains[view]).sum::<f64>() - cost;
-        if barring.is_empty() && worth > self.best.0 {
+        let winners =
+            covered.iter().filter(|&&view| self.gains[view] > 0.0).map(|&view| self.views[view].case);
+        if barring.is_empty() && worth > self.best.0 && sources(winners) >= self.fewest_sources {
             self.best = (worth, Some(chosen.clone()));
         }
         let most = covered.iter().map(|&view| self.gains[view].max(0.0)).sum::<f64>() - cost - self.price;
@@ -211,13 +229,15 @@ pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
     let views: Vec<_> = views.collect();
     let mut actions: BTreeSet<_> = cases.iter().flat_map(|case| case.outcomes.keys()).collect();
     let miscompiles = |case: &&Case<'_>, action: &String| {
-        case.outcomes.get(action).is_some_and(|outcome| outcome.finding().difference.is_some())
+        case.outcomes.get(action).is_some_and(|outcome| outcome.finding().verdict == Verdict::Wrong)
     };
     actions.retain(|action| !cases.iter().any(|case| miscompiles(case, action)));
     let at_stake: f64 =
         views.iter().map(|view| actions.iter().map(|action| gain(view, action)).fold(0.0, f64::max)).sum();
-    let (tests, price, everything) = (tests(&views), PRICE * at_stake, (0..views.len()).collect::<Vec<_>>());
+    let (tests, price, everything) =
+        (tests(&views, topic.features_from), PRICE * at_stake, (0..views.len()).collect::<Vec<_>>());
 
+    let fewest_sources = if sources(cases.iter().copied()) > FEW_SOURCES { 2 } else { 1 };
     let mut rules: Vec<Rule> = Vec::new();
     while rules.len() < MOST_RULES {
         let (mut most, mut best) = (0.0, None);
@@ -231,7 +251,8 @@ pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
             };
             let barring: Vec<_> = everything.iter().copied().filter(|&view| !is_safe(&views[view])).collect();
             let gains = views.iter().map(|view| gain(view, action) - present_gain(view, &rules)).collect();
-            let mut search = Search { tests: &tests, gains, price, best: (most, None) };
+            let mut search =
+                Search { tests: &tests, views: &views, fewest_sources, gains, price, best: (most, None) };
             search.explore(&mut Vec::new(), &everything, &barring);
             if let (worth, Some(chosen)) = search.best {
                 (most, best) = (worth, Some((action, chosen)));

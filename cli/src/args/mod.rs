@@ -1,6 +1,9 @@
 //! The command line's grammar.
 
+pub mod bisect;
+pub mod compare;
 pub mod deciding;
+pub mod exchange;
 pub mod farm;
 pub mod reading;
 
@@ -32,6 +35,8 @@ Environment:
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Compare two compilers on one function, with no sweep file or driver
+    Compare(compare::CompareArgs),
     /// Run a sweep on this machine
     Run(RunArgs),
     /// Show a recorded sweep
@@ -44,9 +49,15 @@ pub enum Command {
     Regressions(reading::RegressionsArgs),
     /// Judge a recorded sweep: exit 0 to pass, 1 to fail, and 3 for not enough evidence
     Gate(deciding::GateArgs),
+    /// Find the pass, compiler or commit behind a comparison that is slower or wrong
+    Bisect(bisect::BisectArgs),
     /// Learn when a transform pays, and test or export the rules
     #[command(subcommand)]
     Policy(deciding::PolicyCommand),
+    /// Record the results of LNT, lit, Google Benchmark or hyperfine
+    Import(exchange::ImportArgs),
+    /// Write a recorded sweep for LNT, lit, Bencher, a spreadsheet or a data frame
+    Export(exchange::ExportArgs),
     /// Write a working sweep to edit
     Init {
         #[arg(default_value = ".")]
@@ -142,6 +153,12 @@ pub struct SweepArgs {
     /// Their place in it: a number, a version, a date, or what `git describe` prints
     #[arg(long)]
     pub revision: Option<String>,
+    #[command(flatten)]
+    pub judging: JudgingArgs,
+}
+
+#[derive(Args)]
+pub struct JudgingArgs {
     /// A change smaller than this counts as none
     #[arg(long, value_parser = percentage, default_value = "1%")]
     pub margin: f64,
@@ -159,7 +176,7 @@ pub struct SweepArgs {
     pub time_builds: bool,
 }
 
-impl SweepArgs {
+impl JudgingArgs {
     pub fn options(&self) -> Options {
         Options {
             margin: self.margin,
@@ -175,6 +192,12 @@ impl SweepArgs {
 pub struct RunArgs {
     #[command(flatten)]
     pub sweep: SweepArgs,
+    #[command(flatten)]
+    pub running: RunningArgs,
+}
+
+#[derive(Args)]
+pub struct RunningArgs {
     #[command(flatten)]
     pub output: OutputArgs,
     /// Check the sweep and say what it would do

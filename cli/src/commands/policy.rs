@@ -25,7 +25,14 @@ impl Recorded {
     async fn load(&self) -> Result<(Opened, Vec<Report>)> {
         let (source, mut reports) = (self.source.open().await?, Vec::new());
         for sweep in &self.sweeps {
-            reports.push(source.client.report(sweep.0, false).await?);
+            let report = source.client.report(sweep.0, false).await?;
+            ensure!(
+                report.unfinished == 0,
+                "sweep {} is {}, and the points that it lacks may be the losses",
+                report.sweep,
+                report.state
+            );
+            reports.push(report);
         }
         Ok((source, reports))
     }

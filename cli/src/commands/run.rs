@@ -8,7 +8,7 @@ use payoff_model::plan::Plan;
 use payoff_model::report::{Report, State};
 use payoff_model::text::count;
 
-use crate::args::{Format, RunArgs};
+use crate::args::{Format, RunArgs, RunningArgs};
 use crate::local::LocalFarm;
 use crate::local::agent::OwnAgent;
 use crate::render;
@@ -24,12 +24,17 @@ pub fn exit_code(report: &Report) -> ExitCode {
 
 pub async fn run(args: RunArgs) -> Result<ExitCode> {
     let input = SweepInput::load(&args.sweep, &["run"])?;
+    Ok(execute(&input, &args.running).await?.as_ref().map_or(ExitCode::SUCCESS, exit_code))
+}
+
+/// Runs a sweep here, and prints its report. A dry run has none.
+pub async fn execute(input: &SweepInput, args: &RunningArgs) -> Result<Option<Report>> {
     let agent = OwnAgent::survey(&input.plan, args.cpu)?;
     input.check_targets(&agent.profile)?;
     input.check_toolchains()?;
     if args.dry_run {
         crate::print(dry_run(&input.plan, args.output.format)?)?;
-        return Ok(ExitCode::SUCCESS);
+        return Ok(None);
     }
     let mut farm = LocalFarm::start().await?;
     let id = farm.run(&input.plan, agent).await?;
@@ -40,7 +45,7 @@ pub async fn run(args: RunArgs) -> Result<ExitCode> {
     if report.state == State::Finished {
         home::cache()?.trim(DEFAULT_CACHE_SIZE.0)?;
     }
-    Ok(exit_code(&report))
+    Ok(Some(report))
 }
 
 fn dry_run(plan: &Plan, format: Format) -> Result<String> {

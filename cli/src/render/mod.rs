@@ -5,7 +5,7 @@ pub mod document;
 pub mod gate;
 pub mod policy;
 mod results;
-mod spreadsheet;
+pub mod spreadsheet;
 
 use anyhow::Result;
 use payoff_model::report::Report;

@@ -60,6 +60,16 @@ fn table(evidence: Evidence, comparisons: &[&Comparison]) -> Table {
     table
 }
 
+fn imported(comparisons: &[&Comparison]) -> Table {
+    let mut table = Table::new(&["test", "metric", "median", "runs", "verdict"], &[2, 3]);
+    for Comparison { kernel, metric, finding, .. } in comparisons {
+        let median = finding.value.map_or("-".to_owned(), |value| figures::cost(value, metric));
+        let figures = [median, finding.runs.len().to_string(), finding.verdict.to_string()];
+        table.push([Text::code(kernel), Text::code(metric)].into_iter().chain(figures.map(Text::from)));
+    }
+    table
+}
+
 fn mean(mean: &Mean) -> Text {
     let interval = if mean.evidence == Evidence::Measured {
         format!(" ({})", figures::interval(mean.low, mean.high))
@@ -189,7 +199,7 @@ fn problems(report: &Report) -> Vec<Block> {
 
 pub fn describe(report: &Report) -> Document {
     let mut title = Text::from(format!("sweep {}: ", report.sweep)) + Text::code(&report.name);
-    if let Some(first) = report.comparisons.first() {
+    if let Some(first) = report.comparisons.first().filter(|first| first.evidence != Evidence::Imported) {
         title = title + ", against " + Text::code(&first.baseline);
     }
     if report.state != State::Finished {
@@ -207,7 +217,10 @@ pub fn describe(report: &Report) -> Document {
             continue;
         }
         blocks.push(Block::Heading(heading(report, target, &comparisons)));
-        blocks.push(Block::Table(table(target.evidence, &comparisons)));
+        blocks.push(Block::Table(match target.evidence {
+            Evidence::Imported => imported(&comparisons),
+            evidence => table(evidence, &comparisons),
+        }));
         let means = report.means.iter().filter(|each| each.target == target.name).map(mean);
         let searches = report.searches.iter().filter(|each| each.target == target.name).map(search);
         blocks.extend(

@@ -67,7 +67,10 @@ fn a_wrong_always_fails_and_a_failure_never_passes() {
     assert_contains(&junit, r#"classname="correctness.counted""#);
     assert_contains(&junit, "<failure message=");
     project.write("after.c", "long kernel(long n) { return *(volatile long *)8; }").run(1, &[]);
-    assert_eq!(gate(&project, "--evidence counted --format json").exits(3).json()["status"], "undecided");
+    assert_eq!(
+        gate(&project, "--rules gate.toml --evidence counted --format json").exits(3).json()["status"],
+        "undecided"
+    );
 }
 
 #[test]
@@ -96,4 +99,12 @@ fn a_top_up_runs_only_what_is_undecided_or_stale_and_only_the_same_code_counts()
     );
     project.write("after.c", chain("n"));
     gate(&project, "--max-age 7d --max-compile-time-growth 10000% --top-up --budget 2s").exits(0);
+}
+
+#[test]
+fn a_top_up_cannot_stand_in_for_a_build_that_failed() {
+    let project = Project::new();
+    project.duel_in_c(&chain("100"), "not C", "params = { n = 1 }", RISCV).run(1, &[]);
+    project.write("after.c", chain("1"));
+    assert_contains(&gate(&project, "--evidence counted --top-up").exits(3).stdout, "ran other code");
 }

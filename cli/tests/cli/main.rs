@@ -1,9 +1,12 @@
 //! Runs `payoff` as a user would, against real Postgres, clang and QEMU.
 
+mod bisect;
 mod builds;
 mod commands;
+mod compare;
 mod counted;
 mod dashboards;
+mod exchange;
 mod failures;
 mod farm;
 mod formats;
@@ -13,5 +16,6 @@ mod measured;
 mod mistakes;
 mod modelled;
 mod policies;
+mod programs;
 mod support;
 mod transforms;

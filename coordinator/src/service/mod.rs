@@ -70,7 +70,7 @@ fn in_chunks(content: Vec<u8>) -> Response<Replies<Chunk>> {
 impl Coordinator {
     pub(crate) fn services(self: &Arc<Self>) -> axum::Router {
         let service = Arc::new(Service(self.clone()));
-        Routes::new(SweepsServer::from_arc(service.clone()))
+        Routes::new(SweepsServer::from_arc(service.clone()).max_decoding_message_size(MOST_MESSAGE_BYTES))
             .add_service(JobsServer::from_arc(service.clone()).max_decoding_message_size(MOST_MESSAGE_BYTES))
             .add_service(FarmServer::from_arc(service.clone()))
             .add_service(ArtifactsServer::from_arc(service))

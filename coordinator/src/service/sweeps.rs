@@ -1,10 +1,12 @@
 use std::time::Duration;
 
 use payoff_model::fleet::Role;
+use payoff_model::import::Import;
 use payoff_model::plan::Plan;
 use payoff_model::policy::Policy;
 use payoff_model::report::{State, Summary};
 use payoff_model::sweep_file::MOST_COMPARISONS;
+use payoff_proto::artifact::{self, MOST_ARTIFACT_BYTES};
 use payoff_proto::document;
 use payoff_proto::v1::sweeps_server::Sweeps;
 use payoff_proto::v1::{
@@ -13,7 +15,7 @@ use payoff_proto::v1::{
 };
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response, Status, Streaming};
 
 use super::{Replies, Reply, Service, in_chunks, opened, shutting_down, status};
 use crate::access::Caller;
@@ -139,6 +141,14 @@ impl Sweeps for Service {
             .regressions(&RegressionFilter { id, series, all, before: None }, u32::MAX, MOST_AFFECTED)
             .await;
         Ok(in_chunks(document::encode(&found.map_err(status)?).into_bytes()))
+    }
+
+    async fn import(&self, request: Request<Streaming<Chunk>>) -> Reply<Chunk> {
+        let (caller, chunks) = opened(request)?;
+        let imports: Vec<Import> = document::decode(artifact::join(chunks, MOST_ARTIFACT_BYTES).await?)?;
+        imports.iter().try_for_each(Import::validate).map_err(Status::invalid_argument)?;
+        let stored = self.0.import(&imports, caller.token_id()).await.map_err(status)?;
+        Ok(Response::new(Chunk { data: document::encode(&stored).into_bytes() }))
     }
 
     async fn triage(&self, request: Request<TriageRequest>) -> Reply<Empty> {

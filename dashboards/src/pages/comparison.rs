@@ -36,7 +36,7 @@ fn summary(report: &Report, comparison: &Comparison) -> Markup {
                 @if let Some((low, high)) = finding.low.zip(finding.high).filter(|_| !evidence.is_emulated()) {
                     span.quiet { "95% interval " (figures::interval(low, high)) }
                 }
-            }
+            } @else if let Some(value) = finding.value { strong { (figures::cost(value, metric)) } }
             (html::evidence(*evidence))
         }
         p.quiet {

@@ -16,6 +16,7 @@ const DESIGN: Design = Design {
     blocks_per_turn: 1,
     rotation: 0,
     turns: 8,
+    reset_every: 0,
 };
 const MOST_ROUNDS: usize = 48;
 

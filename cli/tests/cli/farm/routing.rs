@@ -112,6 +112,24 @@ fn a_small_sweep_overtakes_a_huge_one_and_a_low_priority_waits() {
 }
 
 #[test]
+fn a_claim_does_not_deadlock_with_a_cancel() {
+    let farm = Farm::start(&[]);
+    let _runner = farm.agent("runner", &[]);
+    let points = format!("params = {{ n = {:?} }}", Vec::from_iter(1..=1900));
+    farm.project.duel_in_c(&chain("100"), &chain("0"), &points, RISCV);
+    let sweep = farm.submit(&[]);
+    farm.wait_for_a_run_job();
+    // A cancel's two locks, with time between them for the agent to claim a job.
+    farm.sql(
+        "CREATE TEMPORARY TABLE locked AS SELECT queue_id FROM jobs WHERE token IS NULL FOR UPDATE;
+         SELECT pg_sleep(3);
+         SELECT FROM graphile_worker._private_jobs WHERE id IN (TABLE locked) FOR UPDATE",
+    );
+    farm.payoff(&["cancel", &sweep]).exits(0);
+    assert_eq!(farm.sql("SELECT count(*) FROM jobs"), "0");
+}
+
+#[test]
 fn a_drained_agent_gets_no_work_even_after_a_restart() {
     let farm = Farm::start(&["--lease", "2s"]);
     let (admin, runner) = (farm.token("admin"), farm.agent("runner", &[]));
