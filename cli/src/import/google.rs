@@ -1,6 +1,7 @@
 //! What Google Benchmark's `--benchmark_format=json` writes.
 
 use anyhow::{Result, anyhow};
+use chrono::{DateTime, Utc};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
@@ -87,7 +88,10 @@ pub fn read(Output { context, benchmarks }: Output) -> Result<Parsed> {
     Ok(Parsed {
         tool: "google-benchmark",
         machine: context.host_name,
-        revision: context.date,
+        // Revisions are ordered as written, so they must share a time zone. Old files give none.
+        revision: context
+            .date
+            .map(|date| date.parse::<DateTime<Utc>>().map_or(date, |time| time.to_rfc3339())),
         results,
         ..Parsed::default()
     })

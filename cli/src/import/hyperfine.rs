@@ -19,11 +19,14 @@ struct Timed {
 }
 
 pub fn read(export: Export) -> Parsed {
-    let result = |Timed { command, times, exit_codes }| match exit_codes.iter().find(|code| **code != Some(0))
-    {
-        Some(Some(code)) => failure(&command, "time_ns", format!("a run exited with status {code}")),
-        Some(None) => failure(&command, "time_ns", "a run was ended by a signal".into()),
-        None => reading(&command, "time_ns", times, SECOND_NS),
+    let result = |Timed { command, times, exit_codes }| {
+        // A command may be a script, and a name is one line.
+        let name = command.replace(['\n', '\r', '\t'], " ");
+        match exit_codes.iter().find(|code| **code != Some(0)) {
+            Some(Some(code)) => failure(&name, "time_ns", format!("a run exited with status {code}")),
+            Some(None) => failure(&name, "time_ns", "a run was ended by a signal".into()),
+            None => reading(&name, "time_ns", times, SECOND_NS),
+        }
     };
     Parsed {
         tool: "hyperfine",

@@ -28,7 +28,7 @@ pub fn read(output: Output) -> Parsed {
     let parents = output.tests.iter().filter(|test| test.metrics.contains_key("MicroBenchmarks"));
     let parents: HashSet<_> = parents.map(|test| test.name.clone()).collect();
     for Test { name, code, elapsed, metrics } in output.tests {
-        match code.as_str() {
+        match code.trim().to_uppercase().as_str() {
             "PASS" | "FLAKYPASS" => {}
             "UNSUPPORTED" | "SKIPPED" | "EXCLUDED" | "XFAIL" => continue,
             _ => {
@@ -40,7 +40,11 @@ pub fn read(output: Output) -> Parsed {
         if metrics.is_empty() {
             results.push(reading(&name, "lit_elapsed_ns", [elapsed], SECOND_NS));
         }
-        for (metric, value) in metrics.iter().filter(|(_, value)| value.is_number() || value.is_null()) {
+        // A time that is not a number is a failure; other text, such as a hash, is no cost at all.
+        let is_cost = |(metric, value): &(&String, &Value)| {
+            value.is_number() || value.is_null() || metric.ends_with("_time")
+        };
+        for (metric, value) in metrics.iter().filter(is_cost) {
             let (metric, scale) = match metric.as_str() {
                 "MicroBenchmarks" => continue,
                 "exec_time" if name.match_indices(':').any(|(at, _)| parents.contains(&name[..at])) => {

@@ -72,7 +72,9 @@ fn parse(path: &Path) -> Result<Parsed> {
 }
 
 fn load(path: &Path, args: &ImportArgs) -> Result<Import> {
-    let Parsed { tool, machine, arch, series, revision, results } = parse(path)?;
+    let Parsed { tool, machine, arch, series, revision, mut results } = parse(path)?;
+    // The same results in another order are the same import.
+    results.sort_by(|a, b| (&a.test, &a.metric).cmp(&(&b.test, &b.metric)));
     let import = Import {
         tool: tool.to_owned(),
         machine: args.machine.clone().or(machine).unwrap_or_else(|| "unnamed".into()),

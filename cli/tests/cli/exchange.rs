@@ -56,7 +56,10 @@ fn hyperfines_seconds_become_nanoseconds() {
         &result(&report, "sleep 0.01", "time_ns")["value"],
         number(&read(&project, "h.json")["results"][0]["median"]) * 1e9,
     );
-    assert_eq!(column(&report, "verdict"), ["unpaired", "failed"]);
+    assert_eq!(column(&report, "verdict"), ["failed", "unpaired"]);
+    project.payoff(&["report", "latest", "--out", "h.html"]).exits(0);
+    let page = fs::read_to_string(project.path("h.html")).unwrap();
+    assert!(page.contains("sleep 0.01") && !page.contains("Where it pays off"), "{page}");
 }
 
 #[test]
@@ -90,6 +93,23 @@ fn google_benchmarks_units_aggregates_and_errors_are_read() {
         json!({ "benchmarks": [row("a", 4), row("a", 6), row("a_mean", 5), row("a_stddev", 1)] }).to_string(),
     );
     assert_eq!(column(&imported(&project, "old.json"), "runs"), [&json!([4.0, 6.0]); 2]);
+}
+
+#[test]
+fn the_same_results_are_known_in_another_order_or_time_zone() {
+    let project = Project::new();
+    let row = |name| json!({ "name": name, "real_time": 1, "cpu_time": 1 });
+    for (date, names, state) in [
+        ("2026-03-01T08:30:00-04:00", ["a", "b"], "is now"),
+        ("2026-03-01T18:00:00+05:30", ["b", "a"], "was already"),
+    ] {
+        project.write(
+            "g.json",
+            json!({ "context": { "date": date }, "benchmarks": names.map(row) }).to_string(),
+        );
+        let said = project.payoff(&["import", "g.json"]).exits(0).stdout;
+        assert_contains(&said, &format!("{state} sweep 1: 4 results, at 2026-03-01T12:30:00+00:00"));
+    }
 }
 
 #[test]
