@@ -32,7 +32,7 @@ struct Gatekeeper {
     Chosen[Rule.Action].push_back(Header);
     std::string Message =
         ("rule " + Rule.Id + " (" + Set.Evidence + ") chose " + Rule.Action + When).str();
-    remarkFired(Info.Name.data(), {"PolicyRule", Message}, *Where.At, Where.Features);
+    remarkFired(Info.Name, {"PolicyRule", Message}, *Where.At, Where.Features);
   }
 
   /// False if the answer is the same at every trip count, or the loop cannot be copied.
@@ -63,8 +63,8 @@ struct Gatekeeper {
       return choose(Where, *Rule, Where.Header, "");
     std::string Message = Outside.empty() ? "no rule of the policy applies"
                                           : ("its " + Outside + " was never measured").str();
-    remarkDeclined(Info.Name.data(), {Outside.empty() ? "PolicyLeaves" : "Unmeasured", Message},
-                   *Where.At, Where.Features);
+    remarkDeclined(Info.Name, {Outside.empty() ? "PolicyLeaves" : "Unmeasured", Message}, *Where.At,
+                   Where.Features);
   }
 };
 
@@ -87,7 +87,7 @@ PreservedAnalyses GatedPass::run(Function &F, FunctionAnalysisManager &FAM) {
   if (Set == Sets.end()) {
     std::string Message = ("the policy has nothing for the core '" + Wanted + "'").str();
     for (const Site &Where : Found)
-      remarkDeclined(Info.Name.data(), {"UnmeasuredCore", Message}, *Where.At, Where.Features);
+      remarkDeclined(Info.Name, {"UnmeasuredCore", Message}, *Where.At, Where.Features);
     return PreservedAnalyses::all();
   }
 

@@ -48,7 +48,7 @@ public:
                         MemorySSAAnalysis>(F, FAM, AsBefore);
     if (OptimizationRemarkEmitter::allowExtraAnalysis(F, Info.Name))
       for (const Site &Where : survey(Info, F, FAM))
-        remarkFeatures(Info.Name.data(), *Where.At, Where.Features);
+        remarkFeatures(Info.Name, *Where.At, Where.Features);
     if (Transform.run(F, FAM).areAllPreserved())
       return AsBefore;
     Cleanup.run(F, FAM);
@@ -72,7 +72,7 @@ private:
 StringRef bareTransformName(StringRef Spelling) { return Spelling.split('<').first; }
 
 void addSpelledPass(const TransformInfo &Info, StringRef Spelling, FunctionPassManager &FPM) {
-  StringRef Parameter = Spelling.drop_front(Info.Name.size());
+  StringRef Parameter = Spelling.drop_front(StringRef(Info.Name).size());
   bool WellFormed = Parameter.empty() || (Parameter.consume_front("<") &&
                                           Parameter.consume_back(">") && !Parameter.empty());
   if (!WellFormed || !Info.AddPass(Parameter, FPM))
@@ -160,7 +160,7 @@ void placeRequestedTransforms(PassBuilder &PB) {
     place(PB, Info,
           [Info, Spelling](FunctionPassManager &FPM) { addSpelledPass(Info, Spelling, FPM); });
     // What is asked for by name is always on.
-    Gated.erase(Info.Name.str());
+    Gated.erase(Info.Name);
   }
   for (const auto &[Subject, Sets] : Gated)
     placeGated(PB, Subject, Sets);

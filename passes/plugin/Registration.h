@@ -24,7 +24,7 @@ enum class Placement : uint8_t {
 };
 
 struct TransformInfo {
-  llvm::StringRef Name;
+  const char *Name;
   /// The valid spellings, shown when a parameter is refused.
   llvm::StringRef Usage;
   /// Adds the pass for the text between the angle brackets, which is empty for the bare name.
