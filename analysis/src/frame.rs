@@ -17,7 +17,7 @@ pub struct Digest<'a> {
     pub kernel: &'a str,
     pub variant: &'a str,
     pub target: &'a str,
-    /// The geometric mean over all its points that have a figure.
+    /// The geometric mean over its points that have a figure, without those that a search added.
     pub speedup: Option<f64>,
     /// The least speedup among the points shown to be slower, and the greatest among those shown to be faster.
     pub worst: Option<f64>,
@@ -30,7 +30,9 @@ impl<'a> Frame<'a> {
     pub fn of(report: &'a Report) -> Result<Self> {
         let comparisons = &report.comparisons[..];
         let text = |field: fn(&Comparison) -> &str| comparisons.iter().map(field).collect::<Vec<_>>();
+        let is_planned = payoff_stats::summary::planned(&report.plan.sweep);
         let data = df!(
+            "planned" => comparisons.iter().map(is_planned).collect::<Vec<_>>(),
             "row" => (0..comparisons.len() as u32).collect::<Vec<_>>(),
             "target" => text(|each| &each.target),
             "variant" => text(|each| &each.variant),
@@ -105,7 +107,9 @@ impl<'a> Frame<'a> {
                 kernel: &first.kernel,
                 variant: &first.variant,
                 target: &first.target,
-                speedup: group.speedup(ChunkAgg::mean)?,
+                speedup: group
+                    .with(group.data.filter(group.data.column("planned")?.bool()?)?)
+                    .speedup(ChunkAgg::mean)?,
                 worst: group.only("verdict", Verdict::Slower.as_str())?.speedup(ChunkAgg::min)?,
                 best: group.only("verdict", Verdict::Faster.as_str())?.speedup(ChunkAgg::max)?,
                 broken: group.count(Verdict::Wrong)? + group.count(Verdict::Failed)?,

@@ -19,19 +19,22 @@ fn grouped<'a, K: Eq + std::hash::Hash>(
     groups.into_values()
 }
 
-/// A mean for each target and variant. Its interval is the mean of the intervals' ends,
-/// which allows for their errors all lying on one side.
-pub fn means(sweep: &Sweep, comparisons: &[Comparison]) -> Vec<Mean> {
-    // The points that a search adds crowd around a flip, and would pull the mean towards 1.
+/// Tells the points that a sweep asked for from those that a search added, which crowd around a flip and would pull a mean towards 1.
+pub fn planned(sweep: &Sweep) -> impl Fn(&Comparison) -> bool {
     let grids = sweep.kernels.iter().filter_map(|kernel| {
         let (param, _) = kernel.searched()?;
         Some((&kernel.name, (param, kernel.params[param].first_values())))
     });
     let grids: IndexMap<_, _> = grids.collect();
+    move |each| grids.get(&each.kernel).is_none_or(|(param, grid)| grid.contains(&each.params[*param]))
+}
+
+/// A mean for each target and variant. Its interval is the mean of the intervals' ends,
+/// which allows for their errors all lying on one side.
+pub fn means(sweep: &Sweep, comparisons: &[Comparison]) -> Vec<Mean> {
+    let is_planned = planned(sweep);
     let mean_of = |mut group: Vec<&Comparison>| {
-        group.retain(|each| {
-            grids.get(&each.kernel).is_none_or(|(param, grid)| grid.contains(&each.params[*param]))
-        });
+        group.retain(|each| is_planned(each));
         let mean = |figure: fn(&Finding) -> Option<f64>| {
             group.iter().filter_map(|each| figure(&each.finding)).geometric_mean()
         };

@@ -354,6 +354,11 @@ pub fn judge(report: &Report, top_ups: &[Report], rules: &Rules, now: SystemTime
     let expired = rules.waivers.iter().filter(|waiver| waiver.expires.to_string() < judge.today());
     let mut notes: Vec<_> =
         expired.map(|waiver| format!("a waiver expired on {}: {}", waiver.expires, waiver.reason)).collect();
+    let idle = rules
+        .waivers
+        .iter()
+        .filter(|waiver| !report.comparisons.iter().any(|each| waiver.covers(each, false)));
+    notes.extend(idle.map(|waiver| format!("a waiver names nothing in this sweep: {}", waiver.reason)));
     notes.extend((!passed_over.is_empty()).then(|| {
         format!(
             "{} with other evidence: checked only for wrong results",

@@ -85,6 +85,10 @@ fn a_search_finds_both_flips_with_few_points() {
     assert!(low < 700.0 && 700.0 <= high && high / low < 1.04, "{search}");
     assert!(number(&search["points"]) <= 20.0, "{search}");
     assert_eq!(report["means"][0]["comparisons"], 9);
+    project.payoff(&["report", "--out", "page.html"]).exits(0);
+    let page = std::fs::read_to_string(project.path("page.html")).unwrap();
+    let table = page.split_once("<table").unwrap().1;
+    assert_contains(table, &format!("{:.3}x", number(&report["means"][0]["speedup"])));
     assert!(column(&report, "params").is_sorted_by_key(|params| params["n"].as_i64()));
     assert_contains(
         &project.payoff(&["show"]).stdout,

@@ -48,6 +48,8 @@ fn a_waiver_needs_a_reason_and_holds_until_it_expires() {
     let waived = with_waiver("params = { n = 110 }\nreason = \"a | b\"\nexpires = 2999-01-01").exits(0);
     assert_contains(&waived.stdout, "waived until 2999-01-01: a \\| b");
     with_waiver("params = { n = 50 }\nreason = \"elsewhere\"\nexpires = 2999-01-01").exits(1);
+    let mistyped = with_waiver("kernel = \"K\"\nreason = \"typo\"\nexpires = 2999-01-01").exits(1);
+    assert_contains(&mistyped.stdout, "a waiver names nothing in this sweep: typo");
     assert_contains(
         &with_waiver("reason = \"old\"\nexpires = 2020-01-01").exits(1).stdout,
         "a waiver expired on 2020-01-01",

@@ -11,6 +11,7 @@ use payoff_analysis::slice::Slice;
 use payoff_coordinator::Coordinator;
 use payoff_model::report::{self, Comparison, Report};
 use payoff_model::run::Verdict;
+use payoff_model::sweep::Evidence;
 use payoff_model::text::count;
 use tokio::task::block_in_place;
 
@@ -42,6 +43,11 @@ impl SweepPage<'_> {
         self.code_links.is_some()
     }
 
+    /// With no baseline, it has no speedup to plot.
+    fn is_imported(&self) -> bool {
+        self.report.targets.iter().all(|target| target.evidence == Evidence::Imported)
+    }
+
     pub(super) fn link(&self, comparison: i64) -> String {
         if self.is_file() { format!("#c{comparison}") } else { format!("/comparisons/{comparison}") }
     }
@@ -62,7 +68,7 @@ impl SweepPage<'_> {
             h1 { (report.name) }
             p.quiet {
                 "Sweep " (report.sweep) ", started " (report.started.replace('T', " ").replace('Z', " UTC"))
-                @if let Some(first) = report.comparisons.first() { ", against " strong { (first.baseline) } }
+                @if let Some(first) = report.comparisons.first().filter(|_| !self.is_imported()) { ", against " strong { (first.baseline) } }
                 @if let Some((series, revision)) = report.series.as_ref().zip(report.revision.as_ref()) { ". Series " (series) " at " (revision) }
                 "."
             }
@@ -134,7 +140,9 @@ impl SweepPage<'_> {
                     li { (html::evidence(headline.evidence)) a href=(self.link(headline.telling)) { (headline.sentence) } }
                 } }
                 (self.problems(Verdict::Failed))
-                @if frame.is_empty() { p.empty { "No comparison has a result." } } @else {
+                @if frame.is_empty() { p.empty { "No comparison has a result." } }
+                @else if self.is_imported() { (self.comparisons(&self.view.select(&frame)?)?) }
+                @else {
                     h2 { "Targets side by side" }
                     div.panels {
                         @if let Some(plot) = Targets::of(report) { (self.figure(&plot, "targets", &View::default())?) }

@@ -69,7 +69,7 @@ impl SweepPage<'_> {
                 } } }
             } }
             p.quiet {
-                "The mean over all points, then the worst ▼ and best ▲ shown."
+                "The mean, then the worst ▼ and best ▲ shown."
                 @if rows.len() > MOST_KERNELS { " " (rows.len() - MOST_KERNELS) " more rows are left out." }
             }
         } })
