@@ -92,6 +92,7 @@ fn chart<B: Backend>(area: &Area<B>, x: Axis, y: Axis, [left, foot]: [i32; 2]) -
     let mut builder = ChartBuilder::on(area);
     builder
         .margin_top(HEAD + 6)
+        .margin_left(6)
         .margin_right(24)
         .margin_bottom(foot)
         .x_label_area_size(42)
