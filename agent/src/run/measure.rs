@@ -36,6 +36,13 @@ pub fn plain_design(job: &RunJob) -> Design {
     }
 }
 
+/// The side that goes first in each turn: both equally often, in random order.
+pub fn leaders(design: Design) -> Vec<usize> {
+    let mut leaders: Vec<_> = (0..design.turns).map(|turn| turn % 2).collect();
+    leaders.shuffle(&mut rand::rng());
+    leaders
+}
+
 /// Two kernels, or two programs. Each method gives the finding in place of its result if the variant is wrong.
 pub trait Rivals {
     /// Checks the outputs, and gives the design and any notes.

@@ -4,11 +4,10 @@ use anyhow::{Context, Result};
 use payoff_model::run::Finding;
 use payoff_model::sample::{Design, Pair};
 use rand::Rng;
-use rand::seq::SliceRandom;
 
 use super::Contest;
 use super::counters::{self, Tallies};
-use super::measure::{Rivals, plain_design};
+use super::measure::{Rivals, leaders, plain_design};
 use super::process::{MOST_BLOCKS, Process};
 
 /// Both sides' turns together. Short, so that they meet the same machine.
@@ -83,16 +82,9 @@ impl Contest<'_> {
     }
 }
 
-fn take_turns(
-    processes: &mut [Process<'_>; 2],
-    design: Design,
-    layout: usize,
-    random: &mut impl Rng,
-) -> Result<Pair> {
-    let mut leaders: Vec<_> = (0..design.turns).map(|turn| turn % 2).collect();
-    leaders.shuffle(random);
+fn take_turns(processes: &mut [Process<'_>; 2], design: Design, layout: usize) -> Result<Pair> {
     let mut times = [Vec::new(), Vec::new()];
-    for (turn, leader) in leaders.into_iter().enumerate() {
+    for (turn, leader) in leaders(design).into_iter().enumerate() {
         // A new process has page faults to take; later, a side only has to win its caches back.
         // A call that fills a turn by itself hardly notices that.
         let warm_up = match (turn, design.calls * design.blocks_per_turn as u64) {
@@ -127,7 +119,7 @@ impl Rivals for Contest<'_> {
     ) -> Result<Result<Pair, Finding>> {
         let random = &mut rand::rng();
         let mut processes = self.start_pair(layout, design.rotation, random)?;
-        let pair = take_turns(&mut processes, design, layout, random)?;
+        let pair = take_turns(&mut processes, design, layout)?;
         if let Some(tallies) = tallies {
             if let Some(wrong) = self.recheck(&mut processes)? {
                 return Ok(Err(wrong));

@@ -72,9 +72,7 @@ impl Suspect {
         let passes = match stage {
             Stage::Optimizer => self.pipelines[side].optimize(limit, &path)?,
             Stage::BackEnd if !self.shares_ir => self.pipelines[side].optimize(None, &path)?,
-            Stage::BackEnd => self.pipelines
-                [usize::from(self.pipelines[1].llvm_major <= self.pipelines[0].llvm_major)]
-            .optimize(None, &path)?,
+            Stage::BackEnd => self.pipelines[1 - self.newer()].optimize(None, &path)?,
         };
         Ok((path, passes))
     }

@@ -11,14 +11,13 @@ use payoff_model::build::Failure;
 use payoff_model::program::Script;
 use payoff_model::run::{Difference, Finding, Verdict};
 use payoff_model::sample::{Design, Pair};
-use rand::seq::SliceRandom;
 use tempfile::TempDir;
 
 use self::launch::{Entrant, Ran};
 use self::text::{Mismatch, first_mismatch};
 use super::counters::{self, Tallies};
 use super::emulator::Emulator;
-use super::measure::{Rivals, plain_design};
+use super::measure::{Rivals, leaders, plain_design};
 use super::profile::Profile;
 use super::{Contest, count, perf};
 
@@ -167,10 +166,8 @@ impl Rivals for Programs<'_> {
         tallies: Option<&mut Tallies>,
     ) -> Result<Result<Pair, Finding>> {
         let entrants = self.entrants(layout, design.rotation)?;
-        let mut leaders: Vec<_> = (0..design.turns).map(|turn| turn % 2).collect();
-        leaders.shuffle(&mut rand::rng());
         let mut pair = Pair { layout, baseline_ns: Vec::new(), variant_ns: Vec::new() };
-        for leader in leaders {
+        for leader in leaders(design) {
             let [baseline, variant] = match self.turn(&entrants, leader)? {
                 Ok(runs) => runs.map(|ran| (ran.ns * design.calls as f64).round() as u64),
                 Err(wrong) => return Ok(Err(wrong)),
