@@ -3,6 +3,7 @@
 #include "LoopContext.h"
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -67,8 +68,12 @@ BasicBlock *versionOnTripCount(BasicBlock &Header, uint64_t Least, uint64_t Most
       Value *Copied = Copies.lookup(Leaving);
       Phi.addIncoming(Copied ? Copied : Leaving, cast<BasicBlock>(Copies[From]));
     }
-  ReplaceInstWithInst(Check.getTerminator(),
-                      BranchInst::Create(cast<BasicBlock>(Copies[Original]), Original, Pays));
+  auto *Choice = BranchInst::Create(cast<BasicBlock>(Copies[Original]), Original, Pays);
+  // A taken branch is a tenth of the shortest loops' time, so they get the fall-through.
+  MDBuilder Weights(F.getContext());
+  Choice->setMetadata(LLVMContext::MD_prof, Least == 1 ? Weights.createBranchWeights(3, 1)
+                                                       : Weights.createBranchWeights(1, 3));
+  ReplaceInstWithInst(Check.getTerminator(), Choice);
   return Copy->getHeader();
 }
 
