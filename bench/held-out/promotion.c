@@ -19,8 +19,16 @@ void kernel(const int32_t *restrict values, size_t n, int32_t limit, uint32_t *r
 #elif KERNEL == 5
       out[*state % 16] = value;
       ++*state;
-#else
+#elif KERNEL == 6
       *state |= 1u << value / 2;
+#elif KERNEL == 7
+      *state -= (limit - value) * 3 >> 1;
+#elif KERNEL == 8
+      state[0] += value;
+      state[1] += state[0];
+#else
+      state[0] = 1;
+      state[1] = i;
 #endif
     }
 }
