@@ -3,6 +3,7 @@
 #include "PromotionRewrite.h"
 
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 
 using namespace llvm;
@@ -59,6 +60,28 @@ StringRef formOf(const PromotionCandidate &Candidate) {
   return Candidate.hasLoad() ? "recurrence" : "store";
 }
 
+/// Stock LLVM does far better with a constant or a counter than with data, which leaves less to
+/// win.
+StoredValue classify(Value *Stored, const Loop &L, ScalarEvolution &SE) {
+  if (L.isLoopInvariant(Stored))
+    return StoredValue::Constant;
+  auto IsData = [&](const SCEV *Part) {
+    return isa<SCEVUnknown>(Part) && !SE.isLoopInvariant(Part, &L);
+  };
+  return SE.isSCEVable(Stored->getType()) && !SCEVExprContains(SE.getSCEV(Stored), IsData)
+             ? StoredValue::Counter
+             : StoredValue::Data;
+}
+
+std::optional<StoredValue> storedBy(const PromotionCandidate &Candidate, ScalarEvolution &SE) {
+  if (Candidate.hasLoad())
+    return std::nullopt;
+  StoredValue Most = StoredValue::Constant;
+  for (Instruction *Access : Candidate.Accesses)
+    Most = std::max(Most, classify(cast<StoreInst>(Access)->getValueOperand(), *Candidate.L, SE));
+  return Most;
+}
+
 Sites surveyPromotions(Function &F, FunctionAnalysisManager &FAM) {
   LoopContext Context(F, FAM);
   Sites Found;
@@ -66,6 +89,7 @@ Sites surveyPromotions(Function &F, FunctionAnalysisManager &FAM) {
   for (PromotionCandidate &Candidate : findPromotionCandidates(Context, GuardLowering::Branch))
     if (!Candidate.Obstacle) {
       Candidate.Features.Form = formOf(Candidate);
+      Candidate.Features.Stored = storedBy(Candidate, Context.SE);
       addSite(Found, {Candidate.L->getHeader(), Candidate.Accesses.front(), Candidate.Features});
       Promoted.insert(Candidate.Accesses.begin(), Candidate.Accesses.end());
     }
@@ -76,8 +100,10 @@ Sites surveyPromotions(Function &F, FunctionAnalysisManager &FAM) {
   for (Site &Where : Found) {
     const Loop &L = *Context.LI.getLoopFor(Where.Header);
     for (const BasicBlock *Block : L.blocks())
-      if (!Context.isOnEveryPath(*Block, L) && any_of(*Block, Stays))
+      if (!Context.isOnEveryPath(*Block, L) && any_of(*Block, Stays)) {
         Where.Features.Form = "branch-stays";
+        Where.Features.Stored = std::nullopt;
+      }
   }
   return Found;
 }

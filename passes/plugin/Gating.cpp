@@ -41,11 +41,14 @@ struct Gatekeeper {
     auto Agrees = [&](const TripRange &Range) {
       return Range.Rule && Anyway ? Range.Rule->Action == Anyway->Action : Range.Rule == Anyway;
     };
-    if (!Info.canBeVersioned() || Where.Features.TripCount || all_of(Ranges, Agrees))
+    // Profiled rules were measured on code that was laid out for one trip count.
+    if (!Info.canBeVersioned() || Set.Profiled || Where.Features.TripCount ||
+        all_of(Ranges, Agrees))
       return false;
     unsigned Versions = 0;
     for (auto [Least, Most, Rule] : reverse(Ranges))
-      if (Rule && Versions < MostVersions)
+      // Every run pays for the test, which a copy for one long count would hardly ever repay.
+      if (Rule && Versions < MostVersions && (Least < Most || Least == 1))
         if (BasicBlock *Copy = versionOnTripCount(*Where.Header, Least, Most, FAM)) {
           choose(Where, *Rule, Copy,
                  " for a copy of the loop that runs at trip counts from " + Twine(Least) + " to " +
@@ -83,9 +86,17 @@ PreservedAnalyses GatedPass::run(Function &F, FunctionAnalysisManager &FAM) {
   Sites Found = survey(Info, F, FAM);
   StringRef Arch = Triple::getArchTypeName(Triple(F.getParent()->getTargetTriple()).getArch());
   StringRef Wanted = Core.empty() ? coreOf(F) : StringRef(Core);
-  auto Set = find_if(Sets, [&](const RuleSet &S) { return S.Arch == Arch && S.Core == Wanted; });
+  auto Find = [&](bool Profiled) {
+    return find_if(Sets, [&](const RuleSet &S) {
+      return S.Arch == Arch && S.Core == Wanted && S.Profiled == Profiled;
+    });
+  };
+  bool HasProfiledRules = Find(true) != Sets.end();
+  auto Set = Find(HasProfiledRules && F.hasProfileData());
   if (Set == Sets.end()) {
-    std::string Message = ("the policy has nothing for the core '" + Wanted + "'").str();
+    std::string Message = ("the policy has nothing for the core '" + Wanted + "'" +
+                           (HasProfiledRules ? " without a profile" : ""))
+                              .str();
     for (const Site &Where : Found)
       remarkDeclined(Info.Name, {"UnmeasuredCore", Message}, *Where.At, Where.Features);
     return PreservedAnalyses::all();

@@ -44,6 +44,9 @@ SmallVector<Feature> listFeatures(const LoopFeatures &Features) {
   AddNumber("branch_probability", Features.BranchProbability);
   if (!Features.Form.empty())
     Known.push_back({"form", Features.Form.str(), std::nullopt});
+  static constexpr const char *StoredNames[] = {"constant", "counter", "data"};
+  if (Features.Stored)
+    Known.push_back({"stored", StoredNames[to_underlying(*Features.Stored)], std::nullopt});
   if (Features.ElementType)
     Known.push_back({"element_type", to_string(*Features.ElementType), std::nullopt});
   AddNumber("loop_size", Features.LoopSize);

@@ -19,6 +19,8 @@ class Type;
 
 namespace payoff {
 
+enum class StoredValue : uint8_t { Constant, Counter, Data };
+
 struct LoopFeatures {
   /// A constant trip count, or else a profile's estimate.
   std::optional<uint64_t> TripCount;
@@ -29,6 +31,8 @@ struct LoopFeatures {
   std::optional<uint64_t> LoopSize;
   /// The shape of what would be rewritten, in the transform's own words.
   llvm::StringRef Form;
+  /// Where all that would be rewritten is plain stores, the least predictable of their values.
+  std::optional<StoredValue> Stored;
   /// The width of the target's vector registers.
   std::optional<uint64_t> RegisterBits;
   /// 1 for a loop that no other encloses.

@@ -10,7 +10,7 @@ using namespace llvm;
 
 namespace payoff {
 
-static constexpr int64_t PolicyVersion = 1;
+static constexpr int64_t NewestVersion = 2;
 static constexpr const char *TripCountFeature = "trip_count";
 
 static bool fromJSON(const json::Value &Value, Condition &Out, json::Path Path) {
@@ -33,7 +33,8 @@ static bool fromJSON(const json::Value &Value, RuleSet &Out, json::Path Path) {
   return Source != "compiler" ||
          (Object.map("subject", Out.Subject) && Object.map("arch", Out.Arch) &&
           Object.map("core", Out.Core) && Object.map("evidence", Out.Evidence) &&
-          Object.map("measured", Out.Measured) && Object.map("rules", Out.Rules));
+          Object.mapOptional("profiled", Out.Profiled) && Object.map("measured", Out.Measured) &&
+          Object.map("rules", Out.Rules));
 }
 
 Expected<std::vector<RuleSet>> readPolicy(StringRef Path) {
@@ -49,10 +50,12 @@ Expected<std::vector<RuleSet>> readPolicy(StringRef Path) {
   json::Path::Root Root("policy");
   json::ObjectMapper Object(*Document, Root);
   int64_t Version = 0;
-  if (Object && Object.map("version", Version) && Version != PolicyVersion)
+  if (!Object || !Object.map("version", Version))
+    return Root.getError();
+  if (Version < 1 || Version > NewestVersion)
     return createStringError("version " + Twine(Version) + " is not one that this plugin reads");
   std::vector<RuleSet> Sets;
-  if (Version != PolicyVersion || !Object.map("decisions", Sets))
+  if (!Object.map("decisions", Sets))
     return Root.getError();
   llvm::erase_if(Sets, [](const RuleSet &Set) { return Set.Subject.empty(); });
   return Sets;

@@ -44,6 +44,8 @@ struct TripRange {
 /// The rules for one transform on one core.
 struct RuleSet {
   std::string Subject, Arch, Core, Evidence;
+  /// Only for functions that have a profile.
+  bool Profiled = false;
   Conditions Measured;
   std::vector<PolicyRule> Rules;
 

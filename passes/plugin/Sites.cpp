@@ -28,6 +28,9 @@ void addSite(Sites &Found, const Site &New) {
     Merged.ElementType = New.Features.ElementType;
   if (Merged.Form != New.Features.Form)
     Merged.Form = "mixed";
+  if (Merged.Stored)
+    Merged.Stored =
+        New.Features.Stored ? std::max(Merged.Stored, New.Features.Stored) : std::nullopt;
   if (Merged.BranchProbability != New.Features.BranchProbability)
     Merged.BranchProbability = std::nullopt;
 }

@@ -11,10 +11,10 @@
 // RUN: gated -march=skylake -S -o %t.s | FileCheck %s --check-prefix=STRANGER --implicit-check-not=register
 // RUN: gated -mllvm -payoff-core=znver3 -o %t.exe -fuse-ld=lld && %t.exe
 // RUN: gated -march=znver3 -S -emit-llvm -o %t.ll && not grep payoff.held %t.ll && opt -passes=verify -disable-output %t.ll
-// RUN: sed -i 's/"version": 1/"version": 2/' %t.json
+// RUN: sed -i 's/"version": 1/"version": 99/' %t.json
 // RUN: (gated -S -o %t.s || true) | FileCheck %s --check-prefix=VERSION
 // STRANGER: the policy has nothing for the core 'skylake'
-// VERSION: .json: version 2 is not one that this plugin reads
+// VERSION: .json: version 99 is not one that this plugin reads
 
 #define SUM(name, type, count, condition)                                                          \
   __attribute__((noinline)) void name(const type *restrict a, long n, type *restrict sum) {        \
