@@ -18,7 +18,7 @@ use nix::unistd::Pid;
 use payoff_model::build::Failure;
 use payoff_model::text::{diagnostic, shell_line};
 
-const TIME_LIMIT: Duration = Duration::from_mins(5);
+pub const TIME_LIMIT: Duration = Duration::from_mins(5);
 const MEMORY_LIMIT: u64 = 8 << 30;
 const FILE_LIMIT: u64 = 1 << 30;
 
@@ -26,6 +26,8 @@ const FILE_LIMIT: u64 = 1 << 30;
 pub struct Tool {
     words: Vec<String>,
     folder: Option<PathBuf>,
+    time_limit: Duration,
+    keeps_stdout: bool,
 }
 
 pub struct Output {
@@ -52,7 +54,7 @@ pub fn read_back(mut file: &File) -> Result<Vec<u8>> {
 
 impl Tool {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { words: Vec::new(), folder: None }.arg(program)
+        Self { words: Vec::new(), folder: None, time_limit: TIME_LIMIT, keeps_stdout: true }.arg(program)
     }
 
     #[must_use]
@@ -71,6 +73,16 @@ impl Tool {
         Self { folder: Some(folder.to_owned()), ..self }
     }
 
+    #[must_use]
+    pub fn limited_to(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
+    }
+
+    #[must_use]
+    pub fn without_stdout(self) -> Self {
+        Self { keeps_stdout: false, ..self }
+    }
+
     pub fn line(&self) -> String {
         let command = shell_line(&self.words);
         match &self.folder {
@@ -86,7 +98,8 @@ impl Tool {
         let (stdout, stderr) = (memory_file()?, memory_file()?);
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]).process_group(0);
-        command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        command.stdin(Stdio::null()).stderr(stderr.try_clone()?);
+        command.stdout(if self.keeps_stdout { stdout.try_clone()?.into() } else { Stdio::null() });
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
@@ -101,11 +114,15 @@ impl Tool {
             });
         }
         let child = command.spawn().map_err(|error| failure(format!("cannot start {name}: {error}")))?;
-        let in_time = exits_within(&child, TIME_LIMIT);
+        let in_time = exits_within(&child, self.time_limit);
         let ended = end(&child)?;
         let stderr = read_back(&stderr)?;
         if !in_time? {
-            return Err(failure(format!("{name} did not finish in {} s", TIME_LIMIT.as_secs())).into());
+            return Err(failure(format!(
+                "{name} did not finish in {} s",
+                self.time_limit.as_secs_f64().ceil()
+            ))
+            .into());
         }
         if !ended.status.success() {
             let error = format!("{name} {}\n{}", describe(ended.status), diagnostic(&stderr));

@@ -51,6 +51,7 @@ fn narrow(sweep: &mut Sweep, args: &SweepArgs) -> Result<(), String> {
     sweep.keep_targets(&args.targets)?;
     sweep.keep_kernels(&args.kernels)?;
     sweep.set_params(&args.params)?;
+    sweep.pgo |= args.pgo;
     sweep.series = args.series.clone().or(sweep.series.take());
     sweep.revision = args.revision.clone().or(sweep.revision.take());
     // A file may name its series, and leave the revision to the job that tracks it.
@@ -122,6 +123,7 @@ impl SweepInput {
                 .map_or_else(|| absolute.display().to_string(), |study| format!("--study={study}")),
         );
         command.extend(args.quick.then(|| "--quick".to_owned()));
+        command.extend(args.pgo.then(|| "--pgo".to_owned()));
         command
             .extend(args.toolchains.iter().map(|(variant, clang)| format!("--toolchain={variant}={clang}")));
         let mut options = args.judging.options();

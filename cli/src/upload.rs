@@ -117,7 +117,8 @@ impl Gathering {
 /// An error says why the sweep cannot be built elsewhere.
 pub fn gather(plan: &Plan) -> Result<Archive> {
     let mut gathering = Gathering { folders: [plan.folder.clone()].into(), ..Gathering::default() };
-    for job in plan.sweep.cells().into_iter().map(|cell| plan.build_job(cell)) {
+    for job in plan.sweep.cells().into_iter().filter(|cell| cell.point == 0).map(|cell| plan.build_job(cell))
+    {
         if let Some(policy) = &job.policy {
             ensure!(policy.is_relative(), "{} is an absolute path", policy.display());
             gathering.add(&plan.folder.join(policy))?;

@@ -42,6 +42,10 @@ pub async fn fill_windows(database: &mut PgConnection, routing: &Routing<'_>) ->
             });
         }
     }
+    // On one machine a measurement stops every builder, so taking turns would leave all cores but one idle.
+    if routing.plan.sweep.pgo && routing.sweep.owner.is_some() && builds::any_open(database, sweep).await? {
+        return Ok(jobs);
+    }
     let batch_size = batch_size(routing.plan);
     for (column, target) in indices() {
         let Some((room, needs)) = room(Some(column)).zip(routing.run_needs(target)) else { continue };

@@ -116,6 +116,7 @@ impl Coordinator {
                 kernel: sweep.kernels[cell.kernel].name.clone(),
                 target: sweep.targets[cell.target].name.clone(),
                 variant: sweep.variants[cell.variant].name.clone(),
+                params: sweep.trained_at(cell),
                 outcome: finished.outcome.0,
             }
         };

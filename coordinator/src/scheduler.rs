@@ -61,6 +61,13 @@ fn foregone(baseline: &BuildOutcome, variant: &BuildOutcome, plan: &Plan) -> Opt
         (BuildOutcome::Failed(failure), _) => failed("baseline", failure),
         (_, BuildOutcome::Failed(failure)) => failed("variant", failure),
         (BuildOutcome::Built(baseline), BuildOutcome::Built(variant))
+            if plan.sweep.pgo && !(baseline.has_profile() && variant.has_profile()) =>
+        {
+            Some(Finding::failed(Failure::new(
+                "the builder does not know `pgo`, and used no profile; upgrade its agent",
+            )))
+        }
+        (BuildOutcome::Built(baseline), BuildOutcome::Built(variant))
             if baseline.driver_hash != variant.driver_hash =>
         {
             Some(Finding::failed(Failure::new(

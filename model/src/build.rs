@@ -27,6 +27,8 @@ pub struct BuildJob {
     pub passes: Option<String>,
     pub transforms: Vec<String>,
     pub policy: Option<PathBuf>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub training: Option<Training>,
     pub times_itself: bool,
     pub driver: PathBuf,
     /// The baseline's, so that every variant gets the same driver.
@@ -35,6 +37,13 @@ pub struct BuildJob {
     /// In place of `source` and `driver`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub program: Option<Program>,
+}
+
+/// The run whose profile guides a build.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Training {
+    pub point: Point,
+    pub timeout_seconds: f64,
 }
 
 impl BuildJob {
@@ -95,7 +104,7 @@ pub struct Built {
     pub compile_repeats_ns: Vec<u64>,
     pub cached: bool,
     pub executables: Executables,
-    /// Artifact hashes by kind: `source`, `ir`, `asm`, `remarks`.
+    /// Artifact hashes by kind: `source`, `ir`, `asm`, `remarks`, `profile`.
     pub artifacts: IndexMap<String, String>,
     pub transforms: Vec<TransformActivity>,
 }
@@ -107,6 +116,10 @@ impl Built {
             other.libraries.get(*path).is_some_and(|theirs| theirs != *hash)
         };
         self.libraries.iter().find(differs).map(|(path, _)| path)
+    }
+
+    pub fn has_profile(&self) -> bool {
+        self.artifacts.contains_key("profile")
     }
 
     pub fn artifact_hashes(&self) -> impl Iterator<Item = &String> {

@@ -79,7 +79,8 @@ impl Import {
     pub fn plan(&self) -> (Plan, Vec<(Cell, Point)>) {
         let tests: IndexSet<_> = self.results.iter().map(|result| &result.test).collect();
         let place = |result: &Reading| {
-            let cell = Cell { target: 0, kernel: tests.get_index_of(&result.test).unwrap_or(0), variant: 0 };
+            let cell =
+                Cell { target: 0, kernel: tests.get_index_of(&result.test).unwrap_or(0), ..Cell::default() };
             (cell, Point::from([(METRIC.to_owned(), Value::Text(result.metric.clone()))]))
         };
         let sweep = Sweep {

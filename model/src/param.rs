@@ -154,3 +154,40 @@ pub fn cross(axes: &IndexMap<String, Axis>) -> Vec<Point> {
         points.iter().flat_map(|point| values.iter().map(|value| extend(point, value))).collect()
     })
 }
+
+/// The point that [`cross`] has at `place`.
+pub fn nth_point(axes: &IndexMap<String, Axis>, mut place: usize) -> Point {
+    let digit = |(name, axis): (&String, &Axis)| {
+        let mut values = axis.first_values();
+        let index = place % values.len();
+        place /= values.len();
+        (name.clone(), values.swap_remove(index))
+    };
+    let mut point: Point = axes.iter().rev().map(digit).collect();
+    point.reverse();
+    point
+}
+
+/// Where [`cross`] has `point`.
+pub fn place_of(axes: &IndexMap<String, Axis>, point: &Point) -> Option<usize> {
+    axes.iter().try_fold(0, |place, (name, axis)| {
+        let values = axis.first_values();
+        Some(place * values.len() + values.iter().position(|value| Some(value) == point.get(name))?)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn points_are_numbered_as_they_are_crossed() {
+        let axes = toml::from_str("a = [3, 1, 2]\nb = 'x'\nc = [0.5, 1]").unwrap();
+        let points = cross(&axes);
+        assert_eq!(points.len(), 6);
+        for (place, point) in points.iter().enumerate() {
+            assert_eq!(describe(&nth_point(&axes, place)), describe(point));
+            assert_eq!(place_of(&axes, point), Some(place));
+        }
+    }
+}

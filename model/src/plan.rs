@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::build::BuildJob;
+use crate::build::{BuildJob, Training};
 use crate::event::DEFAULT_EVENTS;
 use crate::native;
 use crate::param::{self, Axis, Point};
@@ -80,11 +80,14 @@ pub struct Upload {
 }
 
 /// One build, by its indices in the sweep. Variant 0 is the baseline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Cell {
     pub target: usize,
     pub kernel: usize,
     pub variant: usize,
+    /// Under `pgo`, which of the kernel's points it is for. Otherwise 0, and it serves them all.
+    #[serde(default)]
+    pub point: usize,
 }
 
 impl Cell {
@@ -122,17 +125,29 @@ impl Sweep {
                 variants.insert(0, 0);
             }
             for kernel in 0..self.kernels.len() {
-                cells.extend(variants.iter().map(|&variant| Cell { target, kernel, variant }));
+                let points = if self.pgo { self.kernels[kernel].most_points() } else { 1 };
+                for &variant in &variants {
+                    cells.extend((0..points).map(|point| Cell { target, kernel, variant, point }));
+                }
             }
         }
         cells
+    }
+
+    /// The one point that a build is for, if it is profile-guided.
+    pub fn trained_at(&self, cell: Cell) -> Option<Point> {
+        self.pgo.then(|| param::nth_point(&self.kernels[cell.kernel].params, cell.point))
     }
 
     /// The comparisons known before anything has run.
     pub fn first_comparisons(&self) -> Vec<(Cell, Point)> {
         let points: Vec<_> = self.kernels.iter().map(|kernel| param::cross(&kernel.params)).collect();
         let rivals = self.cells().into_iter().filter(|cell| cell.variant > 0);
-        rivals.flat_map(|cell| points[cell.kernel].iter().map(move |point| (cell, point.clone()))).collect()
+        let served = |cell: Cell| {
+            let all = &points[cell.kernel][..];
+            if self.pgo { &all[cell.point..=cell.point] } else { all }
+        };
+        rivals.flat_map(|cell| served(cell).iter().map(move |point| (cell, point.clone()))).collect()
     }
 
     /// Its builds depend on the core that will run them.
@@ -205,6 +220,10 @@ impl Plan {
             passes: variant.passes.clone(),
             transforms: variant.transforms.clone(),
             policy: variant.policy.clone(),
+            training: self
+                .sweep
+                .trained_at(cell)
+                .map(|point| Training { point, timeout_seconds: kernel.timeout_seconds }),
             times_itself: self.options.time_builds,
             driver: kernel.driver.clone(),
             driver_toolchain: self.sweep.variants[0].toolchain.clone(),

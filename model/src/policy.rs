@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::param::{Point, Value};
 use crate::sweep::{Arch, Evidence, keyword_enum};
 
-pub const VERSION: u32 = 1;
+/// Version 2 adds `profiled`, which a reader of version 1 would overlook.
+const NEWEST_VERSION: u32 = 2;
 pub const MOST_BYTES: usize = 1 << 20;
 
 pub const TRIP_COUNT: &str = "trip_count";
@@ -37,6 +38,9 @@ pub struct Topic {
     /// LLVM's name for a measured core. Others say what they are, as `counted-256` and `modelled-spacemit-x60` do.
     pub core: String,
     pub evidence: Evidence,
+    /// Learned from profile-guided builds, and only for those. A profile changes the baseline's code too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub profiled: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -134,6 +138,12 @@ impl Decision {
 }
 
 impl Policy {
+    /// It gets the oldest version that can hold it.
+    pub fn new(max_slowdown: f64, decisions: Vec<Decision>) -> Self {
+        let version = if decisions.iter().any(|decision| decision.topic.profiled) { 2 } else { 1 };
+        Self { version, max_slowdown, decisions }
+    }
+
     /// The error says where, and what.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         #[derive(Deserialize)]
@@ -147,9 +157,9 @@ impl Policy {
             .map_err(|_| "it is not UTF-8 text; save it as UTF-8")?
             .trim_start_matches('\u{feff}');
         let Head { version } = serde_json::from_str(text).map_err(|error| error.to_string())?;
-        if version != VERSION {
+        if !(1..=NEWEST_VERSION).contains(&version) {
             return Err(format!(
-                "it is a policy of version {version}, and this payoff reads version {VERSION}"
+                "it is a policy of version {version}, and this payoff reads up to version {NEWEST_VERSION}"
             ));
         }
         let policy: Self = serde_json::from_str(text).map_err(|error| error.to_string())?;
@@ -171,8 +181,10 @@ impl Policy {
         rules.map(parse).collect()
     }
 
+    /// A profile-guided build that has no rules of its own obeys the plain ones.
     pub fn decision(&self, topic: &Topic) -> Option<&Decision> {
-        self.decisions.iter().find(|decision| decision.topic == *topic)
+        let exactly = |topic: &Topic| self.decisions.iter().find(|decision| decision.topic == *topic);
+        exactly(topic).or_else(|| exactly(&Topic { profiled: false, ..topic.clone() }))
     }
 }
 

@@ -1,12 +1,12 @@
 //! A recorded sweep, as `--format json` prints it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
 use crate::build::{BuildOutcome, Built};
 use crate::machine::{Calibration, Machine};
-use crate::param::{Point, Value};
+use crate::param::{self, Point, Value};
 use crate::plan::{Options, Plan};
 use crate::run::{Finding, Verdict};
 use crate::sample::Samples;
@@ -103,8 +103,50 @@ pub struct Build {
     pub kernel: String,
     pub target: String,
     pub variant: String,
+    /// Under `pgo`, the one point that it is for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub params: Option<Point>,
     #[serde(flatten)]
     pub outcome: BuildOutcome,
+}
+
+impl Build {
+    /// Whether it is for this comparison's kernel, target and point.
+    pub fn serves(&self, comparison: &Comparison) -> bool {
+        (&self.kernel, &self.target) == (&comparison.kernel, &comparison.target)
+            && self.params.as_ref().is_none_or(|params| *params == comparison.params)
+    }
+
+    /// Its kernel, and its point if it has one.
+    pub fn subject(&self) -> String {
+        let point = self.params.as_ref().filter(|point| !point.is_empty());
+        point.map_or_else(
+            || self.kernel.clone(),
+            |point| format!("{} {}", self.kernel, param::describe(point)),
+        )
+    }
+}
+
+/// A report's successful builds, for looking up many.
+pub struct BuildIndex<'a> {
+    is_by_point: bool,
+    built: HashMap<([&'a str; 3], Option<String>), &'a Built>,
+}
+
+impl<'a> BuildIndex<'a> {
+    pub fn new(report: &'a Report) -> Self {
+        let entry = |build: &'a Build| {
+            let BuildOutcome::Built(built) = &build.outcome else { return None };
+            let names = [&*build.target, &build.kernel, &build.variant];
+            Some(((names, build.params.as_ref().map(param::describe)), &**built))
+        };
+        Self { is_by_point: report.plan.sweep.pgo, built: report.builds.iter().filter_map(entry).collect() }
+    }
+
+    pub fn get(&self, comparison: &'a Comparison, variant: &'a str) -> Option<&'a Built> {
+        let point = self.is_by_point.then(|| param::describe(&comparison.params));
+        self.built.get(&([&*comparison.target, &comparison.kernel, variant], point)).copied()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -160,11 +202,10 @@ impl Report {
     /// The baseline's and the variant's, where they succeeded.
     pub fn builds_of(&self, comparison: &Comparison) -> [Option<&Built>; 2] {
         [&comparison.baseline, &comparison.variant].map(|variant| {
-            let wanted = (&comparison.kernel, &comparison.target, variant);
             match &self
                 .builds
                 .iter()
-                .find(|build| (&build.kernel, &build.target, &build.variant) == wanted)?
+                .find(|build| build.variant == *variant && build.serves(comparison))?
                 .outcome
             {
                 BuildOutcome::Built(built) => Some(&**built),

@@ -112,6 +112,9 @@ pub struct Sweep {
     /// Counter events to record beside the default ones.
     #[serde(default)]
     pub counters: Vec<String>,
+    /// Each point gets builds of its own, guided by a profile of that point.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pgo: bool,
     #[serde(rename = "kernel", default)]
     pub kernels: Vec<Kernel>,
     /// This and the next become kernels, once their files have been read.

@@ -14,6 +14,7 @@ use crate::text::{self, unknown};
 use crate::{cores, policy};
 
 const MOST_PARAMS: usize = 32;
+const MOST_PGO_BUILDS: usize = 10_000;
 const MOST_SELECTORS: usize = 32;
 const MOST_EXTRA_COUNTERS: usize = 16;
 
@@ -324,7 +325,50 @@ impl Sweep {
             check_references(index, variant, &kernels, &targets)?;
             self.check_variant(index, variant)?;
         }
-        Ok(())
+        if self.pgo { self.check_pgo() } else { Ok(()) }
+    }
+
+    fn check_pgo(&self) -> Checked {
+        for (index, kernel) in self.kernels.iter().enumerate() {
+            let name = &kernel.name;
+            let is_c = |variant: &Variant| {
+                matches!(Language::of(variant.source_of(kernel)), Some(Language::C | Language::Cpp))
+            };
+            require(
+                kernel.program.is_none() && self.variants.iter().all(is_c),
+                &[&"pgo"],
+                &format!(
+                    "`pgo` takes kernels in C or C++, and `{name}` is not one; give it a profile of your own with -fprofile-use"
+                ),
+            )?;
+            if let Some((param, _)) = kernel.searched() {
+                let message = "`pgo` builds for every point in advance; list the values in place of a range";
+                return Err(Problem::new(&[&"kernel", &index, &"params", &param], message));
+            }
+        }
+        let flags = self
+            .kernels
+            .iter()
+            .map(|kernel| &kernel.flags)
+            .chain(self.targets.iter().map(|target| &target.flags));
+        let own =
+            self.variants.iter().flat_map(|variant| variant.target_flags.values().chain([&variant.flags]));
+        let uses_a_profile = |flag: &&String| {
+            ["-fprofile-use", "-fprofile-instr-use", "-fprofile-sample-use"]
+                .iter()
+                .any(|start| flag.starts_with(start))
+        };
+        if let Some(flag) = flags.chain(own).flatten().find(uses_a_profile) {
+            return Err(Problem::new(&[&"pgo"], format!("`pgo` would override {flag}; keep one of them")));
+        }
+        let builds = self.cells().len();
+        require(
+            builds <= MOST_PGO_BUILDS,
+            &[&"pgo"],
+            &format!(
+                "`pgo` builds for every point, which makes {builds} builds, and the limit is {MOST_PGO_BUILDS}"
+            ),
+        )
     }
 
     fn check_size(&self) -> Checked {

@@ -12,7 +12,7 @@ use payoff_proto::artifact;
 use serde::{Deserialize, Serialize};
 
 use super::inputs::{Inputs, as_argument, inputs};
-use super::{flags, native, plugin, remarks};
+use super::{flags, native, plugin, remarks, training};
 use crate::cache::{self, Cache, Entry};
 use crate::command::Tool;
 use crate::toolchain::{Toolchain, fingerprint};
@@ -107,6 +107,7 @@ pub struct Recipe {
     pub source: PathBuf,
     pub language: Language,
     transforms: Vec<Transform>,
+    profile: Option<training::Profile>,
     inputs: Inputs,
     key: String,
 }
@@ -134,6 +135,9 @@ impl Recipe {
             flags.extend(payoff_passes::clang_flags(&plugin.to_string_lossy(), &added));
             flags.extend(policy_options.into_iter().flat_map(|option| ["-mllvm".to_owned(), option]));
         }
+        let profile =
+            job.training.as_ref().map(|run| training::record(job, run, toolchain, cache)).transpose()?;
+        flags.extend(profile.iter().flat_map(training::Profile::flags));
         let clang = toolchain.clang().within(&job.folder).args(flags);
         let inputs = inputs(toolchain, &clang, &job.folder, &source, cache)?;
         flags::check_vector_length(&job.target, &inputs.front_end)?;
@@ -145,12 +149,12 @@ impl Recipe {
             let tool = Tool::new(program).within(&job.folder).args(flags::for_opt(&inputs.front_end));
             opt = Some(tool.arg(format!("-passes={passes}")));
         }
-        Ok(Self { clang, opt, source, language, transforms: used, inputs, key })
+        Ok(Self { clang, opt, source, language, transforms: used, profile, inputs, key })
     }
 }
 
-/// An object is used as it is.
-fn adopt(object: &Path, cache: &Cache) -> Result<Entry<Compiled>> {
+/// Files an object under its contents.
+pub fn adopt(object: &Path, cache: &Cache) -> Result<Entry<Compiled>> {
     let content = fs::read(object)
         .map_err(|error| Failure::new(format!("cannot read {}: {error}", object.display())))?;
     let hash = artifact::hash(&content);
@@ -165,7 +169,7 @@ pub fn kernel(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<En
     if Language::of(&job.source) == Some(Language::Object) {
         return adopt(&job.folder.join(&job.source), cache);
     }
-    let Recipe { clang, opt, source, language, transforms: used, inputs: before, key } =
+    let Recipe { clang, opt, source, language, transforms: used, profile, inputs: before, key } =
         Recipe::new(job, toolchain, cache)?;
     let mut entry = cache.entry("kernels", &key, |out| {
         let mut compiled = match &opt {
@@ -174,6 +178,9 @@ pub fn kernel(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<En
         };
         if !used.is_empty() && !language.is_machine_code() {
             compiled.transforms = remarks::activity(&fs::read(out.join(REMARKS))?, &used)?;
+        }
+        if let Some(profile) = &profile {
+            fs::copy(profile.listing(), out.join(training::LISTING))?;
         }
         for _ in 0..if job.times_itself { TIMED_BUILD_REPEATS } else { 0 } {
             let times = compiled.tools.iter().map(|tool| Ok(tool.run()?.cpu_time.as_nanos() as u64));

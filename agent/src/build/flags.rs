@@ -71,6 +71,27 @@ pub fn for_linking(target: &Target, own: &[String]) -> Vec<String> {
     linking.flatten().cloned().collect()
 }
 
+/// Those that decide what a source means and what it links with. Any clang takes them, for any architecture.
+pub fn portable(flags: &[String]) -> Vec<String> {
+    let starts = [
+        "-D", "-U", "-I", "-i", "-std", "-O", "-Wl,", "-Wno-", "-w", "-l", "-L", "-pthread", "-fopenmp",
+        "-fms-", "@",
+    ];
+    let ends =
+        ["wrapv", "strict-aliasing", "signed-char", "exceptions", "rtti", "fast-math", "enable-matrix"];
+    let mut is_kept = false;
+    let kept = with_values(flags).map(|flag| {
+        let word = &flag[0];
+        // A bare word is the value of the flag before it.
+        if word.starts_with(['-', '@']) {
+            is_kept = starts.iter().any(|start| word.starts_with(start))
+                || ends.iter().any(|end| word.ends_with(end));
+        }
+        if is_kept { flag } else { &[] }
+    });
+    kept.flatten().cloned().collect()
+}
+
 pub fn has_optimization_level(flags: &[String]) -> bool {
     flags.iter().any(|flag| flag.starts_with("-O"))
 }

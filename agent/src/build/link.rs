@@ -72,7 +72,7 @@ pub fn fortran_runtime(flang: &Toolchain, target: &Target) -> Result<Vec<String>
 }
 
 impl Link<'_> {
-    fn clang(&self, linker: &Path) -> Result<Tool> {
+    pub fn clang(&self, linker: &Path) -> Result<Tool> {
         let kernel = self.code;
         let support = self.support.iter().map(|object| Code::read(object)).collect::<Result<Vec<_>>>()?;
         let mut clang = self.toolchain.clang().within(self.folder);

@@ -11,6 +11,7 @@ pub mod plugin;
 mod remarks;
 pub mod stages;
 pub mod support;
+mod training;
 mod units;
 pub mod uploaded;
 
@@ -86,11 +87,19 @@ fn try_build(job: &BuildJob, cache: &Cache) -> Result<Built> {
         commands.extend(driver.value.commands);
         sources.push(driver.value.sources);
     }
+    sources.extend(job.training.as_ref().map(|_| "pgo".to_owned()));
     let surroundings =
         support.iter().map(|object| Ok(Code::read(object)?.hash)).collect::<Result<Vec<_>>>()?;
     let driver_hash = cache::key(&(surroundings, artifact::hash(&files)));
 
-    let (target, folder, objects) = (&job.target, job.folder.as_path(), units.for_linker());
+    let objects = match (&job.training, &units.objects()[..]) {
+        // Many points' profiles give the same object, and those can share their links.
+        (Some(_), [object]) => {
+            vec![compile::adopt(object, cache)?.folder.join(compile::OBJECT).display().to_string()]
+        }
+        _ => units.for_linker(),
+    };
+    let (target, folder) = (&job.target, job.folder.as_path());
     let mut link = Link {
         toolchain: &toolchain,
         target,

@@ -9,6 +9,7 @@ use payoff_model::build::{BuildJob, TransformActivity};
 use payoff_model::sweep::Language;
 
 use super::compile::{self, Compiled};
+use super::training;
 use crate::cache::{Cache, Entry};
 use crate::toolchain::Toolchain;
 
@@ -73,6 +74,7 @@ impl Units {
             ("ir", ";", Some(compile::IR)),
             ("asm", "#", Some(compile::ASSEMBLY)),
             ("remarks", "#", Some(compile::REMARKS)),
+            ("profile", "#", Some(training::LISTING)),
         ];
         let mut artifacts = IndexMap::new();
         for (kind, comment, name) in kinds {

@@ -106,16 +106,18 @@ impl Judge<'_> {
     ) -> Status {
         let (comparison, today) = (&record.comparison, self.today());
         let is_about_the_build = ["max_code_growth", "max_compile_time_growth"].contains(&rule);
-        let waiver = self.rules.waivers.iter().find(|waiver| {
-            waiver.covers(comparison, is_about_the_build) && waiver.expires.to_string() >= today
-        });
+        let spans_points = is_about_the_build && !record.report.plan.sweep.pgo;
+        let waiver =
+            self.rules.waivers.iter().find(|waiver| {
+                waiver.covers(comparison, spans_points) && waiver.expires.to_string() >= today
+            });
         if let Some(waiver) =
             waiver.filter(|_| status != Status::Pass && (is_about_the_build || rule == "max_slowdown"))
         {
             (status, detail) =
                 (Status::Waived, format!("{detail}; waived until {}: {}", waiver.expires, waiver.reason));
         }
-        let point = if is_about_the_build { String::new() } else { param::describe(&comparison.params) };
+        let point = if spans_points { String::new() } else { param::describe(&comparison.params) };
         let subject =
             format!("{}: {} {point}", pair_name(comparison), comparison.kernel).trim_end().to_owned();
         self.checks.push(Check {

@@ -46,10 +46,16 @@ fn placeholder(report: &Report, cell: Cell, params: Point) -> Comparison {
 
 fn cell_of(report: &Report, comparison: &Comparison) -> Option<Cell> {
     let sweep = &report.plan.sweep;
+    let kernel = sweep.kernels.iter().position(|each| each.name == comparison.kernel)?;
     Some(Cell {
         target: sweep.targets.iter().position(|each| each.name == comparison.target)?,
-        kernel: sweep.kernels.iter().position(|each| each.name == comparison.kernel)?,
+        kernel,
         variant: sweep.variants.iter().position(|each| each.name == comparison.variant)?,
+        point: if sweep.pgo {
+            param::place_of(&sweep.kernels[kernel].params, &comparison.params)?
+        } else {
+            0
+        },
     })
 }
 
@@ -58,7 +64,7 @@ fn is_same_build(report: &Report, top_up: &Report, comparison: &Comparison) -> b
     let sides = [&comparison.baseline, &comparison.variant].into_iter().zip(top_up.builds_of(comparison));
     sides.filter_map(|(variant, new)| Some((variant, new?))).all(|(variant, new)| {
         report.builds.iter().filter(|old| old.variant == *variant).all(|old| {
-            let is_its_own = (&old.kernel, &old.target) == (&comparison.kernel, &comparison.target);
+            let is_its_own = old.serves(comparison);
             match &old.outcome {
                 BuildOutcome::Built(old) => {
                     old.toolchain.fingerprint == new.toolchain.fingerprint

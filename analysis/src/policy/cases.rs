@@ -32,6 +32,13 @@ impl Outcome<'_> {
         }
     }
 
+    /// A shown loss must lie within the cap with all of its interval. Anything else goes by its estimate.
+    pub fn is_within(&self, cap: f64) -> bool {
+        let finding = self.finding();
+        let least = if finding.verdict == Verdict::Slower { finding.low } else { finding.speedup };
+        least.is_some_and(|least| least * (1.0 + cap) >= 1.0)
+    }
+
     pub fn is_shown_beyond(&self, cap: f64) -> bool {
         self.finding().high.is_some_and(|high| high * (1.0 + cap) < 1.0)
     }
@@ -41,12 +48,16 @@ impl Outcome<'_> {
 #[derive(Clone)]
 pub struct Case<'a> {
     pub kernel: &'a str,
+    /// The kernel, and under a profile the kind of its data, since each kind gives the profile other values.
+    pub workload: String,
     /// Kernels that share a source are held out together.
     pub source: PathBuf,
     /// With a profile.
     pub features: Point,
-    /// With none: what the pass sees, and the trip count if it can test that at run time.
+    /// As it was built. With no profile, that is what the pass sees, and the trip count if it can test that at run time.
     pub usual_features: Point,
+    /// It was built with a profile, so its features are the pass's own findings.
+    pub is_profiled: bool,
     pub outcomes: IndexMap<String, Outcome<'a>>,
     /// Builds that obeyed a policy, by their variants' names.
     pub gated: IndexMap<&'a str, Outcome<'a>>,
@@ -84,6 +95,24 @@ fn compiler_features(transform: &Transform, kernel: &Kernel, point: &Point, seen
             .map(|share| (BRANCH_PROBABILITY.to_owned(), Value::Float(share))),
     );
     [profiled, usual]
+}
+
+/// A profile is a sample, so its probabilities are taken to the nearest multiple of this.
+pub const PROBABILITY_STEP: f64 = 0.01;
+
+fn profiled_features(seen: &Point) -> [Point; 2] {
+    let mut features = seen.clone();
+    if let Some(share) = seen.get(BRANCH_PROBABILITY).and_then(Value::number) {
+        let steps = PROBABILITY_STEP.recip();
+        features[BRANCH_PROBABILITY] = Value::Float((share * steps).round() / steps);
+    }
+    [features.clone(), features]
+}
+
+fn workload(comparison: &Comparison, is_profiled: bool) -> String {
+    let mut kinds = comparison.params.clone();
+    kinds.retain(|_, value| is_profiled && value.number().is_none());
+    format!("{} {}", comparison.kernel, param::describe(&kinds))
 }
 
 pub fn has_transforms(report: &Report) -> bool {
@@ -127,7 +156,11 @@ pub fn gather<'a>(reports: &[&'a Report], source: FeatureSource) -> IndexMap<Top
                 (
                     transform.name().to_owned(),
                     transform.to_string(),
-                    compiler_features(&transform, kernel, &comparison.params, seen),
+                    if sweep.pgo {
+                        profiled_features(seen)
+                    } else {
+                        compiler_features(&transform, kernel, &comparison.params, seen)
+                    },
                 )
             } else {
                 (
@@ -143,16 +176,22 @@ pub fn gather<'a>(reports: &[&'a Report], source: FeatureSource) -> IndexMap<Top
                 arch: target.arch,
                 core,
                 evidence: comparison.evidence,
+                profiled: sweep.pgo,
             };
             let fresh = Case {
                 kernel: &comparison.kernel,
+                workload: workload(comparison, sweep.pgo && source == FeatureSource::Compiler),
                 source: kernel.source.clone(),
-                features,
-                usual_features,
+                features: Point::new(),
+                usual_features: Point::new(),
+                is_profiled: sweep.pgo,
                 outcomes: IndexMap::new(),
                 gated: IndexMap::new(),
             };
             let case = topics.entry(topic).or_default().entry(point_of(comparison)).or_insert(fresh);
+            // A newer plugin may know more of the loop.
+            case.features.extend(features);
+            case.usual_features.extend(usual_features);
             if case.outcomes.get(&action).is_none_or(|old| old.finding().verdict != Verdict::Wrong) {
                 case.outcomes.insert(action, Outcome { sweep: report.sweep, comparison });
             }
@@ -182,10 +221,11 @@ pub fn choices(policy: &Policy, report: &Report) -> HashMap<i64, bool> {
 }
 
 impl Case<'_> {
-    /// Each way that a compiler may meet this case, with its weight: as usual, with a profile, and blind to the trip count.
+    /// Each way that a compiler may meet this case, with its weight.
+    /// A plain build also stands in for one with a profile, and for one that is blind to the trip count.
     pub fn views(&self, source: FeatureSource) -> Vec<(Point, f64)> {
         let mut views = vec![(self.usual_features.clone(), 1.0)];
-        if source == FeatureSource::Compiler {
+        if source == FeatureSource::Compiler && !self.is_profiled {
             let mut blind = self.usual_features.clone();
             blind.shift_remove(TRIP_COUNT);
             views.extend([(self.features.clone(), 0.25), (blind, 0.25)]);

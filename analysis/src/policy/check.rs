@@ -61,7 +61,7 @@ pub fn check(decision: &Decision, cases: &[Case<'_>], cap: f64) -> Vec<RuleCheck
         let guesses = decision
             .rules
             .iter()
-            .filter(|_| decision.topic.features_from == FeatureSource::Compiler)
+            .filter(|_| decision.topic.features_from == FeatureSource::Compiler && !case.is_profiled)
             .map(|rule| at_worst(case, rule));
         for rule in views.chain(guesses).filter_map(|features| decision.decide(&features)) {
             decided[&rule.id]

@@ -59,7 +59,8 @@ fn test(members: &Members<'_>, feature: &String, condition: &Condition) -> [Stri
 fn write_decision(out: &mut String, decision: &Decision, members: &Members<'_>) -> std::fmt::Result {
     let topic = &decision.topic;
     writeln!(out, "  // From {} evidence.", topic.evidence)?;
-    writeln!(out, "  if (Arch == \"{}\" && Core == {}) {{", topic.arch, literal(&topic.core))?;
+    let profiled = if topic.profiled { " && HasProfile" } else { "" };
+    writeln!(out, "  if (Arch == \"{}\" && Core == {}{profiled}) {{", topic.arch, literal(&topic.core))?;
     for [member, holds] in decision.measured.iter().map(|(feature, range)| test(members, feature, range)) {
         writeln!(out, "    if ({member} && !({holds}))\n      return std::nullopt;")?;
     }
@@ -80,7 +81,7 @@ fn write_decision(out: &mut String, decision: &Decision, members: &Members<'_>) 
         };
         writeln!(out, "    {guard}return {};", literal(&rule.action))?;
     }
-    writeln!(out, "  }}")
+    writeln!(out, "    return std::nullopt;\n  }}")
 }
 
 fn write_subject(out: &mut String, name: &str, decisions: &[&Decision]) -> std::fmt::Result {
@@ -98,9 +99,11 @@ fn write_subject(out: &mut String, name: &str, decisions: &[&Decision]) -> std::
         out,
         "}};\n\n/// Returns what to do, or nothing to leave the code alone.\ninline std::optional<std::string_view>"
     )?;
+    let profiled =
+        if decisions.iter().any(|each| each.topic.profiled) { ", bool HasProfile = false" } else { "" };
     writeln!(
         out,
-        "choose{name}(std::string_view Arch, std::string_view Core,\n    [[maybe_unused]] const {name}Features &F) {{"
+        "choose{name}(std::string_view Arch, std::string_view Core,\n    [[maybe_unused]] const {name}Features &F{profiled}) {{"
     )?;
     decisions.iter().try_for_each(|decision| write_decision(out, decision, &members))?;
     writeln!(out, "  return std::nullopt;\n}}\n")
@@ -113,7 +116,8 @@ pub fn export(policy: &Policy) -> Result<String, std::fmt::Error> {
     }
     let mut out = "// Written by `payoff policy export`.\n#pragma once\n\n#include <optional>\n#include <string_view>\n\nnamespace payoff {\n\n".to_owned();
     let mut names = Vec::new();
-    for (subject, decisions) in subjects {
+    for (subject, mut decisions) in subjects {
+        decisions.sort_by_key(|decision| !decision.topic.profiled);
         names.push(identifier(subject, names.iter()));
         write_subject(&mut out, &names[names.len() - 1], &decisions)?;
     }

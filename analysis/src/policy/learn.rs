@@ -3,158 +3,21 @@
 use std::collections::BTreeSet;
 
 use indexmap::{IndexMap, IndexSet};
-use payoff_model::param::{Point, Value};
-use payoff_model::policy::{Condition, Conditions, Decision, FeatureSource, Rule, Support, Topic};
+use payoff_model::param::Value;
+use payoff_model::policy::{
+    BRANCH_PROBABILITY, Condition, Conditions, Decision, FeatureSource, Rule, Support, Topic,
+};
 use payoff_model::run::Verdict;
 
-use super::cases::{Case, Outcome};
+use super::cases::{Case, Outcome, PROBABILITY_STEP};
+use super::conditions::{Test, View, sorted_numbers, tests, values_of};
+use super::search::{Search, sources};
 
 const MOST_RULES: usize = 6;
-const MOST_CONDITIONS: usize = 3;
-const MOST_THRESHOLDS: usize = 16;
 /// A rule, and each of its conditions, must earn this share of all that there is to gain.
 const PRICE: f64 = 0.005;
 /// With more source files than this, a rule that gains in only one describes that file and no kind of loop.
 const FEW_SOURCES: usize = 4;
-
-struct View<'a> {
-    case: &'a Case<'a>,
-    features: Point,
-    weight: f64,
-}
-
-/// One condition, and for each view whether it meets it, and whether its loss would bar it.
-struct Test {
-    feature: String,
-    condition: Condition,
-    covers: Vec<bool>,
-    reaches: Vec<bool>,
-}
-
-fn values_of<'a>(
-    points: impl Iterator<Item = &'a Point>,
-) -> IndexMap<&'a String, IndexMap<String, &'a Value>> {
-    let mut values: IndexMap<_, IndexMap<_, _>> = IndexMap::new();
-    for (name, value) in points.flatten() {
-        values.entry(name).or_default().insert(value.to_string(), value);
-    }
-    values.values_mut().for_each(IndexMap::sort_keys);
-    values
-}
-
-fn sorted_numbers(values: &IndexMap<String, &Value>) -> Option<Vec<f64>> {
-    let mut numbers: Vec<_> = values.values().map(|value| value.number()).collect::<Option<_>>()?;
-    numbers.sort_by(f64::total_cmp);
-    Some(numbers)
-}
-
-fn conditions_on(values: &IndexMap<String, &Value>) -> Vec<Condition> {
-    let Some(numbers) = sorted_numbers(values) else {
-        let among = |keep: &dyn Fn(&&String) -> bool| Condition {
-            among: Some(values.keys().filter(keep).cloned().collect()),
-            ..Condition::default()
-        };
-        let chosen = values.keys().take(MOST_THRESHOLDS);
-        return chosen
-            .flat_map(|one| [among(&|value| *value == one), among(&|value| *value != one)])
-            .collect();
-    };
-    let gaps = numbers.windows(2).step_by(numbers.len().div_ceil(MOST_THRESHOLDS));
-    gaps.flat_map(|gap| {
-        [
-            Condition { min: Some(gap[1]), ..Condition::default() },
-            Condition { max: Some(gap[0]), ..Condition::default() },
-        ]
-    })
-    .collect()
-}
-
-fn tests(views: &[View<'_>], source: FeatureSource) -> Vec<Test> {
-    let mut tests = Vec::new();
-    for (feature, values) in
-        values_of(views.iter().map(|view| &view.features)).into_iter().filter(|(_, values)| values.len() > 1)
-    {
-        let number = |view: &View<'_>| view.features.get(feature).and_then(Value::number);
-        let mut grids: IndexMap<&str, Vec<f64>> = IndexMap::new();
-        for view in views {
-            grids.entry(view.case.kernel).or_default().extend(number(view));
-        }
-        for grid in grids.values_mut() {
-            grid.sort_by(f64::total_cmp);
-            grid.dedup();
-        }
-        for condition in conditions_on(&values) {
-            let covers =
-                |view: &View<'_>| view.features.get(feature).is_some_and(|value| condition.holds(value));
-            // A loss may go on until the kernel's next measured value, whatever other kernels show in between.
-            let borders = |view: &View<'_>| {
-                let (at, grid) = (number(view)?, &grids[view.case.kernel]);
-                let is_clear = match (condition.min, condition.max) {
-                    (Some(min), _) => grid.iter().any(|&other| at < other && other <= min),
-                    (_, max) => grid.iter().any(|&other| other < at && Some(other) >= max),
-                };
-                Some(grid.len() > 1 && !is_clear)
-            };
-            // The pass may find any value for what the sweep did not record.
-            let is_unrecorded = |view: &View<'_>| {
-                source == FeatureSource::Compiler && !view.case.features.contains_key(feature)
-            };
-            tests.push(Test {
-                feature: feature.clone(),
-                covers: views.iter().map(covers).collect(),
-                reaches: views
-                    .iter()
-                    .map(|view| covers(view) || borders(view) == Some(true) || is_unrecorded(view))
-                    .collect(),
-                condition,
-            });
-        }
-    }
-    tests
-}
-
-fn sources<'a>(cases: impl Iterator<Item = &'a Case<'a>>) -> usize {
-    cases.map(|case| &case.source).collect::<BTreeSet<_>>().len()
-}
-
-/// Branch and bound over conjunctions of tests, for one action.
-struct Search<'a> {
-    tests: &'a [Test],
-    views: &'a [View<'a>],
-    fewest_sources: usize,
-    /// What each view would gain over its present answer.
-    gains: Vec<f64>,
-    price: f64,
-    best: (f64, Option<Vec<usize>>),
-}
-
-impl Search<'_> {
-    fn explore(&mut self, chosen: &mut Vec<usize>, covered: &[usize], barring: &[usize]) {
-        let cost = self.price * (1 + chosen.len()) as f64;
-        let worth = covered.iter().map(|&view| self.gains[view]).sum::<f64>() - cost;
-        let winners =
-            covered.iter().filter(|&&view| self.gains[view] > 0.0).map(|&view| self.views[view].case);
-        if barring.is_empty() && worth > self.best.0 && sources(winners) >= self.fewest_sources {
-            self.best = (worth, Some(chosen.clone()));
-        }
-        let most = covered.iter().map(|&view| self.gains[view].max(0.0)).sum::<f64>() - cost - self.price;
-        for next in chosen.last().map_or(0, |last| last + 1)..self.tests.len() {
-            if chosen.len() == MOST_CONDITIONS || most <= self.best.0 {
-                return;
-            }
-            let keep = |views: &[usize], passes: &[bool]| {
-                views.iter().copied().filter(|&view| passes[view]).collect::<Vec<_>>()
-            };
-            chosen.push(next);
-            self.explore(
-                chosen,
-                &keep(covered, &self.tests[next].covers),
-                &keep(barring, &self.tests[next].reaches),
-            );
-            chosen.pop();
-        }
-    }
-}
 
 fn conjunction(tests: &[&Test]) -> Conditions {
     let mut all = Conditions::new();
@@ -179,6 +42,7 @@ fn present_gain(view: &View<'_>, rules: &[Rule]) -> f64 {
 
 /// Names each rule, and records the points that it decides.
 fn cite(rules: &mut [Rule], views: &[View<'_>], topic: &Topic) {
+    let kind = if topic.profiled { "profiled/" } else { "" };
     for index in 0..rules.len() {
         let decides =
             |view: &&View<'_>| rules.iter().position(|rule| rule.holds(&view.features)) == Some(index);
@@ -188,7 +52,7 @@ fn cite(rules: &mut [Rule], views: &[View<'_>], topic: &Topic) {
         let logs = || outcomes.values().map(|outcome| outcome.finding().speedup.map_or(0.0, f64::ln));
         let rounded = |log: f64| (log.exp() * 1000.0).round() / 1000.0;
         let rule = &mut rules[index];
-        rule.id = format!("{}/{}/{}", topic.subject, topic.core, index + 1);
+        rule.id = format!("{}/{}/{kind}{}", topic.subject, topic.core, index + 1);
         rule.sweeps =
             outcomes.values().map(|outcome| outcome.sweep).collect::<BTreeSet<_>>().into_iter().collect();
         rule.support = Support {
@@ -217,6 +81,14 @@ fn measured(cases: &[&Case<'_>]) -> Conditions {
     values_of(cases.iter().map(|case| &case.features)).into_iter().map(range).collect()
 }
 
+/// The pass does not round, so a bound takes in every probability that was rounded to it.
+fn undo_rounding(conditions: &mut Conditions) {
+    let Some(Condition { min, max, .. }) = conditions.get_mut(BRANCH_PROBABILITY) else { return };
+    for (bound, steps) in [(min, -0.5), (max, 0.5)] {
+        *bound = bound.map(|share| ((share + steps * PROBABILITY_STEP).clamp(0.0, 1.0) * 1e3).round() / 1e3);
+    }
+}
+
 /// No rule covers a point at which its action looks more than `cap` slower, has no result, or ever gave a wrong one.
 pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
     let views = cases.iter().flat_map(|&case| {
@@ -243,17 +115,13 @@ pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
         let (mut most, mut best) = (0.0, None);
         for &action in &actions {
             let is_safe = |view: &View<'_>| {
-                view.case
-                    .outcomes
-                    .get(action)
-                    .and_then(|outcome| outcome.finding().speedup)
-                    .is_some_and(|speedup| speedup * (1.0 + cap) >= 1.0)
+                view.case.outcomes.get(action).is_some_and(|outcome| outcome.is_within(cap))
             };
             let barring: Vec<_> = everything.iter().copied().filter(|&view| !is_safe(&views[view])).collect();
             let gains = views.iter().map(|view| gain(view, action) - present_gain(view, &rules)).collect();
             let mut search =
                 Search { tests: &tests, views: &views, fewest_sources, gains, price, best: (most, None) };
-            search.explore(&mut Vec::new(), &everything, &barring);
+            search.run(&barring);
             if let (worth, Some(chosen)) = search.best {
                 (most, best) = (worth, Some((action, chosen)));
             }
@@ -282,10 +150,9 @@ pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
     }
     cite(&mut rules, &views, topic);
     let kernels: BTreeSet<_> = cases.iter().map(|case| case.kernel.to_owned()).collect();
-    Decision {
-        topic: topic.clone(),
-        kernels: kernels.into_iter().collect(),
-        measured: measured(cases),
-        rules,
+    let mut measured = measured(cases);
+    if topic.profiled && topic.features_from == FeatureSource::Compiler {
+        rules.iter_mut().map(|rule| &mut rule.when).chain([&mut measured]).for_each(undo_rounding);
     }
+    Decision { topic: topic.clone(), kernels: kernels.into_iter().collect(), measured, rules }
 }

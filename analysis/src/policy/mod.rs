@@ -2,6 +2,8 @@
 
 pub mod cases;
 pub mod check;
+mod conditions;
 pub mod cpp;
 pub mod evaluate;
 pub mod learn;
+mod search;

@@ -147,6 +147,9 @@ pub struct SweepArgs {
     /// Another compiler for a variant, as its `toolchain` key would name it (repeatable)
     #[arg(long = "toolchain", value_name = "VARIANT=CLANG", value_parser = setting)]
     pub toolchains: Vec<(String, String)>,
+    /// Build for each point with a profile of that point, as the `pgo` key does
+    #[arg(long)]
+    pub pgo: bool,
     /// The history that the results belong to
     #[arg(long, value_name = "NAME")]
     pub series: Option<String>,
@@ -216,7 +219,7 @@ pub struct ShowArgs {
     #[command(flatten)]
     pub output: OutputArgs,
     /// Print a file that one build kept, in place of the results
-    #[arg(long, value_parser = ["source", "driver", "ir", "asm", "remarks"], conflicts_with = "format")]
+    #[arg(long, value_parser = ["source", "driver", "ir", "asm", "remarks", "profile"], conflicts_with = "format")]
     pub artifact: Option<String>,
     /// The build's kernel, if the sweep has several
     #[arg(long, requires = "artifact")]
@@ -227,6 +230,9 @@ pub struct ShowArgs {
     /// The build's target, if the sweep has several
     #[arg(long, requires = "artifact")]
     pub target: Option<String>,
+    /// The build's point, if the sweep has `pgo` (repeatable)
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = setting, requires = "artifact")]
+    pub params: Vec<(String, String)>,
     #[command(flatten)]
     pub source: Source,
 }

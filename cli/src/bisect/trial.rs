@@ -109,7 +109,7 @@ impl Hunt {
         let job = |variant| BuildJob {
             runs_on: on_farm.clone(),
             own_machine: machine.clone(),
-            ..plan.build_job(Cell { target: 0, kernel: 0, variant })
+            ..plan.build_job(Cell { variant, ..Cell::default() })
         };
         let (jobs, cache) = ([job(0), job(1)], home::cache()?);
         let way = (
@@ -161,6 +161,8 @@ impl Hunt {
         let sweep = &mut plan.sweep;
         sweep.name =
             format!("bisecting {}: {label}", plan.bisects.unwrap_or_default()).chars().take(200).collect();
+        // The objects have had their profile.
+        sweep.pgo = false;
         let kernel = &mut sweep.kernels[0];
         kernel.source.clone_from(&objects[0]);
         if let Some(program) = &mut kernel.program {

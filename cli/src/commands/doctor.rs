@@ -77,6 +77,12 @@ fn linking(toolchain: &Toolchain, arch: Arch, host: Arch, cpp: bool) -> Check {
     Check::new(subject, finding, install(&packages)).essential(arch == host && !cpp)
 }
 
+fn profile_runtime(toolchain: &Toolchain) -> Option<String> {
+    let link = toolchain.clang().args(["-fprofile-instr-generate", "-x", "c", "/dev/null"]);
+    let words = toolchain::planned_command(&link).ok()?.1;
+    words.into_iter().find(|word| word.contains("libclang_rt.profile") && Path::new(word).exists())
+}
+
 fn compilers(host: Arch) -> Result<Vec<Check>> {
     let toolchain = match Toolchain::resolve(None, Path::new("."), &home::cache()?) {
         Ok(toolchain) => toolchain,
@@ -105,6 +111,11 @@ fn compilers(host: Arch) -> Result<Vec<Check>> {
             install(&format!("llvm-{major}")),
         ),
         Check::new("LLVM headers, for `transforms`", located(headers), install(&format!("llvm-{major}-dev"))),
+        Check::new(
+            "profile runtime, for `pgo`",
+            located(profile_runtime(&toolchain)),
+            install(&format!("libclang-rt-{major}-dev llvm-{major}")),
+        ),
     ];
     for &arch in Arch::ALL {
         checks.extend([linking(&toolchain, arch, host, false), linking(&toolchain, arch, host, true)]);

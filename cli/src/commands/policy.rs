@@ -5,7 +5,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexMap;
 use payoff_analysis::policy::cases::{self, Case};
 use payoff_analysis::policy::{check, cpp, evaluate, learn};
-use payoff_model::policy::{self, FeatureSource, Policy, Topic};
+use payoff_model::policy::{Decision, FeatureSource, Policy, Topic};
 use payoff_model::report::Report;
 use serde::Serialize;
 
@@ -51,20 +51,21 @@ fn topics<'a>(reports: &'a [Report], learning: &Learning) -> IndexMap<Topic, Vec
         reports.iter().partition(|report| !learning.by_params && cases::has_transforms(report));
     let mut topics = cases::gather(&by_compiler, FeatureSource::Compiler);
     topics.extend(cases::gather(&by_params, FeatureSource::Parameters));
-    topics.sort_by_cached_key(|topic, _| (topic.subject.clone(), topic.arch.as_str(), topic.core.clone()));
+    topics.sort_by_cached_key(|topic, _| {
+        (topic.subject.clone(), topic.arch.as_str(), topic.core.clone(), topic.profiled)
+    });
     topics
 }
 
-/// Each of a policy's decisions, with the recorded cases that it speaks of.
-fn met<'a>(policy: &'a Policy, reports: &'a [Report]) -> Vec<(&'a policy::Decision, Vec<Case<'a>>)> {
+/// Each of a policy's decisions, with the recorded cases that it speaks of, by their topics.
+fn met<'a>(policy: &'a Policy, reports: &'a [Report]) -> Vec<(&'a Decision, IndexMap<Topic, Vec<Case<'a>>>)> {
     let reports: Vec<_> = reports.iter().collect();
     let mut topics: IndexMap<_, _> =
         FeatureSource::ALL.iter().flat_map(|&source| cases::gather(&reports, source)).collect();
-    policy
-        .decisions
-        .iter()
-        .map(|decision| (decision, topics.swap_remove(&decision.topic).unwrap_or_default()))
-        .collect()
+    let own = |decision: &'a Decision| {
+        (decision, topics.extract_if(.., |topic, _| policy.decision(topic) == Some(decision)).collect())
+    };
+    policy.decisions.iter().map(own).collect()
 }
 
 async fn learn(out: &Path, learning: &Learning, recorded: &Recorded) -> Result<()> {
@@ -72,11 +73,7 @@ async fn learn(out: &Path, learning: &Learning, recorded: &Recorded) -> Result<(
     let decide = |(topic, cases): (&Topic, &Vec<Case<'_>>)| {
         learn::learn(topic, &cases.iter().collect::<Vec<_>>(), cap)
     };
-    let policy = Policy {
-        version: policy::VERSION,
-        max_slowdown: cap,
-        decisions: topics(&reports, learning).iter().map(decide).collect(),
-    };
+    let policy = Policy::new(cap, topics(&reports, learning).iter().map(decide).collect());
     ensure!(
         !policy.decisions.is_empty(),
         "there is nothing to learn from: no variant of these sweeps changed any code that ran"
@@ -96,7 +93,11 @@ async fn eval(file: Option<&Path>, learning: &Learning, recorded: &Recorded) -> 
     let evaluations: Vec<_> = match &policy {
         Some(policy) => met(policy, &reports)
             .iter()
-            .filter_map(|(decision, cases)| evaluate::evaluate(&decision.topic, cases, Some(decision), cap))
+            .flat_map(|(decision, topics)| {
+                topics
+                    .iter()
+                    .filter_map(|(topic, cases)| evaluate::evaluate(topic, cases, Some(decision), cap))
+            })
             .collect(),
         None => topics(&reports, learning)
             .iter()
@@ -113,8 +114,10 @@ async fn eval(file: Option<&Path>, learning: &Learning, recorded: &Recorded) -> 
 async fn check(file: &Path, recorded: &Recorded) -> Result<ExitCode> {
     let (policy, (_, reports)) = (read(file)?, recorded.load().await?);
     let checks: Vec<_> = met(&policy, &reports)
-        .iter()
-        .flat_map(|(decision, cases)| check::check(decision, cases, policy.max_slowdown))
+        .into_iter()
+        .flat_map(|(decision, topics)| {
+            check::check(decision, &Vec::from_iter(topics.into_values().flatten()), policy.max_slowdown)
+        })
         .collect();
     recorded.print(&checks, &render::policy::checks(&checks))?;
     Ok(match checks.iter().any(|check| !check.contradictions.is_empty()) {

@@ -53,11 +53,12 @@ fn dry_run(plan: &Plan, format: Format) -> Result<String> {
     let (first, most) = (sweep.first_comparisons().len(), sweep.most_comparisons(|_| true));
     let mut table =
         Table::new(&["target", "evidence", "kernel", "variant", "points", "toolchain", "flags"], &[4]);
-    for &cell in &cells {
+    for &cell in cells.iter().filter(|cell| cell.point == 0) {
         let (job, kernel) = (plan.build_job(cell), &sweep.kernels[cell.kernel]);
         let mut flags = payoff_agent::build::flags::for_compiling(&job.target, &job.flags);
         flags.extend(job.passes.iter().map(|passes| format!("passes={passes}")));
         flags.extend(job.transforms.iter().map(|transform| format!("transform={transform}")));
+        flags.extend(sweep.pgo.then(|| "pgo".to_owned()));
         let bound = if kernel.searched().is_some() { "at most " } else { "" };
         table.push([
             Text::code(&job.target.name),

@@ -1,5 +1,6 @@
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use payoff_model::build::BuildOutcome;
+use payoff_model::param;
 use payoff_model::report::{Build, Report};
 use payoff_model::text::unknown;
 
@@ -24,6 +25,19 @@ fn find_artifact<'a>(report: &'a Report, args: &ShowArgs, kind: &str) -> Result<
             None if names.len() > 1 => bail!("say which {what} with --{what}: {}", names.join(", ")),
             None => {}
         }
+    }
+    if report.plan.sweep.pgo {
+        let points: Vec<_> =
+            builds.iter().flat_map(|build| &build.params).take(20).map(param::describe).collect();
+        builds.retain(|build| {
+            let value = |name| Some(build.params.as_ref()?.get(name)?.to_string());
+            args.params.iter().all(|(name, wanted)| value(name).as_ref() == Some(wanted))
+        });
+        ensure!(
+            builds.len() == 1 || points.is_empty(),
+            "each point has its own build; name one with --param, such as: {}",
+            points.join(", ")
+        );
     }
     match &builds.first().context("no build of this sweep has finished")?.outcome {
         BuildOutcome::Built(built) => {

@@ -1,11 +1,11 @@
 //! Takes comparisons apart, since other tools know one build's figures and not a pair's.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
-use payoff_model::build::{BuildOutcome, Built};
+use payoff_model::build::Built;
 use payoff_model::param;
-use payoff_model::report::{Comparison, Report};
+use payoff_model::report::{BuildIndex, Comparison, Report};
 use payoff_model::sweep::{Evidence, Target};
 use payoff_stats::change_points::median;
 
@@ -74,19 +74,14 @@ impl<'a> Side<'a> {
 }
 
 pub fn of(report: &Report) -> Vec<Side<'_>> {
-    let mut builds = HashMap::new();
-    for build in &report.builds {
-        if let BuildOutcome::Built(built) = &build.outcome {
-            builds.insert((&build.target, &build.kernel, &build.variant), &**built);
-        }
-    }
+    let builds = BuildIndex::new(report);
     let mut sides = IndexMap::new();
     for target in &report.targets {
         for comparison in report.comparisons.iter().filter(|each| each.target == target.name) {
             let baseline =
                 Some((&comparison.baseline, true)).filter(|_| comparison.baseline != comparison.variant);
             for (variant, is_baseline) in baseline.into_iter().chain([(&comparison.variant, false)]) {
-                let built = builds.get(&(&target.name, &comparison.kernel, variant)).copied();
+                let built = builds.get(comparison, variant);
                 let side = sides.entry((&target.name, variant)).or_insert(Side {
                     target,
                     variant,

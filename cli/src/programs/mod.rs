@@ -45,12 +45,8 @@ fn benchmarks(kernel: &Kernel, sweep: &Sweep, folder: &Path) -> Result<Axis> {
         .find(|target| target.arch == host)
         .cloned()
         .unwrap_or_else(|| Target::native(host));
-    let alone = Sweep { kernels: vec![kernel.clone()], targets: vec![target], ..sweep.clone() };
-    let job = Plan::new(alone, folder.to_owned(), Options::default()).build_job(Cell {
-        target: 0,
-        kernel: 0,
-        variant: 0,
-    });
+    let alone = Sweep { kernels: vec![kernel.clone()], targets: vec![target], pgo: false, ..sweep.clone() };
+    let job = Plan::new(alone, folder.to_owned(), Options::default()).build_job(Cell::default());
     let names = google::list(&job, &home::cache()?).context("cannot list its benchmarks")?;
     ensure!(!names.is_empty(), "it lists no benchmark");
     Ok(Axis::List(names.into_iter().map(Value::Text).collect()))

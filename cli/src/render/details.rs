@@ -62,11 +62,13 @@ fn builds(report: &Report) -> Vec<Block> {
             figures::duration(built.compile_ns as f64).into(),
             Text::code(toolchain),
         ];
-        table.push([&build.target, &build.kernel, &build.variant].map(Text::code).into_iter().chain(figures));
+        table.push(
+            [&build.target, &build.subject(), &build.variant].map(Text::code).into_iter().chain(figures),
+        );
         commands.push(Block::Note(
             Text::code(&build.variant)
                 + " on "
-                + Text::code(&build.kernel)
+                + Text::code(build.subject())
                 + ", target "
                 + Text::code(&build.target),
         ));

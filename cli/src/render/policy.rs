@@ -9,10 +9,11 @@ use payoff_model::text::count;
 use super::document::{Block, Document, Table, Text};
 
 fn heading(topic: &Topic) -> Text {
+    let profile = if topic.profiled { " with a profile" } else { "" };
     Text::code(&topic.subject)
         + " on "
         + Text::code(&topic.core)
-        + format!(" ({}), in {}", topic.arch, topic.evidence.describe())
+        + format!(" ({}){profile}, in {}", topic.arch, topic.evidence.describe())
 }
 
 pub fn rules(policy: &Policy) -> Document {

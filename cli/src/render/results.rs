@@ -117,7 +117,7 @@ fn idle_transforms(report: &Report, target: &Target) -> Vec<Text> {
             kernels
                 .entry((&transform.name, &build.variant))
                 .or_default()
-                .push(format!("{} ({why})", build.kernel));
+                .push(format!("{} ({why})", build.subject()));
         }
     }
     let note = |((transform, variant), kernels): ((&String, &String), Vec<String>)| {
@@ -201,6 +201,9 @@ pub fn describe(report: &Report) -> Document {
     let mut title = Text::from(format!("sweep {}: ", report.sweep)) + Text::code(&report.name);
     if let Some(first) = report.comparisons.first().filter(|first| first.evidence != Evidence::Imported) {
         title = title + ", against " + Text::code(&first.baseline);
+    }
+    if report.plan.sweep.pgo {
+        title = title + ", both with a profile of each point";
     }
     if report.state != State::Finished {
         title = title

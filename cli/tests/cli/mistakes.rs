@@ -79,6 +79,21 @@ fn each_mistake_names_its_line_and_cause() {
 }
 
 #[test]
+fn what_pgo_cannot_do_is_refused_at_its_line() {
+    let many = format!("{:?}", (0..5001).collect::<Vec<_>>());
+    for (right, wrong, line, cause) in [
+        ("[1, 2]", "{ from = 1, to = 9 }", 8, "list the values in place of a range"),
+        ("[1, 2]", &many, 1, "10002 builds, and the limit is 10000"),
+        ("\"k.c\"", "\"k.ll\"", 1, "C or C++, and `k` is not one"),
+        ("-O2", "-fprofile-use=mine", 1, "would override -fprofile-use=mine"),
+    ] {
+        let message = refusal(format!("pgo = true\n{}", SWEEP.replace(right, wrong)));
+        assert_contains(&message, cause);
+        assert_contains(&message, &format!("sweep.toml:{line}:"));
+    }
+}
+
+#[test]
 fn input_past_a_limit_is_refused_before_any_work() {
     let values = format!("{:?}", (0..400).collect::<Vec<_>>());
     assert_contains(

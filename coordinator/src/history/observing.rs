@@ -1,11 +1,8 @@
 //! Reads from a sweep what it adds to each line of its series.
 
-use std::collections::HashMap;
-
 use indexmap::IndexMap;
-use payoff_model::build::{BuildOutcome, Built};
 use payoff_model::history::{Anchor, Line, Observation};
-use payoff_model::report::{Comparison, Report};
+use payoff_model::report::{BuildIndex, Comparison, Report};
 use payoff_proto::{artifact, document};
 
 fn short_hash(content: &impl serde::Serialize) -> String {
@@ -14,16 +11,11 @@ fn short_hash(content: &impl serde::Serialize) -> String {
 
 /// By each line's key. Both sides of a comparison are lines, since either may be the one that follows the compiler.
 pub fn observe(report: &Report, series: &str, revision: &str) -> IndexMap<String, (Line, Observation)> {
-    let mut builds: HashMap<_, &Built> = HashMap::new();
-    for build in &report.builds {
-        if let BuildOutcome::Built(built) = &build.outcome {
-            builds.insert((&build.target, &build.kernel, &build.variant), built);
-        }
-    }
+    let builds = BuildIndex::new(report);
     let mut seen = IndexMap::new();
     for comparison in &report.comparisons {
         let Comparison { target, kernel, params, evidence, metric, finding, .. } = comparison;
-        let built = |variant| builds.get(&(target, kernel, variant)).copied();
+        let built = |variant| builds.get(comparison, variant);
         // An emulator counts the same on any host.
         let instrument =
             (comparison.machine.filter(|_| finding.emulator.is_none()), &finding.emulator, &finding.model);

@@ -8,22 +8,29 @@ use sqlx::types::Json;
 use super::{CellColumns, artifacts, cell_arrays};
 
 pub async fn insert(database: &mut PgConnection, sweep: i64, cells: &[Cell]) -> Result<()> {
-    let [targets, kernels, variants] = cell_arrays(cells);
+    let [targets, kernels, variants, points] = cell_arrays(cells);
     sqlx::query(
-        "INSERT INTO builds (sweep_id, target, kernel, variant) SELECT $1, * FROM unnest($2, $3, $4)",
+        "INSERT INTO builds (sweep_id, target, kernel, variant, point) SELECT $1, * FROM unnest($2, $3, $4, $5)",
     )
     .bind(sweep)
     .bind(targets)
     .bind(kernels)
-    .bind(variants)
+    .bind(variants).bind(points)
     .execute(database)
     .await?;
     Ok(())
 }
 
 pub async fn cell(database: &mut PgConnection, build: i64) -> Result<Cell> {
-    let query = sqlx::query_as::<_, CellColumns>("SELECT target, kernel, variant FROM builds WHERE id = $1");
+    let query =
+        sqlx::query_as::<_, CellColumns>("SELECT target, kernel, variant, point FROM builds WHERE id = $1");
     Ok(query.bind(build).fetch_one(database).await?.into())
+}
+
+pub async fn any_open(database: &mut PgConnection, sweep: i64) -> Result<bool> {
+    let query =
+        sqlx::query_scalar("SELECT EXISTS (SELECT FROM builds WHERE sweep_id = $1 AND state <> 'done')");
+    Ok(query.bind(sweep).fetch_one(database).await?)
 }
 
 /// Marks up to `most` ready builds for these targets as queued, and returns each with its lost attempts.
@@ -126,7 +133,8 @@ pub async fn release(database: &mut PgConnection, sweep: i64) -> Result<Vec<Rele
     let query = sqlx::query_as(
         "UPDATE builds AS rival SET released = TRUE FROM builds AS base
          WHERE rival.sweep_id = $1 AND rival.variant > 0 AND rival.state = 'done' AND NOT rival.released
-           AND (base.sweep_id, base.target, base.kernel, base.variant) = ($1, rival.target, rival.kernel, 0)
+           AND (base.sweep_id, base.target, base.kernel, base.variant, base.point)
+             = ($1, rival.target, rival.kernel, 0, rival.point)
            AND base.state = 'done'
          RETURNING rival.id, base.outcome AS baseline, rival.outcome AS variant",
     );
@@ -142,7 +150,7 @@ pub struct Finished {
 
 pub async fn finished(database: &mut PgConnection, sweep: i64) -> Result<Vec<Finished>> {
     let query = sqlx::query_as(
-        "SELECT target, kernel, variant, outcome FROM builds WHERE sweep_id = $1 AND outcome IS NOT NULL ORDER BY id",
+        "SELECT target, kernel, variant, point, outcome FROM builds WHERE sweep_id = $1 AND outcome IS NOT NULL ORDER BY id",
     );
     Ok(query.bind(sweep).fetch_all(database).await?)
 }

@@ -10,15 +10,16 @@ use sqlx::types::Json;
 use super::{CellColumns, cell_arrays};
 
 pub async fn insert(database: &mut PgConnection, sweep: i64, comparisons: &[(Cell, Point)]) -> Result<()> {
-    let (cells, points): (Vec<_>, Vec<_>) =
+    let (cells, params): (Vec<_>, Vec<_>) =
         comparisons.iter().map(|(cell, point)| (*cell, document::encode(point))).unzip();
-    let [targets, kernels, variants] = cell_arrays(&cells);
+    let [targets, kernels, variants, points] = cell_arrays(&cells);
     sqlx::query(
         "WITH added AS (
              INSERT INTO comparisons (sweep_id, build_id, target, params)
              SELECT $1, builds.id, builds.target, new.params::json
-             FROM unnest($2, $3, $4, $5) WITH ORDINALITY AS new (target, kernel, variant, params, place)
-             JOIN builds ON (sweep_id, builds.target, builds.kernel, builds.variant) = ($1, new.target, new.kernel, new.variant)
+             FROM unnest($2, $3, $4, $5, $6) WITH ORDINALITY AS new (target, kernel, variant, point, params, place)
+             JOIN builds ON (sweep_id, builds.target, builds.kernel, builds.variant, builds.point)
+                          = ($1, new.target, new.kernel, new.variant, new.point)
              ORDER BY place
              RETURNING build_id)
          UPDATE builds SET released = FALSE WHERE released AND id IN (SELECT build_id FROM added)",
@@ -27,7 +28,7 @@ pub async fn insert(database: &mut PgConnection, sweep: i64, comparisons: &[(Cel
     .bind(targets)
     .bind(kernels)
     .bind(variants)
-    .bind(points)
+    .bind(points).bind(params)
     .execute(database)
     .await?;
     Ok(())
@@ -95,10 +96,11 @@ pub struct ToRun {
 /// In the order of their ids.
 pub async fn to_run(database: &mut PgConnection, ids: &[i64]) -> Result<Vec<ToRun>> {
     let query = sqlx::query_as(
-        "SELECT rival.target, rival.kernel, rival.variant, params, allowance_ns, finding,
+        "SELECT rival.target, rival.kernel, rival.variant, rival.point, params, allowance_ns, finding,
                 (SELECT blocks FROM samples WHERE comparison_id = comparisons.id) AS blocks,
                 (SELECT outcome FROM builds AS base
-                 WHERE (base.sweep_id, base.target, base.kernel, base.variant) = (rival.sweep_id, rival.target, rival.kernel, 0)
+                 WHERE (base.sweep_id, base.target, base.kernel, base.variant, base.point)
+                     = (rival.sweep_id, rival.target, rival.kernel, 0, rival.point)
                 ) AS baseline_build,
                 rival.outcome AS variant_build
          FROM comparisons JOIN builds AS rival ON rival.id = build_id
@@ -207,7 +209,7 @@ pub async fn found(
     with_samples: bool,
 ) -> Result<Vec<Found>> {
     let query = sqlx::query_as(
-        "SELECT comparisons.id, builds.target, kernel, variant, params, finding, comparisons.machine_id,
+        "SELECT comparisons.id, builds.target, kernel, variant, point, params, finding, comparisons.machine_id,
                 (SELECT blocks FROM samples WHERE $2 AND comparison_id = comparisons.id) AS blocks
          FROM comparisons JOIN builds ON builds.id = build_id
          WHERE comparisons.sweep_id = $1 AND comparisons.id = coalesce($3, comparisons.id) AND finding IS NOT NULL
@@ -233,7 +235,7 @@ pub struct Standing {
 
 pub async fn standings(database: &mut PgConnection, sweep: i64, searched: &[i32]) -> Result<Vec<Standing>> {
     let query = sqlx::query_as(
-        "SELECT comparisons.id, builds.target, kernel, variant, CASE WHEN kernel = ANY($2) THEN params END AS params,
+        "SELECT comparisons.id, builds.target, kernel, variant, point, CASE WHEN kernel = ANY($2) THEN params END AS params,
                 verdict, spent_ns, rounds, next_look_ns
          FROM comparisons JOIN builds ON builds.id = build_id
          WHERE comparisons.sweep_id = $1 AND verdict IS NOT NULL ORDER BY build_id, comparisons.id",

@@ -69,6 +69,7 @@ impl SweepPage<'_> {
             p.quiet {
                 "Sweep " (report.sweep) ", started " (report.started.replace('T', " ").replace('Z', " UTC"))
                 @if let Some(first) = report.comparisons.first().filter(|_| !self.is_imported()) { ", against " strong { (first.baseline) } }
+                @if report.plan.sweep.pgo { ". Built with a profile of each point" }
                 @if let Some((series, revision)) = report.series.as_ref().zip(report.revision.as_ref()) { ". Series " (series) " at " (revision) }
                 "."
             }
