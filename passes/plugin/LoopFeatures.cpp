@@ -1,5 +1,7 @@
 #include "LoopFeatures.h"
 
+#include "BranchProfile.h"
+
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Dominators.h"
@@ -42,11 +44,16 @@ SmallVector<Feature> listFeatures(const LoopFeatures &Features) {
   };
   AddNumber("trip_count", Features.TripCount);
   AddNumber("branch_probability", Features.BranchProbability);
+  if (Features.UnpredictableGuard)
+    Known.push_back(
+        {"guard", *Features.UnpredictableGuard ? "unpredictable" : "predictable", std::nullopt});
   if (!Features.Form.empty())
     Known.push_back({"form", Features.Form.str(), std::nullopt});
   static constexpr const char *StoredNames[] = {"constant", "counter", "data"};
   if (Features.Stored)
     Known.push_back({"stored", StoredNames[to_underlying(*Features.Stored)], std::nullopt});
+  if (Features.KeepsLastOfEquals)
+    Known.push_back({"ties", *Features.KeepsLastOfEquals ? "last" : "first", std::nullopt});
   if (Features.ElementType)
     Known.push_back({"element_type", to_string(*Features.ElementType), std::nullopt});
   AddNumber("loop_size", Features.LoopSize);
@@ -88,6 +95,14 @@ std::optional<double> probabilityOfReaching(const BasicBlock &Block, const Loop 
     Current = Previous;
   }
   return Probability;
+}
+
+std::optional<bool> hasUnpredictableGuard(const BasicBlock &Block, const Loop &L,
+                                          const DominatorTree &DT) {
+  const BasicBlock *Latch = L.getLoopLatch();
+  if (!Latch || DT.dominates(&Block, Latch))
+    return std::nullopt;
+  return isUnpredictable(*DT.findNearestCommonDominator(&Block, Latch)->getTerminator());
 }
 
 } // namespace payoff

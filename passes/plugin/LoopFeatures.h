@@ -26,6 +26,8 @@ struct LoopFeatures {
   std::optional<uint64_t> TripCount;
   /// How often the deciding condition holds. From a profile or a hint, never from a heuristic.
   std::optional<double> BranchProbability;
+  /// Whether that condition often defeats a branch predictor. From a profile or a hint too.
+  std::optional<bool> UnpredictableGuard;
   llvm::Type *ElementType = nullptr;
   /// IR instructions in the loop.
   std::optional<uint64_t> LoopSize;
@@ -33,6 +35,8 @@ struct LoopFeatures {
   llvm::StringRef Form;
   /// Where all that would be rewritten is plain stores, the least predictable of their values.
   std::optional<StoredValue> Stored;
+  /// Of a search.
+  std::optional<bool> KeepsLastOfEquals;
   /// The width of the target's vector registers.
   std::optional<uint64_t> RegisterBits;
   /// 1 for a loop that no other encloses.
@@ -50,7 +54,7 @@ struct Feature {
 
 llvm::SmallVector<Feature> listFeatures(const LoopFeatures &Features);
 
-/// Every feature but the probability. `L` is null for code outside any loop.
+/// Every feature but those of the condition. `L` is null for code outside any loop.
 LoopFeatures describeLoop(llvm::Loop *L, llvm::ScalarEvolution &SE, llvm::Type *ElementType);
 
 /// The weighted share of the true side of a two-way branch or a select.
@@ -59,6 +63,10 @@ std::optional<double> probabilityOfTrue(const llvm::Instruction &Choice);
 /// The share of the iterations of `L` that run `Block`, if every branch on the way has weights.
 std::optional<double> probabilityOfReaching(const llvm::BasicBlock &Block, const llvm::Loop &L,
                                             const llvm::DominatorTree &DT);
+
+/// Of the branch that every iteration of `L` takes on its way to `Block`, or past it.
+std::optional<bool> hasUnpredictableGuard(const llvm::BasicBlock &Block, const llvm::Loop &L,
+                                          const llvm::DominatorTree &DT);
 
 } // namespace payoff
 

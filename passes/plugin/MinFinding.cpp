@@ -116,12 +116,25 @@ StringRef formOf(const MinFindingCandidate &Candidate) {
   return any_of(Candidate.Reload->users(), IsCompared) ? "select" : "keyed";
 }
 
+/// LLVM can vectorize a search for the last of equal elements, but not one for the first.
+std::optional<bool> keepsLastOfEquals(const MinFindingCandidate &Candidate) {
+  if (Candidate.Elements.size() != 1)
+    return std::nullopt;
+  auto [NewIndex, Choice] = Candidate.Elements.begin()->first;
+  auto *Select = dyn_cast<SelectInst>(Choice);
+  auto *Compare = Select ? dyn_cast<CmpInst>(Select->getCondition()) : nullptr;
+  if (!Compare || Compare->isEquality())
+    return std::nullopt;
+  return Compare->isNonStrictPredicate() == (Select->getTrueValue() == NewIndex);
+}
+
 Sites surveySearches(Function &F, FunctionAnalysisManager &FAM) {
   LoopContext Context(F, FAM);
   Sites Found;
   for (MinFindingCandidate &Candidate : findMinFindingCandidates(Context))
     if (!Candidate.Obstacle) {
       Candidate.Features.Form = formOf(Candidate);
+      Candidate.Features.KeepsLastOfEquals = keepsLastOfEquals(Candidate);
       addSite(Found, {Candidate.L->getHeader(), Candidate.Reload, Candidate.Features});
     }
   return Found;

@@ -141,8 +141,10 @@ std::vector<PromotionCandidate> findPromotionCandidates(LoopContext &Context, Gu
         break;
       const Instruction *Deciding = *decidingAccesses(Candidate).begin();
       Candidate.Features = describeLoop(L, Context.SE, Candidate.type());
-      Candidate.Features.BranchProbability = probabilityOfReaching(
-          *Deciding->getParent(), *Context.LI.getLoopFor(Deciding->getParent()), Context.DT);
+      const BasicBlock &Guarded = *Deciding->getParent();
+      const Loop &Innermost = *Context.LI.getLoopFor(&Guarded);
+      Candidate.Features.BranchProbability = probabilityOfReaching(Guarded, Innermost, Context.DT);
+      Candidate.Features.UnpredictableGuard = hasUnpredictableGuard(Guarded, Innermost, Context.DT);
       Candidate.Obstacle = findPromotionObstacle(Candidate, Context, How);
       if (!Candidate.Obstacle) {
         Candidate.Updates = matchReduction(Candidate.Accesses);

@@ -1,5 +1,6 @@
 #include "Registration.h"
 
+#include "BranchProfile.h"
 #include "Gating.h"
 #include "Remarks.h"
 
@@ -28,6 +29,11 @@ cl::opt<std::string> PolicyPath("payoff-policy", cl::value_desc("FILE"),
                                 cl::desc("Apply payoff's transforms where this policy says"));
 cl::opt<std::string> PolicyCore("payoff-core", cl::value_desc("NAME"),
                                 cl::desc("The core whose rules to obey, in place of -mtune's"));
+
+cl::opt<std::string> RecordingPath("payoff-record-branches", cl::value_desc("FILE"),
+                                   cl::desc("Make the program record how its branches predict"));
+cl::opt<std::string> BranchProfilePath("payoff-branches", cl::value_desc("FILE"),
+                                       cl::desc("Read what -payoff-record-branches recorded"));
 
 // A threaded host, such as a linker, registers the plugin with several builders at once.
 std::mutex KnownTransformsLock;
@@ -132,6 +138,21 @@ void placeGated(PassBuilder &PB, StringRef Subject, const std::vector<RuleSet> &
   });
 }
 
+void placeBranchProfile(PassBuilder &PB) {
+  auto AtStart = [&](auto Pass) {
+    PB.registerPipelineStartEPCallback(
+        [Pass](ModulePassManager &MPM, auto...) { MPM.addPass(decltype(Pass)(Pass)); });
+  };
+  if (!BranchProfilePath.empty()) {
+    Expected<StringMap<BranchCounts>> Profile = readBranchProfile(BranchProfilePath);
+    if (!Profile)
+      failWithUsageError("cannot read " + BranchProfilePath + ": " + toString(Profile.takeError()));
+    AtStart(MarkBranchesPass{{}, std::move(*Profile)});
+  }
+  if (!RecordingPath.empty())
+    AtStart(RecordBranchesPass{{}, RecordingPath});
+}
+
 } // namespace
 
 void registerTransform(PassBuilder &PB, const TransformInfo &Info) {
@@ -147,6 +168,7 @@ void registerTransform(PassBuilder &PB, const TransformInfo &Info) {
 }
 
 void placeRequestedTransforms(PassBuilder &PB) {
+  placeBranchProfile(PB);
   std::map<std::string, std::vector<RuleSet>> Gated;
   if (!PolicyPath.empty()) {
     Expected<std::vector<RuleSet>> Sets = readPolicy(PolicyPath);

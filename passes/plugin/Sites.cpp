@@ -31,8 +31,13 @@ void addSite(Sites &Found, const Site &New) {
   if (Merged.Stored)
     Merged.Stored =
         New.Features.Stored ? std::max(Merged.Stored, New.Features.Stored) : std::nullopt;
-  if (Merged.BranchProbability != New.Features.BranchProbability)
-    Merged.BranchProbability = std::nullopt;
+  auto KeepIfShared = [&](auto Field) {
+    if (Merged.*Field != New.Features.*Field)
+      Merged.*Field = std::nullopt;
+  };
+  KeepIfShared(&LoopFeatures::BranchProbability);
+  KeepIfShared(&LoopFeatures::UnpredictableGuard);
+  KeepIfShared(&LoopFeatures::KeepsLastOfEquals);
 }
 
 Sites surveyInstructions(Function &F, FunctionAnalysisManager &FAM,

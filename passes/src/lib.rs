@@ -55,6 +55,16 @@ pub fn policy_options(policy: &str, core: Option<&str>) -> Vec<String> {
         .collect()
 }
 
+/// The option that makes a program append to `file` how well its branches are predicted.
+pub fn record_branches_option(file: &str) -> String {
+    format!("-payoff-record-branches={file}")
+}
+
+/// The option that lets a policy decide by what was so recorded.
+pub fn read_branches_option(file: &str) -> String {
+    format!("-payoff-branches={file}")
+}
+
 fn request(transform: &Transform) -> String {
     format!("-payoff-transform={transform}")
 }

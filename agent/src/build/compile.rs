@@ -130,13 +130,15 @@ impl Recipe {
         if language == Language::Ir {
             flags.push("-Wno-override-module".into());
         }
-        if !used.is_empty() || !policy_options.is_empty() {
+        let has_plugin = !used.is_empty() || !policy_options.is_empty();
+        if has_plugin {
             let plugin = plugin::build(toolchain, &used, cache)?;
             flags.extend(payoff_passes::clang_flags(&plugin.to_string_lossy(), &added));
             flags.extend(policy_options.into_iter().flat_map(|option| ["-mllvm".to_owned(), option]));
         }
+        let reader = training::Reader { toolchain, has_plugin };
         let profile =
-            job.training.as_ref().map(|run| training::record(job, run, toolchain, cache)).transpose()?;
+            job.training.as_ref().map(|run| training::record(job, run, reader, cache)).transpose()?;
         flags.extend(profile.iter().flat_map(training::Profile::flags));
         let clang = toolchain.clang().within(&job.folder).args(flags);
         let inputs = inputs(toolchain, &clang, &job.folder, &source, cache)?;

@@ -13,7 +13,7 @@ use payoff_model::sweep::{Arch, Target};
 
 use super::link::Link;
 use super::object_file::Code;
-use super::{compile, flags, support};
+use super::{compile, flags, plugin, support};
 use crate::cache::{self, Cache};
 use crate::command::{TIME_LIMIT, Tool};
 use crate::machine::host_arch;
@@ -21,6 +21,7 @@ use crate::toolchain::{Toolchain, fingerprint};
 
 pub const LISTING: &str = "profile.txt";
 const INDEXED: &str = "kernel.profdata";
+const BRANCHES: &str = "branches.txt";
 const RAW: &str = "kernel.profraw";
 const EXECUTABLE: &str = "training-run";
 
@@ -28,8 +29,17 @@ const EXECUTABLE: &str = "training-run";
 const ENOUGH_COUNTS: u64 = 1 << 24;
 const MOST_CALLS: u64 = 1 << 15;
 
+/// The compiler that a profile is for.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub toolchain: &'a Toolchain,
+    /// The plugin also takes a record of how well each branch is predicted.
+    pub has_plugin: bool,
+}
+
 pub struct Profile {
     folder: PathBuf,
+    has_branches: bool,
 }
 
 impl Profile {
@@ -38,12 +48,20 @@ impl Profile {
     }
 
     /// Left to itself, clang only warns of a profile that does not fit, and builds without it.
-    pub fn flags(&self) -> [String; 3] {
-        [
+    pub fn flags(&self) -> Vec<String> {
+        let mut flags = vec![
             format!("-fprofile-instr-use={}", self.folder.join(INDEXED).display()),
             "-Werror=profile-instr-out-of-date".to_owned(),
             "-Werror=profile-instr-unprofiled".to_owned(),
-        ]
+        ];
+        if self.has_branches {
+            let branches = self.folder.join(BRANCHES);
+            flags.extend([
+                "-mllvm".to_owned(),
+                payoff_passes::read_branches_option(&branches.to_string_lossy()),
+            ]);
+        }
+        flags
     }
 }
 
@@ -114,6 +132,8 @@ fn total_count(listing: &str) -> u64 {
 fn run(executable: &Path, training: &Training, merge: &Tool, out: &Path) -> Result<()> {
     let params: Vec<_> = training.point.iter().map(|(name, value)| format!("{name}={value}")).collect();
     let record = |calls: u64, limit: Duration| {
+        // The program appends to it.
+        fs::write(out.join(BRANCHES), "")?;
         let tool = Tool::new(executable).arg(format!("--calls={calls}")).args(&params);
         tool.within(out).limited_to(limit).without_stdout().run()?;
         merge.clone().args(["--text", RAW, "-o", LISTING]).within(out).run()?;
@@ -128,22 +148,28 @@ fn run(executable: &Path, training: &Training, merge: &Tool, out: &Path) -> Resu
     Ok(())
 }
 
-fn try_record(job: &BuildJob, training: &Training, reader: &Toolchain, cache: &Cache) -> Result<Profile> {
+fn try_record(job: &BuildJob, training: &Training, reader: Reader<'_>, cache: &Cache) -> Result<Profile> {
     let writer = Toolchain::resolve(None, &job.folder, cache)?;
-    let executable = instrumented_executable(&instrumented_job(job)?, &writer, cache)?;
+    let mut instrumented = instrumented_job(job)?;
+    if reader.has_plugin {
+        let plugin = plugin::build(&writer, &[], cache)?;
+        instrumented.flags.extend(payoff_passes::clang_flags(&plugin.to_string_lossy(), &[]));
+        instrumented.flags.extend(["-mllvm".to_owned(), payoff_passes::record_branches_option(BRANCHES)]);
+    }
+    let executable = instrumented_executable(&instrumented, &writer, cache)?;
     let merge = Tool::new(writer.companion("llvm-profdata")?).arg("merge");
     // A clang reads the indexed profiles of older releases, but not of newer ones.
-    let indexer = if reader.major < writer.major { reader } else { &writer }.companion("llvm-profdata")?;
+    let indexer = if reader.toolchain.major < writer.major { reader.toolchain } else { &writer }
+        .companion("llvm-profdata")?;
     let key = cache::key(&(cache.hash_file(&executable)?, &training.point, fingerprint(&indexer, cache)?));
     let entry = cache.entry("profiles", &key, |out| {
         run(&executable, training, &merge, out)?;
         Tool::new(&indexer).args(["merge", LISTING, "-o", INDEXED]).within(out).run().map(drop)
     })?;
-    Ok(Profile { folder: entry.folder })
+    Ok(Profile { folder: entry.folder, has_branches: reader.has_plugin })
 }
 
-/// `reader` is the compiler that the profile is for.
-pub fn record(job: &BuildJob, training: &Training, reader: &Toolchain, cache: &Cache) -> Result<Profile> {
+pub fn record(job: &BuildJob, training: &Training, reader: Reader<'_>, cache: &Cache) -> Result<Profile> {
     try_record(job, training, reader, cache).map_err(|error| match error.downcast::<Failure>() {
         Ok(failure) => Failure { error: format!("recording its profile: {failure}"), ..failure }.into(),
         Err(error) => error,

@@ -82,6 +82,23 @@ fn each_point_is_built_with_its_own_profile() {
 }
 
 #[test]
+fn a_profile_tells_a_random_branch_from_a_regular_one_that_is_taken_as_often() {
+    let project = Project::new();
+    promotion_sweep(&project, "add", "+=", "n = 2000, random = [0, 1]", "");
+    let value = r#"(payoff_int("random") ? payoff_random() : i) % 2"#;
+    project.write("driver.c", DRIVER.replace(r#"i % 4 < payoff_int("quarters")"#, value));
+    let report = project.run(0, &[]);
+    let seen = |build: &&Value| {
+        let features = &build["built"]["transforms"][0]["largest_loop"];
+        json!([(10.0 * number(&features["branch_probability"])).round(), features["guard"]])
+    };
+    assert_eq!(
+        Vec::from_iter(builds_of(&report, "always").iter().map(seen)),
+        [json!([5.0, "predictable"]), json!([5.0, "unpredictable"])]
+    );
+}
+
+#[test]
 fn rules_from_profiled_builds_decide_by_the_profile_and_only_where_there_is_one() {
     let project = Project::new();
     promotion_sweep(&project, "add", "+=", "n = [1, 64, 2000], quarters = [0, 4]", "");
