@@ -32,6 +32,17 @@ fn conjunction(tests: &[&Test]) -> Conditions {
     all
 }
 
+/// "Any type but `float`" would vouch for `double` too, though no loop that the rule covers had it.
+fn drop_unseen_values(when: &mut Conditions, views: &[View<'_>], tests: &[&Test]) {
+    let covered = views.iter().enumerate().filter(|&(view, _)| tests.iter().all(|test| test.covers[view]));
+    let seen = values_of(covered.map(|(_, view)| &view.features));
+    for (feature, condition) in when {
+        if let Some(among) = &mut condition.among {
+            among.retain(|value| seen[feature].contains_key(value));
+        }
+    }
+}
+
 fn gain(view: &View<'_>, action: &str) -> f64 {
     view.weight * view.case.outcomes.get(action).map_or(0.0, Outcome::gain)
 }
@@ -127,7 +138,9 @@ pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
             }
         }
         let Some((action, chosen)) = best else { break };
-        let when = conjunction(&chosen.iter().map(|&test| &tests[test]).collect::<Vec<_>>());
+        let chosen = Vec::from_iter(chosen.iter().map(|&test| &tests[test]));
+        let mut when = conjunction(&chosen);
+        drop_unseen_values(&mut when, &views, &chosen);
         rules.insert(
             0,
             Rule {
