@@ -98,6 +98,22 @@ fn own_patch(project: &Project, crossover: u32) {
 }
 
 #[test]
+fn a_rule_does_not_vouch_for_a_value_that_it_never_met() {
+    let project = Project::new();
+    let driver = crate::support::DRIVER
+        .replace("payoff_int(\"n\")", "payoff_int(\"n\") + 500 * (*payoff_string(\"kind\") == 'b')");
+    project.write("driver.c", driver);
+    for params in [r#"n = [1, 200], kind = ["a", "b", "c"]"#, r#"n = 200, kind = "d""#] {
+        let params = format!("params = {{ {params} }}");
+        project.duel_in_c(&chain("100"), &chain("n"), &params, RISCV).run(0, &[]);
+    }
+    project.payoff(&["policy", "learn", "1", "2", "--out", "p.json"]).exits(0);
+    let policy = Policy::parse(&std::fs::read(project.path("p.json")).unwrap()).unwrap();
+    let conditions = Vec::from_iter(policy.decisions[0].rules.iter().map(|rule| &rule.when));
+    assert_eq!(json!(conditions), json!([{ "n": { "max": 1.0 }, "kind": { "in": ["a", "c"] } }]));
+}
+
+#[test]
 fn a_users_own_patch_is_learned_by_its_parameters_exported_and_checked() {
     let project = Project::new();
     own_patch(&project, 100);
