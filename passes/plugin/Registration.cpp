@@ -139,9 +139,10 @@ void placeGated(PassBuilder &PB, StringRef Subject, const std::vector<RuleSet> &
 }
 
 void placeBranchProfile(PassBuilder &PB) {
-  auto AtStart = [&](auto Pass) {
-    PB.registerPipelineStartEPCallback(
-        [Pass](ModulePassManager &MPM, auto...) { MPM.addPass(decltype(Pass)(Pass)); });
+  auto AtStart = [&](const auto &Pass) {
+    PB.registerPipelineStartEPCallback([Pass](ModulePassManager &MPM, auto...) {
+      MPM.addPass(std::decay_t<decltype(Pass)>(Pass));
+    });
   };
   if (!BranchProfilePath.empty()) {
     Expected<StringMap<BranchCounts>> Profile = readBranchProfile(BranchProfilePath);
