@@ -46,6 +46,9 @@ Expected<StringMap<BranchCounts>> readBranchProfile(StringRef Path) {
     Rest = Rest.trim();
     if (Rest.empty())
       continue;
+    if (Rest.contains('\r'))
+      return createStringError("line " + Twine(Line.line_number()) +
+                               ": a bare CR; end lines with LF or CRLF");
     BranchCounts Read;
     if (Rest.consumeInteger(10, Read.Runs) || !Rest.consume_front(" ") ||
         Rest.consumeInteger(10, Read.Misses) || !Rest.consume_front(" ") || !Rest.contains('#'))

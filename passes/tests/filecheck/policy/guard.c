@@ -19,6 +19,9 @@
 // RUN: printf '1 1 :f#1/1\n5 many :f#1/1\n' > %t.bad
 // RUN: (! features -mllvm -payoff-branches=%t.bad) | FileCheck %s --check-prefix=BAD
 // BAD: cannot read {{.*}}t.bad: line 2: expected a branch's runs, its misses and its name
+// RUN: tr '\n' '\r' < %t.branches > %t.bad
+// RUN: (! features -mllvm -payoff-branches=%t.bad) | FileCheck %s --check-prefix=CR
+// CR: line 1: a bare CR
 // RUN: %clang -O2 -mllvm -payoff-record-branches=%t.absent/file %s -o %t.exe && %t.exe 2>&1 | FileCheck %s --check-prefix=LOST
 // LOST: t.absent/file: No such file or directory
 
