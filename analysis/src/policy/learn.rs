@@ -117,8 +117,7 @@ pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
     actions.retain(|action| !cases.iter().any(|case| miscompiles(case, action)));
     let at_stake: f64 =
         views.iter().map(|view| actions.iter().map(|action| gain(view, action)).fold(0.0, f64::max)).sum();
-    let (tests, price, everything) =
-        (tests(&views, topic.features_from), PRICE * at_stake, (0..views.len()).collect::<Vec<_>>());
+    let (tests, price) = (tests(&views, topic.features_from), PRICE * at_stake);
 
     let fewest_sources = if sources(cases.iter().copied()) > FEW_SOURCES { 2 } else { 1 };
     let mut rules: Vec<Rule> = Vec::new();
@@ -128,7 +127,7 @@ pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
             let is_safe = |view: &View<'_>| {
                 view.case.outcomes.get(action).is_some_and(|outcome| outcome.is_within(cap))
             };
-            let barring: Vec<_> = everything.iter().copied().filter(|&view| !is_safe(&views[view])).collect();
+            let barring: Vec<_> = (0..views.len()).filter(|&view| !is_safe(&views[view])).collect();
             let gains = views.iter().map(|view| gain(view, action) - present_gain(view, &rules)).collect();
             let mut search =
                 Search { tests: &tests, views: &views, fewest_sources, gains, price, best: (most, None) };
