@@ -26,9 +26,17 @@ void kernel(const int32_t *restrict values, size_t n, int32_t limit, uint32_t *r
 #elif KERNEL == 8
       state[0] += value;
       state[1] += state[0];
-#else
+#elif KERNEL == 9
       state[0] = 1;
       state[1] = i;
+#elif KERNEL == 10
+      uint32_t level = value * (uint32_t)i;
+      *state = level > *state ? level : *state;
+#elif KERNEL == 11
+      *state = (*state << 5 | *state >> 27) + value;
+#else
+      state[0]++;
+      state[1] = value;
 #endif
     }
 }

@@ -9,8 +9,12 @@
 #define BETTER(a, b) (abs((a) - 15000) < abs((b) - 15000))
 #elif KERNEL == 3
 #define BETTER(a, b) ((a) * (a) < (b) * (b))
-#else
+#elif KERNEL == 4
 #define BETTER(a, b) (((a) & 0xfff) < ((b) & 0xfff))
+#elif KERNEL == 5
+#define BETTER(a, b) ((a) > (b))
+#else
+#define BETTER(a, b) ((a) >> 4 < (b) >> 4)
 #endif
 
 size_t kernel(const ELEMENT *keys, size_t n) {
