@@ -16,6 +16,14 @@ fn slow_farm(flags: &[&str]) -> Farm {
     farm
 }
 
+/// A lease comes before the agent has its job or its executables. It builds QEMU's plugin once it has both.
+fn wait_until_the_runner_needs_no_coordinator(farm: &Farm) {
+    wait_until("the executables are fetched", || {
+        fs::read_dir(farm.project.path("runner/agent/cache/qemu-plugins"))
+            .is_ok_and(|mut entries| entries.any(|entry| entry.unwrap().path().join("receipt.json").exists()))
+    });
+}
+
 #[test]
 fn a_paused_agent_loses_its_job_and_cannot_change_the_result() {
     let farm = slow_farm(&SHORT_LEASE);
@@ -78,7 +86,7 @@ fn a_finished_result_outlasts_the_coordinator_and_then_the_agent() {
     let mut farm = slow_farm(&[]);
     let mut agent = farm.agent("runner", &[]);
     farm.submit(&[]);
-    farm.wait_for_a_run_job();
+    wait_until_the_runner_needs_no_coordinator(&farm);
     farm.coordinator.kill();
     let spool = farm.project.path("runner/agent/spool");
     wait_until("the result is on disk", || {
@@ -99,7 +107,7 @@ fn a_second_coordinator_takes_over() {
     farm.url = format!("{},{url}", farm.url);
     let _agent = farm.agent("runner", &[]);
     farm.submit(&[]);
-    farm.wait_for_a_run_job();
+    wait_until_the_runner_needs_no_coordinator(&farm);
     farm.coordinator.kill();
     assert_eq!(column(&farm.watch(0), "verdict"), ["faster"]);
     assert_eq!(farm.sql("SELECT attempts FROM comparisons"), "0");
@@ -122,11 +130,7 @@ fn a_signal_lets_an_agent_finish_its_comparison_and_a_coordinator_its_calls() {
     let mut farm = slow_farm(&[]);
     let mut agent = farm.agent("runner", &[]);
     farm.submit(&[]);
-    farm.wait_for_a_run_job();
-    wait_until("the executables are fetched", || {
-        fs::read_dir(farm.project.path("runner/agent/cache/qemu-plugins"))
-            .is_ok_and(|mut entries| entries.any(|entry| entry.unwrap().path().join("receipt.json").exists()))
-    });
+    wait_until_the_runner_needs_no_coordinator(&farm);
     agent.signal(Signal::SIGTERM);
     assert_eq!(agent.exit_code(), Some(0));
     assert_eq!(farm.payoff(&["agents", "--format", "json"]).json()[0]["state"], "gone");
