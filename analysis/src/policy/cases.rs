@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use payoff_model::param::{self, Point, Value};
 use payoff_model::policy::{BRANCH_PROBABILITY, FeatureSource, Policy, TRIP_COUNT, Topic, feature_at};
-use payoff_model::report::{Comparison, Report};
+use payoff_model::report::{BuildIndex, Comparison, Report};
 use payoff_model::run::{Finding, Verdict};
 use payoff_model::sweep::{Kernel, Variant};
 use payoff_passes::Transform;
@@ -126,7 +126,7 @@ pub fn gather<'a>(reports: &[&'a Report], source: FeatureSource) -> IndexMap<Top
     let mut in_order = reports.to_vec();
     in_order.sort_by_key(|report| report.sweep);
     for report in in_order {
-        let sweep = &report.plan.sweep;
+        let (sweep, builds) = (&report.plan.sweep, BuildIndex::new(report));
         // A comparison of identical code ran nowhere, and its target's other ones say where.
         let machine_of = |each: &'a Comparison| {
             Some((&each.target, report.machines.iter().find(|record| Some(record.id) == each.machine)?))
@@ -148,7 +148,9 @@ pub fn gather<'a>(reports: &[&'a Report], source: FeatureSource) -> IndexMap<Top
             let target = sweep.targets.iter().find(|each| each.name == comparison.target)?;
             let (subject, action, [features, usual_features]) = if source == FeatureSource::Compiler {
                 let transform = sole_transform(variant, &sweep.variants[0])?;
-                let ([before, after], nothing) = (report.builds_of(comparison), Point::new());
+                let [before, after] =
+                    [&comparison.baseline, &comparison.variant].map(|side| builds.get(comparison, side));
+                let nothing = Point::new();
                 // A transform that breaks a build or a program must count, though no loop is known.
                 let broke = before.and(comparison.finding.verdict.is_broken().then_some(&nothing));
                 let seen =
