@@ -5,6 +5,7 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -53,8 +54,9 @@ private:
 };
 
 StringRef formOf(const PromotionCandidate &Candidate) {
+  // LLVM does not vectorize a conditional minimum or maximum, as it does the other reductions.
   if (!Candidate.Updates.empty())
-    return "reduction";
+    return isa<MinMaxIntrinsic>(Candidate.Updates.front()) ? "extremum" : "reduction";
   if (!Candidate.hasStore())
     return "load";
   return Candidate.hasLoad() ? "recurrence" : "store";
