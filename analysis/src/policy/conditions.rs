@@ -7,6 +7,8 @@ use payoff_model::policy::{Condition, FeatureSource};
 use super::cases::Case;
 
 const MOST_THRESHOLDS: usize = 16;
+/// The kind of loop. What holds for one kind says nothing of another, so every rule is kept to its own.
+pub const FORM: &str = "form";
 
 /// One way that a compiler may meet a case.
 pub struct View<'a> {
@@ -19,6 +21,8 @@ pub struct View<'a> {
 pub struct Test {
     pub feature: String,
     pub condition: Condition,
+    /// It chooses among forms, which a rule must do anyway.
+    pub is_free: bool,
     pub covers: Vec<bool>,
     pub reaches: Vec<bool>,
 }
@@ -95,6 +99,7 @@ pub fn tests(views: &[View<'_>], source: FeatureSource) -> Vec<Test> {
             };
             tests.push(Test {
                 feature: feature.clone(),
+                is_free: source == FeatureSource::Compiler && feature == FORM,
                 covers: views.iter().map(covers).collect(),
                 reaches: views
                     .iter()

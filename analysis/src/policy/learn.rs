@@ -10,7 +10,7 @@ use payoff_model::policy::{
 use payoff_model::run::Verdict;
 
 use super::cases::{Case, Outcome, PROBABILITY_STEP};
-use super::conditions::{Test, View, sorted_numbers, tests, values_of};
+use super::conditions::{FORM, Test, View, sorted_numbers, tests, values_of};
 use super::search::{Search, sources};
 
 const MOST_RULES: usize = 6;
@@ -38,7 +38,7 @@ fn drop_unseen_values(when: &mut Conditions, views: &[View<'_>], tests: &[&Test]
     let seen = values_of(covered.map(|(_, view)| &view.features));
     for (feature, condition) in when {
         if let Some(among) = &mut condition.among {
-            among.retain(|value| seen[feature].contains_key(value));
+            among.retain(|value| seen.get(feature).is_some_and(|seen| seen.contains_key(value)));
         }
     }
 }
@@ -120,6 +120,7 @@ pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
     let (tests, price) = (tests(&views, topic.features_from), PRICE * at_stake);
 
     let fewest_sources = if sources(cases.iter().copied()) > FEW_SOURCES { 2 } else { 1 };
+    let mut measured = measured(cases);
     let mut rules: Vec<Rule> = Vec::new();
     while rules.len() < MOST_RULES {
         let (mut most, mut best) = (0.0, None);
@@ -139,7 +140,12 @@ pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
         let Some((action, chosen)) = best else { break };
         let chosen = Vec::from_iter(chosen.iter().map(|&test| &tests[test]));
         let mut when = conjunction(&chosen);
+        let forms = measured.get(FORM).filter(|_| topic.features_from == FeatureSource::Compiler);
+        if let Some(forms) = forms {
+            when.entry(FORM.to_owned()).or_insert_with(|| forms.clone());
+        }
         drop_unseen_values(&mut when, &views, &chosen);
+        when.retain(|feature, condition| feature != FORM || Some(&*condition) != forms);
         rules.insert(
             0,
             Rule {
@@ -162,7 +168,6 @@ pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
     }
     cite(&mut rules, &views, topic);
     let kernels: BTreeSet<_> = cases.iter().map(|case| case.kernel.to_owned()).collect();
-    let mut measured = measured(cases);
     if topic.profiled && topic.features_from == FeatureSource::Compiler {
         rules.iter_mut().map(|rule| &mut rule.when).chain([&mut measured]).for_each(undo_rounding);
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::cases::Case;
 use super::conditions::{Test, View};
 
-/// A range takes two.
+/// A range takes two, and the free ones do not count.
 const MOST_CONDITIONS: usize = 5;
 
 pub fn sources<'a>(cases: impl Iterator<Item = &'a Case<'a>>) -> usize {
@@ -18,7 +18,7 @@ pub struct Search<'a> {
     pub fewest_sources: usize,
     /// What each view would gain over its present answer.
     pub gains: Vec<f64>,
-    /// Of a rule, and of each condition.
+    /// Of a rule, and of each condition that is not free.
     pub price: f64,
     /// The worth to beat, and the tests that reached it.
     pub best: (f64, Option<Vec<usize>>),
@@ -46,16 +46,17 @@ impl Search<'_> {
         if sources(winners.map(|&view| self.views[view].case)) < self.fewest_sources {
             return;
         }
-        let cost = self.price * (1 + chosen.len()) as f64;
+        let paid = chosen.iter().filter(|&&test| !self.tests[test].is_free).count();
+        let cost = self.price * (1 + paid) as f64;
         let worth = covered.iter().map(|&view| self.gains[view]).sum::<f64>() - cost;
         if barring.is_empty() && worth > self.best.0 {
             self.best = (worth, Some(chosen.clone()));
         }
-        if chosen.len() == MOST_CONDITIONS {
-            return;
+        if paid == MOST_CONDITIONS {
+            open.retain(|&test| self.tests[test].is_free);
         }
         for (most, next) in self.branches(&open, covered, barring) {
-            if most - cost - self.price <= self.best.0 {
+            if most - cost <= self.best.0 {
                 return;
             }
             // This branch tries every conjunction with this test, so the later ones need not.
@@ -67,7 +68,7 @@ impl Search<'_> {
         }
     }
 
-    /// The tests worth adding, each with the most that it leaves to gain, best first.
+    /// The tests worth adding, each with the most that it leaves to gain after its price, best first.
     fn branches(&self, open: &[usize], covered: &[usize], barring: &[usize]) -> Vec<(f64, usize)> {
         // Some test must shut out each barring view, so it is enough to try those that shut out the first.
         let helps = |test: &Test| match barring.first() {
@@ -80,6 +81,7 @@ impl Search<'_> {
                 .filter(|&&view| test.covers[view])
                 .map(|&view| self.gains[view].max(0.0))
                 .sum::<f64>()
+                - if test.is_free { 0.0 } else { self.price }
         };
         let useful = open.iter().filter(|&&test| helps(&self.tests[test]));
         let mut branches = Vec::from_iter(useful.map(|&test| (most(&self.tests[test]), test)));
@@ -117,7 +119,8 @@ mod tests {
     fn random_test(rng: &mut ChaCha8Rng) -> Test {
         let covers = Vec::from_iter((0..VIEWS).map(|_| rng.random_bool(0.7)));
         let reaches = covers.iter().map(|&covered| covered || rng.random_bool(0.2)).collect();
-        Test { feature: String::new(), condition: Condition::default(), covers, reaches }
+        let is_free = rng.random_bool(0.2);
+        Test { feature: String::new(), condition: Condition::default(), is_free, covers, reaches }
     }
 
     /// None if the conjunction is not allowed.
@@ -125,11 +128,12 @@ mod tests {
         let tests = || chosen.iter().map(|&test| &search.tests[test]);
         let covered = || (0..VIEWS).filter(|&view| tests().all(|test| test.covers[view]));
         let winners = covered().filter(|&view| search.gains[view] > 0.0);
-        let is_allowed = chosen.len() <= MOST_CONDITIONS
+        let paid = tests().filter(|test| !test.is_free).count();
+        let is_allowed = paid <= MOST_CONDITIONS
             && barring.iter().all(|&view| tests().any(|test| !test.reaches[view]))
             && sources(winners.map(|view| search.views[view].case)) >= search.fewest_sources;
         let gain: f64 = covered().map(|view| search.gains[view]).sum();
-        is_allowed.then(|| gain - search.price * (1 + chosen.len()) as f64)
+        is_allowed.then(|| gain - search.price * (1 + paid) as f64)
     }
 
     #[test]
