@@ -86,6 +86,24 @@ fn a_gated_build_of_an_unseen_kernel_takes_the_win_and_avoids_the_loss() {
     assert_contains(&compile(""), "the policy has nothing for the core");
 }
 
+#[test]
+fn a_rule_keeps_to_the_forms_that_it_was_learned_from() {
+    let project = Project::new();
+    // The recurrence is measured, but in no loop as long as the rule's.
+    for (kernel, sizes) in [(("add", "+="), "[1, 64, 2000]"), (("hash", "= *sum * 33u ^"), "1")] {
+        promotion_sweep(&project, &[kernel], sizes, "");
+        project.run(0, &[]);
+    }
+    project.payoff(&["policy", "learn", "1", "2", "--out", "p.json"]).exits(0);
+    let policy = Policy::parse(&std::fs::read(project.path("p.json")).unwrap()).unwrap();
+    let decision = &policy.decisions[0];
+    assert_eq!(json!(decision.measured["form"]), json!({ "in": ["recurrence", "reduction"] }));
+    assert_eq!(
+        json!(Vec::from_iter(decision.rules.iter().map(|rule| &rule.when))),
+        json!([{ "trip_count": { "min": 64.0 }, "form": { "in": ["reduction"] } }])
+    );
+}
+
 /// The variant wins while `n` is below `crossover`, and only for one kind of input.
 fn own_patch(project: &Project, crossover: u32) {
     let driver = crate::support::DRIVER
