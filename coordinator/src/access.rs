@@ -1,8 +1,6 @@
 //! Who is calling, and whether they may. Every request passes here before its body is read.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use axum::extract::{Request, State};
@@ -11,15 +9,11 @@ use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use payoff_model::fleet::Role;
-use tokio::sync::Mutex;
 use tonic::{Code, Status};
 
-use crate::Coordinator;
-use crate::service::status;
-use crate::store::tokens::{self, Holder};
-
-/// A revoked token works for at most this long.
-const TRUSTED_FOR: Duration = Duration::from_secs(1);
+use crate::coordinator::Coordinator;
+use crate::status::status;
+use crate::store::tokens::{self, LiveToken};
 
 const GRPC: &str = "/payoff.v1.";
 /// Holds a browser's token. It counts for pages and the JSON API, and never for gRPC.
@@ -29,21 +23,14 @@ pub const COOKIE: &str = "payoff_token";
 pub(crate) enum Caller {
     /// Reached the coordinator inside its own process, and so could reach the database anyway.
     Owner,
-    Remote(Arc<Holder>),
+    Remote(Arc<LiveToken>),
 }
 
 impl Caller {
     pub fn token_id(&self) -> Option<i64> {
         match self {
             Self::Owner => None,
-            Self::Remote(holder) => Some(holder.id),
-        }
-    }
-
-    pub fn role(&self) -> Role {
-        match self {
-            Self::Owner => Role::Admin,
-            Self::Remote(holder) => holder.role,
+            Self::Remote(token) => Some(token.id),
         }
     }
 }
@@ -80,51 +67,29 @@ fn roles_for(method: &Method, path: &str) -> &'static [Role] {
     }
 }
 
-type ByHash = HashMap<String, Arc<Holder>>;
-
-/// Every live token, so that a thousand agents cost one query a second.
-#[derive(Default)]
-pub(crate) struct KnownTokens(Mutex<Option<(Instant, ByHash)>>);
-
 impl Coordinator {
-    async fn holder(&self, hash: &str) -> Result<Option<Arc<Holder>>> {
-        let mut known = self.tokens.0.lock().await;
-        if known.as_ref().is_none_or(|(read, _)| read.elapsed() > TRUSTED_FOR) {
-            let (read, holders) = (Instant::now(), tokens::live(&self.pool, None).await?);
-            *known =
-                Some((read, holders.into_iter().map(|each| (each.hash.clone(), Arc::new(each))).collect()));
-        }
-        let holder = known.as_ref().and_then(|(_, holders)| holders.get(hash).cloned());
-        drop(known);
-        match holder {
-            Some(holder) => Ok(Some(holder)),
-            // It may have been made a moment ago.
-            None => Ok(tokens::live(&self.pool, Some(hash)).await?.pop().map(Arc::new)),
-        }
-    }
-
-    async fn identify(&self, hash: &str) -> Result<Arc<Holder>, Status> {
-        let holder = self.holder(hash).await.map_err(status)?;
-        holder.ok_or_else(|| Status::unauthenticated("the token is unknown, or has been revoked"))
+    async fn identify(&self, hash: &str) -> Result<Arc<LiveToken>, Status> {
+        let token = self.tokens.get(&self.pool, hash).await.map_err(status)?;
+        token.ok_or_else(|| Status::unauthenticated("the token is unknown, or has been revoked"))
     }
 
     /// For a call that has lasted long enough for its token to be revoked.
     pub(crate) async fn check_again(&self, caller: &Caller) -> Result<(), Status> {
         match caller {
             Caller::Owner => Ok(()),
-            Caller::Remote(holder) => self.identify(&holder.hash).await.map(drop),
+            Caller::Remote(token) => self.identify(&token.hash).await.map(drop),
         }
     }
 
-    async fn authorise(&self, token: &str, roles: &[Role]) -> Result<Arc<Holder>, Status> {
-        let holder = self.identify(&tokens::hash(token.trim())).await?;
-        if holder.role == Role::Admin || roles.contains(&holder.role) {
-            return Ok(holder);
+    async fn authorise(&self, token: &str, roles: &[Role]) -> Result<Arc<LiveToken>, Status> {
+        let live = self.identify(&tokens::hash(token.trim())).await?;
+        if live.role == Role::Admin || roles.contains(&live.role) {
+            return Ok(live);
         }
         let needed = roles.first().unwrap_or(&Role::Admin);
         Err(Status::permission_denied(format!(
             "this needs a token with the role `{needed}`, and yours has `{}`",
-            holder.role
+            live.role
         )))
     }
 
@@ -223,7 +188,7 @@ pub(crate) async fn guard(
             next.run(Request::from_parts(head, body)).await
         }
         Err(status) => {
-            coordinator.metrics.refusals.inc();
+            coordinator.counters.refusals.inc();
             refusal(status, &head)
         }
     }

@@ -11,8 +11,8 @@ use payoff_proto::{artifact, document};
 use payoff_stats::change_points::median;
 use sqlx::PgConnection;
 
-use crate::store::{builds, comparisons};
-use crate::{Coordinator, sweeps};
+use crate::coordinator::Coordinator;
+use crate::store::{builds, comparisons, locks, sweeps};
 
 fn finding(reading: &Reading) -> Finding {
     match &reading.runs {
@@ -29,33 +29,15 @@ async fn store(database: &mut PgConnection, import: &Import, token_id: Option<i6
     let (plan, places) = import.plan();
     // Keyed by what the file says, so that neither its name nor its layout makes it new.
     let key = format!("import {}", artifact::hash(document::encode(import).as_bytes()));
-    let known = sqlx::query_scalar("SELECT id FROM sweeps WHERE key = $1").bind(&key);
-    if let Some(sweep) = known.fetch_optional(&mut *database).await? {
+    if let Some(sweep) = sweeps::with_key(database, &key).await? {
         return Ok(Imported { sweep, is_new: false });
     }
-    let added = sqlx::query_scalar(
-        "INSERT INTO sweeps (name, plan, priority, key, token_id, series, revision)
-         VALUES ($1, $2::json, 0, $3, $4, $5, $6) RETURNING id",
-    );
-    let added = added.bind(&plan.sweep.name).bind(document::encode(&plan)).bind(key).bind(token_id);
-    let sweep = added.bind(&plan.sweep.series).bind(&plan.sweep.revision).fetch_one(&mut *database).await?;
+    let sweep = sweeps::insert_imported(database, &plan, &key, token_id).await?;
     let cells: IndexSet<_> = places.iter().map(|(cell, _)| *cell).collect();
     builds::insert(database, sweep, &Vec::from_iter(cells)).await?;
     comparisons::insert(database, sweep, &places).await?;
-    let (verdicts, findings): (Vec<_>, Vec<_>) = import
-        .results
-        .iter()
-        .map(finding)
-        .map(|each| (each.verdict.as_str(), document::encode(&each)))
-        .unzip();
-    let finish = sqlx::query(
-        "WITH built AS (UPDATE builds SET state = 'done', released = TRUE WHERE sweep_id = $1)
-         UPDATE comparisons SET state = 'done', verdict = found.verdict, finding = found.finding::json
-         FROM unnest(ARRAY(SELECT id FROM comparisons WHERE sweep_id = $1 ORDER BY id), $2::text[], $3::text[])
-              AS found (id, verdict, finding)
-         WHERE comparisons.id = found.id",
-    );
-    finish.bind(sweep).bind(verdicts).bind(findings).execute(&mut *database).await?;
+    let findings: Vec<_> = import.results.iter().map(finding).collect();
+    comparisons::finish_imported(database, sweep, &findings).await?;
     sweeps::end(database, sweep, State::Finished).await?;
     Ok(Imported { sweep, is_new: true })
 }
@@ -64,9 +46,7 @@ impl Coordinator {
     /// All of them, or none.
     pub(crate) async fn import(&self, imports: &[Import], token_id: Option<i64>) -> Result<Vec<Imported>> {
         let mut transaction = self.pool.begin().await?;
-        sqlx::query("SELECT pg_advisory_xact_lock(hashtextextended('import', 2))")
-            .execute(&mut *transaction)
-            .await?;
+        locks::lock_imports(&mut transaction).await?;
         let mut stored = Vec::new();
         for import in imports {
             stored.push(store(&mut transaction, import, token_id).await?);

@@ -21,8 +21,9 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tonic::service::Routes;
 
-use crate::Coordinator;
 use crate::access::{self, Caller};
+use crate::coordinator::Coordinator;
+use crate::store::database;
 
 /// For the calls under way when it is told to stop.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
@@ -47,8 +48,8 @@ impl Tls {
 }
 
 async fn health(State(coordinator): State<Arc<Coordinator>>) -> (StatusCode, &'static str) {
-    match timeout(HEALTH_PATIENCE, sqlx::query("SELECT 1").execute(&coordinator.pool)).await {
-        Ok(Ok(_)) => (StatusCode::OK, "ok\n"),
+    match timeout(HEALTH_PATIENCE, database::ping(&coordinator.pool)).await {
+        Ok(Ok(())) => (StatusCode::OK, "ok\n"),
         _ => (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n"),
     }
 }

@@ -7,7 +7,8 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{Replies, Reply, Service, status};
+use super::{Replies, Reply, Service};
+use crate::status::status;
 use crate::store::artifacts;
 
 #[allow(clippy::needless_pass_by_value, reason = "for map_err")]

@@ -6,7 +6,8 @@ use payoff_proto::v1::farm_server::Farm;
 use payoff_proto::v1::{Chunk, DrainRequest, Empty, Garbage, GarbageRequest};
 use tonic::{Request, Response, Status};
 
-use super::{Replies, Reply, Service, in_chunks, status};
+use super::{Replies, Reply, Service, in_chunks};
+use crate::status::status;
 use crate::store::{agents, artifacts};
 
 #[tonic::async_trait]
@@ -25,7 +26,7 @@ impl Farm for Service {
             return Err(Status::not_found(unknown("agent", &name, &names)));
         }
         agents::set_drained(&self.0.pool, &name, drained).await.map_err(status)?;
-        self.0.roster.outdate().await;
+        self.0.fleet.invalidate().await;
         Ok(Response::new(Empty {}))
     }
 

@@ -18,47 +18,19 @@ use tokio_stream::{Stream, StreamExt};
 use tonic::service::Routes;
 use tonic::{Request, Response, Status};
 
-use crate::Coordinator;
 use crate::access::Caller;
+use crate::coordinator::Coordinator;
 
 type Reply<T> = Result<Response<T>, Status>;
 type Replies<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 
 struct Service(Arc<Coordinator>);
 
-/// Whether the same request could succeed later.
-pub fn is_passing(error: &anyhow::Error) -> bool {
-    error.chain().any(is_passing_cause)
-}
-
-fn is_passing_cause(error: &(dyn std::error::Error + 'static)) -> bool {
-    match error.downcast_ref() {
-        // By SQLSTATE class: a lost connection, a deadlock, a lack of resources, a shutdown, an I/O error.
-        Some(sqlx::Error::Database(error)) => {
-            error.code().is_some_and(|code| ["08", "25", "40", "53", "57", "58"].contains(&&code[..2]))
-        }
-        Some(error) => {
-            matches!(error, sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut | sqlx::Error::Protocol(_))
-        }
-        None => false,
-    }
-}
-
-/// A client repeats a call that is `unavailable`, and no other.
-#[allow(clippy::needless_pass_by_value, reason = "for map_err")]
-pub fn status(error: anyhow::Error) -> Status {
-    if is_passing(&error) {
-        Status::unavailable(format!("its database: {error}"))
-    } else {
-        Status::failed_precondition(format!("{error:#}"))
-    }
-}
-
 fn shutting_down() -> Status {
     Status::unavailable("it is shutting down")
 }
 
-fn opened<T>(request: Request<T>) -> Result<(Caller, T), Status> {
+fn caller_and_message<T>(request: Request<T>) -> Result<(Caller, T), Status> {
     let caller = request.extensions().get().cloned().ok_or_else(|| Status::unauthenticated("no caller"))?;
     Ok((caller, request.into_inner()))
 }

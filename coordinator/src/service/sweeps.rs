@@ -17,12 +17,13 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{Replies, Reply, Service, in_chunks, opened, shutting_down, status};
+use super::{Replies, Reply, Service, caller_and_message, in_chunks, shutting_down};
 use crate::access::Caller;
-use crate::history::RegressionFilter;
-use crate::listing::SweepFilter;
-use crate::store::machines;
-use crate::sweeps::Submission;
+use crate::status::status;
+use crate::store::regressions::RegressionFilter;
+use crate::store::sweeps::{self, SweepFilter};
+use crate::store::{machines, policies};
+use crate::types::sweep::Submission;
 
 const MOST_AFFECTED: u32 = 100;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
@@ -37,16 +38,17 @@ fn no_such_sweep(id: Option<i64>) -> Status {
 impl Service {
     /// Only its submitter, under any token of the same name, or an admin may change a sweep.
     async fn own_sweep(&self, request: Request<SweepId>) -> Result<i64, Status> {
-        let (caller, SweepId { id }) = opened(request)?;
+        let (caller, SweepId { id }) = caller_and_message(request)?;
         self.check_ownership(&caller, id).await
     }
 
     async fn check_ownership(&self, caller: &Caller, id: i64) -> Result<i64, Status> {
-        let submitter = self.0.submitter(id).await.map_err(status)?.ok_or_else(|| no_such_sweep(Some(id)))?;
+        let submitter = sweeps::submitter(&self.0.pool, id)
+            .await
+            .map_err(status)?
+            .ok_or_else(|| no_such_sweep(Some(id)))?;
         match caller {
-            Caller::Remote(holder)
-                if holder.role != Role::Admin && Some(&holder.name) != submitter.as_ref() =>
-            {
+            Caller::Remote(token) if token.role != Role::Admin && Some(&token.name) != submitter.as_ref() => {
                 Err(Status::permission_denied(format!(
                     "sweep {id} is not yours, so this needs an `admin` token"
                 )))
@@ -63,7 +65,7 @@ impl Sweeps for Service {
     type ListRegressionsStream = Replies<Chunk>;
 
     async fn submit(&self, request: Request<SubmitRequest>) -> Reply<SweepId> {
-        let (caller, SubmitRequest { plan, builder, priority, key }) = opened(request)?;
+        let (caller, SubmitRequest { plan, builder, priority, key }) = caller_and_message(request)?;
         let plan: Plan = document::decode(plan)?;
         plan.sweep.validate().map_err(|problem| Status::invalid_argument(problem.to_string()))?;
         plan.options.validate().map_err(Status::invalid_argument)?;
@@ -79,7 +81,7 @@ impl Sweeps for Service {
     }
 
     async fn watch(&self, request: Request<SweepId>) -> Reply<Replies<Progress>> {
-        let (coordinator, (caller, SweepId { id })) = (self.0.clone(), opened(request)?);
+        let (coordinator, (caller, SweepId { id })) = (self.0.clone(), caller_and_message(request)?);
         let (sender, receiver) = mpsc::channel(1);
         tokio::spawn(async move {
             let mut ended = coordinator.ended.subscribe();
@@ -144,7 +146,7 @@ impl Sweeps for Service {
     }
 
     async fn import(&self, request: Request<Streaming<Chunk>>) -> Reply<Chunk> {
-        let (caller, chunks) = opened(request)?;
+        let (caller, chunks) = caller_and_message(request)?;
         let imports: Vec<Import> = document::decode(artifact::join(chunks, MOST_ARTIFACT_BYTES).await?)?;
         imports.iter().try_for_each(Import::validate).map_err(Status::invalid_argument)?;
         let stored = self.0.import(&imports, caller.token_id()).await.map_err(status)?;
@@ -163,7 +165,7 @@ impl Sweeps for Service {
     async fn record_policy(&self, request: Request<PolicyRecord>) -> Reply<Empty> {
         let PolicyRecord { policy, sweeps } = request.into_inner();
         let policy = Policy::parse(policy.as_bytes()).map_err(Status::invalid_argument)?;
-        self.0.record_policy(&policy, &sweeps).await.map_err(status)?;
+        policies::insert(&self.0.pool, &policy, &sweeps).await.map_err(status)?;
         Ok(Response::new(Empty {}))
     }
 

@@ -1,35 +1,37 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use payoff_model::fleet::{AgentRecord, Profile, Role};
+use payoff_model::fleet::{AgentRecord, Profile};
 use payoff_proto::document;
 use sqlx::PgPool;
 use sqlx::types::Json;
 
 use super::machines;
-use crate::access::Caller;
-use crate::queue::{machine_ability, session_ability};
+use crate::types::abilities::{machine_ability, session_ability};
+use crate::types::agent::Agent;
 
-#[derive(sqlx::FromRow)]
-pub struct Member {
-    pub id: i64,
-    pub session: String,
-    pub shared: bool,
-    pub profile: Json<Profile>,
-    pub abilities: Vec<String>,
+/// Whose jobs an agent may take.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// Any of the farm's.
+    Shared,
+    /// Those of the `payoff run` that it lives in.
+    LocalRun,
+    /// Only the builds that name its session.
+    OwnBuilds,
 }
 
 pub async fn register(
     pool: &PgPool,
-    caller: &Caller,
+    token_id: Option<i64>,
+    scope: Scope,
     session: &str,
     profile: &Profile,
     lease: Duration,
 ) -> Result<()> {
     let machine = machines::record(pool, &profile.machine).await?;
     let mut abilities = vec![session_ability(session)];
-    let shared = caller.role() == Role::Agent;
-    if shared || matches!(caller, Caller::Owner) {
+    if scope != Scope::OwnBuilds {
         abilities.extend(profile.abilities());
         abilities.push(machine_ability(machine));
     }
@@ -40,8 +42,8 @@ pub async fn register(
          WHERE agents.token_id IS NOT DISTINCT FROM excluded.token_id",
     )
     .bind(session)
-    .bind(caller.token_id())
-    .bind(shared)
+    .bind(token_id)
+    .bind(scope == Scope::Shared)
     .bind(&profile.name)
     .bind(document::encode(profile))
     .bind(machine)
@@ -53,21 +55,25 @@ pub async fn register(
     Ok(())
 }
 
-pub async fn leave(pool: &PgPool, caller: &Caller, session: &str) -> Result<()> {
+pub async fn leave(pool: &PgPool, token_id: Option<i64>, session: &str) -> Result<()> {
     let query = sqlx::query(
         "UPDATE agents SET present_until = now() WHERE session = $1 AND token_id IS NOT DISTINCT FROM $2",
     );
-    query.bind(session).bind(caller.token_id()).execute(pool).await?;
+    query.bind(session).bind(token_id).execute(pool).await?;
     Ok(())
 }
 
 /// An agent's id and abilities. A drained one has none.
-pub async fn abilities(pool: &PgPool, caller: &Caller, session: &str) -> Result<Option<(i64, Vec<String>)>> {
+pub async fn abilities(
+    pool: &PgPool,
+    token_id: Option<i64>,
+    session: &str,
+) -> Result<Option<(i64, Vec<String>)>> {
     let query = sqlx::query_as(
         "SELECT id, CASE WHEN shared AND name IN (SELECT name FROM drained) THEN '{}' ELSE abilities END
          FROM agents WHERE session = $1 AND token_id IS NOT DISTINCT FROM $2",
     );
-    Ok(query.bind(session).bind(caller.token_id()).fetch_optional(pool).await?)
+    Ok(query.bind(session).bind(token_id).fetch_optional(pool).await?)
 }
 
 /// The shared agents that are present and not drained, and the owner's.
@@ -79,10 +85,29 @@ pub async fn available(pool: &PgPool, owner: Option<&str>) -> Result<Vec<i64>> {
     Ok(query.bind(owner).fetch_all(pool).await?)
 }
 
-pub async fn members(pool: &PgPool, ids: &[i64]) -> Result<Vec<Member>> {
+pub async fn by_ids(pool: &PgPool, ids: &[i64]) -> Result<Vec<Agent>> {
     let query =
         sqlx::query_as("SELECT id, session, shared, profile, abilities FROM agents WHERE id = ANY($1)");
-    Ok(query.bind(ids).fetch_all(pool).await?)
+    let agent =
+        |(id, session, shared, Json(profile), abilities)| Agent { id, session, shared, profile, abilities };
+    Ok(query.bind(ids).fetch_all(pool).await?.into_iter().map(agent).collect())
+}
+
+/// Whether the session is that of an agent which is not shared, and which registered with this token.
+pub async fn is_own(pool: &PgPool, token_id: Option<i64>, session: Option<&str>) -> Result<bool> {
+    let query = sqlx::query_scalar(
+        "SELECT EXISTS (SELECT FROM agents WHERE session = $1 AND NOT shared AND token_id IS NOT DISTINCT FROM $2)",
+    );
+    Ok(query.bind(session).bind(token_id).fetch_one(pool).await?)
+}
+
+/// Whether an agent that meets these needs has gone, no longer ago than `within`.
+pub async fn any_left_recently(pool: &PgPool, needs: &[String], within: Duration) -> Result<bool> {
+    let query = sqlx::query_scalar(
+        "SELECT EXISTS (SELECT FROM agents
+                        WHERE abilities @> $1 AND present_until BETWEEN now() - make_interval(secs => $2) AND now())",
+    );
+    Ok(query.bind(needs).bind(within.as_secs_f64()).fetch_one(pool).await?)
 }
 
 /// Those present, and the last of each name and core that has gone.

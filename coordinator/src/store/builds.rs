@@ -2,10 +2,11 @@ use anyhow::Result;
 use payoff_model::build::BuildOutcome;
 use payoff_model::plan::Cell;
 use payoff_proto::document;
-use sqlx::PgConnection;
 use sqlx::types::Json;
+use sqlx::{PgConnection, PgPool};
 
-use super::{CellColumns, artifacts, cell_arrays};
+use super::artifacts;
+use super::cells::{CellColumns, cell_arrays};
 
 pub async fn insert(database: &mut PgConnection, sweep: i64, cells: &[Cell]) -> Result<()> {
     let [targets, kernels, variants, points] = cell_arrays(cells);
@@ -131,12 +132,13 @@ pub struct Released {
 /// The variants' builds that, with their baselines, are done and still have comparisons waiting.
 pub async fn release(database: &mut PgConnection, sweep: i64) -> Result<Vec<Released>> {
     let query = sqlx::query_as(
-        "UPDATE builds AS rival SET released = TRUE FROM builds AS base
-         WHERE rival.sweep_id = $1 AND rival.variant > 0 AND rival.state = 'done' AND NOT rival.released
+        "UPDATE builds AS variant_build SET released = TRUE FROM builds AS base
+         WHERE variant_build.sweep_id = $1 AND variant_build.variant > 0
+           AND variant_build.state = 'done' AND NOT variant_build.released
            AND (base.sweep_id, base.target, base.kernel, base.variant, base.point)
-             = ($1, rival.target, rival.kernel, 0, rival.point)
+             = ($1, variant_build.target, variant_build.kernel, 0, variant_build.point)
            AND base.state = 'done'
-         RETURNING rival.id, base.outcome AS baseline, rival.outcome AS variant",
+         RETURNING variant_build.id, base.outcome AS baseline, variant_build.outcome AS variant",
     );
     Ok(query.bind(sweep).fetch_all(database).await?)
 }
@@ -153,4 +155,15 @@ pub async fn finished(database: &mut PgConnection, sweep: i64) -> Result<Vec<Fin
         "SELECT target, kernel, variant, point, outcome FROM builds WHERE sweep_id = $1 AND outcome IS NOT NULL ORDER BY id",
     );
     Ok(query.bind(sweep).fetch_all(database).await?)
+}
+
+/// By running sweep, the open builds that only an agent which has gone could make.
+pub async fn abandoned(pool: &PgPool) -> Result<Vec<(i64, Vec<i64>)>> {
+    let query = sqlx::query_as(
+        "SELECT sweeps.id, array_agg(builds.id) FROM sweeps JOIN builds ON sweep_id = sweeps.id
+         WHERE sweeps.state = 'running' AND owner IS NULL AND builder IS NOT NULL AND builds.state <> 'done'
+           AND NOT EXISTS (SELECT FROM agents WHERE session = builder AND present_until > now())
+         GROUP BY 1",
+    );
+    Ok(query.fetch_all(pool).await?)
 }

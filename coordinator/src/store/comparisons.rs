@@ -4,10 +4,10 @@ use payoff_model::param::Point;
 use payoff_model::plan::Cell;
 use payoff_model::run::{Effort, Finding, Verdict};
 use payoff_proto::document;
-use sqlx::PgConnection;
 use sqlx::types::Json;
+use sqlx::{PgConnection, PgPool};
 
-use super::{CellColumns, cell_arrays};
+use super::cells::{CellColumns, cell_arrays};
 
 pub async fn insert(database: &mut PgConnection, sweep: i64, comparisons: &[(Cell, Point)]) -> Result<()> {
     let (cells, params): (Vec<_>, Vec<_>) =
@@ -80,6 +80,11 @@ pub async fn any_open(database: &mut PgConnection, sweep: i64) -> Result<bool> {
     Ok(query.bind(sweep).fetch_one(database).await?)
 }
 
+pub async fn sweep_of(pool: &PgPool, comparison: i64) -> Result<Option<i64>> {
+    let query = sqlx::query_scalar("SELECT sweep_id FROM comparisons WHERE id = $1");
+    Ok(query.bind(comparison).fetch_optional(pool).await?)
+}
+
 /// All that a run job is made from.
 #[derive(sqlx::FromRow)]
 pub struct ToRun {
@@ -96,27 +101,28 @@ pub struct ToRun {
 /// In the order of their ids.
 pub async fn to_run(database: &mut PgConnection, ids: &[i64]) -> Result<Vec<ToRun>> {
     let query = sqlx::query_as(
-        "SELECT rival.target, rival.kernel, rival.variant, rival.point, params, allowance_ns, finding,
+        "SELECT variant_build.target, variant_build.kernel, variant_build.variant, variant_build.point,
+                params, allowance_ns, finding,
                 (SELECT blocks FROM samples WHERE comparison_id = comparisons.id) AS blocks,
                 (SELECT outcome FROM builds AS base
                  WHERE (base.sweep_id, base.target, base.kernel, base.variant, base.point)
-                     = (rival.sweep_id, rival.target, rival.kernel, 0, rival.point)
+                     = (variant_build.sweep_id, variant_build.target, variant_build.kernel, 0, variant_build.point)
                 ) AS baseline_build,
-                rival.outcome AS variant_build
-         FROM comparisons JOIN builds AS rival ON rival.id = build_id
+                variant_build.outcome AS variant_build
+         FROM comparisons JOIN builds AS variant_build ON variant_build.id = build_id
          WHERE comparisons.id = ANY($1) ORDER BY comparisons.id",
     );
     Ok(query.bind(ids).fetch_all(database).await?)
 }
 
-pub struct Ran {
+pub struct RunResult {
     pub finding: Finding,
     /// Packed.
     pub samples: Option<Vec<u8>>,
     pub next_look_ns: Option<u64>,
 }
 
-pub async fn finish(database: &mut PgConnection, ids: &[i64], ran: &[Ran], machine: i64) -> Result<()> {
+pub async fn finish(database: &mut PgConnection, ids: &[i64], ran: &[RunResult], machine: i64) -> Result<()> {
     let efforts = |figure: fn(Effort) -> u64| -> Vec<_> {
         ran.iter().map(|each| each.finding.effort.map(figure).map(u64::cast_signed)).collect()
     };
@@ -140,6 +146,21 @@ pub async fn finish(database: &mut PgConnection, ids: &[i64], ran: &[Ran], machi
     .bind(machine)
     .execute(database)
     .await?;
+    Ok(())
+}
+
+/// Ends an imported sweep's builds, and gives its comparisons these findings in the order of their ids.
+pub async fn finish_imported(database: &mut PgConnection, sweep: i64, findings: &[Finding]) -> Result<()> {
+    let (verdicts, findings): (Vec<_>, Vec<_>) =
+        findings.iter().map(|each| (each.verdict.as_str(), document::encode(each))).unzip();
+    let query = sqlx::query(
+        "WITH built AS (UPDATE builds SET state = 'done', released = TRUE WHERE sweep_id = $1)
+         UPDATE comparisons SET state = 'done', verdict = found.verdict, finding = found.finding::json
+         FROM unnest(ARRAY(SELECT id FROM comparisons WHERE sweep_id = $1 ORDER BY id), $2::text[], $3::text[])
+              AS found (id, verdict, finding)
+         WHERE comparisons.id = found.id",
+    );
+    query.bind(sweep).bind(verdicts).bind(findings).execute(database).await?;
     Ok(())
 }
 
@@ -177,7 +198,7 @@ pub async fn reopen(database: &mut PgConnection, sweep: i64, is_running: bool) -
 }
 
 /// Gives undecided comparisons more machine time.
-pub async fn top_up(database: &mut PgConnection, grants: &[(i64, u64)]) -> Result<()> {
+pub async fn grant(database: &mut PgConnection, grants: &[(i64, u64)]) -> Result<()> {
     let (ids, allowances): (Vec<_>, Vec<_>) = grants.iter().map(|&(id, ns)| (id, ns.cast_signed())).unzip();
     sqlx::query(
         "UPDATE comparisons SET state = 'ready', allowance_ns = granted.ns
@@ -191,7 +212,7 @@ pub async fn top_up(database: &mut PgConnection, grants: &[(i64, u64)]) -> Resul
 }
 
 #[derive(sqlx::FromRow)]
-pub struct Found {
+pub struct StoredComparison {
     pub id: i64,
     #[sqlx(flatten)]
     pub cell: CellColumns,
@@ -202,12 +223,12 @@ pub struct Found {
 }
 
 /// The comparisons that have a finding, by target, kernel and variant.
-pub async fn found(
+pub async fn with_findings(
     database: &mut PgConnection,
     sweep: i64,
     only: Option<i64>,
     with_samples: bool,
-) -> Result<Vec<Found>> {
+) -> Result<Vec<StoredComparison>> {
     let query = sqlx::query_as(
         "SELECT comparisons.id, builds.target, kernel, variant, point, params, finding, comparisons.machine_id,
                 (SELECT blocks FROM samples WHERE $2 AND comparison_id = comparisons.id) AS blocks
@@ -220,7 +241,7 @@ pub async fn found(
 
 /// As much of a result as the next phase depends on.
 #[derive(sqlx::FromRow)]
-pub struct Standing {
+pub struct ResultSummary {
     pub id: i64,
     #[sqlx(flatten)]
     pub cell: CellColumns,
@@ -233,7 +254,11 @@ pub struct Standing {
     pub next_look_ns: Option<i64>,
 }
 
-pub async fn standings(database: &mut PgConnection, sweep: i64, searched: &[i32]) -> Result<Vec<Standing>> {
+pub async fn summaries(
+    database: &mut PgConnection,
+    sweep: i64,
+    searched: &[i32],
+) -> Result<Vec<ResultSummary>> {
     let query = sqlx::query_as(
         "SELECT comparisons.id, builds.target, kernel, variant, point, CASE WHEN kernel = ANY($2) THEN params END AS params,
                 verdict, spent_ns, rounds, next_look_ns

@@ -37,3 +37,8 @@ pub async fn records(pool: &PgPool, ids: &[i64]) -> Result<Vec<MachineRecord>> {
     };
     Ok(rows.into_iter().map(record).collect())
 }
+
+/// The ids of the machines that have been calibrated.
+pub async fn calibrated(pool: &PgPool) -> Result<Vec<i64>> {
+    Ok(sqlx::query_scalar("SELECT DISTINCT machine_id FROM calibrations").fetch_all(pool).await?)
+}

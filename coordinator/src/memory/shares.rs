@@ -7,29 +7,29 @@ const HALF_LIFE: Duration = Duration::from_mins(2);
 
 /// A sweep's use of one kind of agent, such as `measure:riscv64`. Use of one kind costs nothing on another.
 #[derive(Clone, Debug)]
-pub struct Claimant {
+pub struct ShareKey {
     pub submitter: String,
     pub sweep: i64,
     pub resource: String,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Account {
+enum Consumer {
     Submitter(String, String),
     Sweep(i64, String),
 }
 
-impl Claimant {
-    fn accounts(&self) -> [Account; 2] {
+impl ShareKey {
+    fn consumers(&self) -> [Consumer; 2] {
         [
-            Account::Submitter(self.submitter.clone(), self.resource.clone()),
-            Account::Sweep(self.sweep, self.resource.clone()),
+            Consumer::Submitter(self.submitter.clone(), self.resource.clone()),
+            Consumer::Sweep(self.sweep, self.resource.clone()),
         ]
     }
 }
 
 #[derive(Default)]
-pub struct Shares(HashMap<Account, (Duration, Instant)>);
+pub struct Shares(HashMap<Consumer, (Duration, Instant)>);
 
 fn faded(&(used, at): &(Duration, Instant), now: Instant) -> Duration {
     used.mul_f64(0.5f64.powf(now.duration_since(at).div_duration_f64(HALF_LIFE)))
@@ -37,15 +37,13 @@ fn faded(&(used, at): &(Duration, Instant), now: Instant) -> Duration {
 
 impl Shares {
     /// The submitter's use, and then the sweep's: many sweeps get a submitter no more than one does.
-    pub fn used(&self, claimant: &Claimant, now: Instant) -> [Duration; 2] {
-        claimant
-            .accounts()
-            .map(|account| self.0.get(&account).map_or(Duration::ZERO, |use_| faded(use_, now)))
+    pub fn used(&self, key: &ShareKey, now: Instant) -> [Duration; 2] {
+        key.consumers().map(|consumer| self.0.get(&consumer).map_or(Duration::ZERO, |use_| faded(use_, now)))
     }
 
-    pub fn charge(&mut self, claimant: &Claimant, time: Duration, now: Instant) {
-        for (account, used) in claimant.accounts().into_iter().zip(self.used(claimant, now)) {
-            self.0.insert(account, (used + time, now));
+    pub fn charge(&mut self, key: &ShareKey, time: Duration, now: Instant) {
+        for (consumer, used) in key.consumers().into_iter().zip(self.used(key, now)) {
+            self.0.insert(consumer, (used + time, now));
         }
     }
 
@@ -58,18 +56,18 @@ impl Shares {
 mod tests {
     use super::*;
 
-    fn claimant(submitter: &str, sweep: i64) -> Claimant {
-        Claimant { submitter: submitter.into(), sweep, resource: "measure:x86_64".into() }
+    fn key(submitter: &str, sweep: i64) -> ShareKey {
+        ShareKey { submitter: submitter.into(), sweep, resource: "measure:x86_64".into() }
     }
 
-    /// Runs one agent for `seconds`, and returns the seconds that each claimant got.
-    fn simulate(shares: &mut Shares, now: &mut Instant, jobs: &[(Claimant, u64)], seconds: u64) -> Vec<u64> {
+    /// Runs one agent for `seconds`, and returns the seconds that each sweep got.
+    fn simulate(shares: &mut Shares, now: &mut Instant, jobs: &[(ShareKey, u64)], seconds: u64) -> Vec<u64> {
         let mut given = vec![0; jobs.len()];
         while given.iter().sum::<u64>() < seconds {
             let next = (0..jobs.len()).min_by_key(|&index| shares.used(&jobs[index].0, *now)).unwrap();
-            let (claimant, length) = &jobs[next];
+            let (key, length) = &jobs[next];
             *now += Duration::from_secs(*length);
-            shares.charge(claimant, Duration::from_secs(*length), *now);
+            shares.charge(key, Duration::from_secs(*length), *now);
             given[next] += length;
         }
         given
@@ -77,8 +75,7 @@ mod tests {
 
     #[test]
     fn submitters_get_equal_time_however_many_sweeps_they_send_and_however_long_their_jobs() {
-        let jobs =
-            [(claimant("a", 1), 8), (claimant("a", 2), 1), (claimant("a", 3), 1), (claimant("b", 4), 1)];
+        let jobs = [(key("a", 1), 8), (key("a", 2), 1), (key("a", 3), 1), (key("b", 4), 1)];
         let given = simulate(&mut Shares::default(), &mut Instant::now(), &jobs, 6000);
         assert!((2850..3150).contains(&given[3]), "{given:?}");
         assert!(given[..3].iter().all(|seconds| (850..1200).contains(seconds)), "{given:?}");
@@ -87,7 +84,7 @@ mod tests {
     #[test]
     fn a_newcomer_goes_first_but_not_for_long() {
         let (mut shares, mut now) = (Shares::default(), Instant::now());
-        let jobs = [(claimant("a", 1), 1), (claimant("a", 2), 1)];
+        let jobs = [(key("a", 1), 1), (key("a", 2), 1)];
         simulate(&mut shares, &mut now, &jobs[..1], 86_400);
         assert_eq!(simulate(&mut shares, &mut now, &jobs, 100), [0, 100]);
         assert!(simulate(&mut shares, &mut now, &jobs, 200)[0] > 80);

@@ -9,6 +9,8 @@ use graphile_worker::sql::task_identifiers::{TaskDetails, get_tasks_details};
 use graphile_worker::{Job, JobFlagFilter, JobSpec, WorkerUtils};
 use sqlx::{PgConnection, PgPool};
 
+use crate::types::job::{JobKind, NewJob};
+
 const SCHEMA: &str = "graphile_worker";
 const TASK: &str = "payoff";
 
@@ -16,30 +18,13 @@ pub struct Queue {
     tasks: TaskDetails,
 }
 
-#[derive(serde::Serialize)]
-pub struct NewJob {
-    /// None for a build.
-    pub target: Option<i32>,
-    pub subjects: Vec<i64>,
-    pub needs: Vec<String>,
-    pub suspect: bool,
-}
-
-pub enum Jobs<'a> {
-    All,
-    Builds,
-    Unclaimed { needs: &'a [String] },
-}
-
-/// The ability that only the agent of this session has.
-pub fn session_ability(session: &str) -> String {
-    format!("session:{session}")
-}
-
-pub const MACHINE: &str = "machine:";
-
-pub fn machine_ability(machine: i64) -> String {
-    format!("{MACHINE}{machine}")
+/// `target` is null for a build, here and in the `jobs` table.
+fn payload(NewJob { kind, subjects, needs, suspect }: &NewJob) -> serde_json::Value {
+    let target = match kind {
+        JobKind::Build => None,
+        JobKind::Run { target } => Some(target),
+    };
+    serde_json::json!({ "target": target, "subjects": subjects, "needs": needs, "suspect": suspect })
 }
 
 /// The sweep is a flag too, so that the coordinator can choose whose turn it is.
@@ -65,7 +50,7 @@ impl Queue {
         let additions: Vec<_> = jobs
             .iter()
             .zip(&specs)
-            .map(|(job, spec)| JobToAdd { identifier: TASK, payload: serde_json::json!(job), spec })
+            .map(|(job, spec)| JobToAdd { identifier: TASK, payload: payload(job), spec })
             .collect();
         let added = add_jobs(&mut *database, SCHEMA, &additions, &self.tasks, false, false).await?;
         sqlx::query(
@@ -95,28 +80,9 @@ impl Queue {
             .await?;
         Ok(job.map(|job| *job.id()))
     }
+}
 
-    /// Removes those of a sweep's jobs, and returns their subjects. Rows are locked in one order, as by a heartbeat.
-    pub async fn withdraw(database: &mut PgConnection, sweep: i64, which: Jobs<'_>) -> Result<Vec<i64>> {
-        let jobs = sqlx::query_as::<_, (i64, Vec<i64>)>(
-            "DELETE FROM jobs WHERE queue_id IN (
-                 SELECT queue_id FROM jobs
-                 WHERE sweep_id = $1 AND (NOT $2 OR target IS NULL) AND ($3::text[] IS NULL OR needs = $3 AND token IS NULL)
-                 ORDER BY queue_id FOR UPDATE)
-             RETURNING queue_id, subjects",
-        );
-        let needs = if let Jobs::Unclaimed { needs } = which { Some(needs) } else { None };
-        let jobs = jobs.bind(sweep).bind(matches!(which, Jobs::Builds)).bind(needs);
-        let mut withdrawn = Vec::new();
-        for (job, subjects) in jobs.fetch_all(&mut *database).await? {
-            Self::remove(database, job).await?;
-            withdrawn.extend(subjects);
-        }
-        Ok(withdrawn)
-    }
-
-    /// Work that must be tried again goes back in as a new job, so attempts are counted in one place.
-    pub async fn remove(database: &mut PgConnection, id: i64) -> Result<()> {
-        Ok(complete_job(database, &Job::builder().id(id).build(), "", SCHEMA).await?)
-    }
+/// Work that must be tried again goes back in as a new job, so attempts are counted in one place.
+pub(super) async fn remove(database: &mut PgConnection, id: i64) -> Result<()> {
+    Ok(complete_job(database, &Job::builder().id(id).build(), "", SCHEMA).await?)
 }

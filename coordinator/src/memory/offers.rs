@@ -6,33 +6,34 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use payoff_model::fleet::MEASURE;
 use sqlx::PgPool;
 use tokio::sync::oneshot;
 
-use crate::feed::WINDOW;
-use crate::fleet::covers;
-use crate::shares::{Claimant, Shares};
+use super::shares::{ShareKey, Shares};
+use crate::store::jobs::{self, UnclaimedJobs};
+use crate::types::abilities::covers;
+use crate::types::job::{SlotKind, WINDOW};
 
 /// Charged when a job is offered, so that agents who ask together do not all get one sweep's.
-const DEPOSIT: Duration = Duration::from_millis(100);
+const CHARGE_PER_OFFER: Duration = Duration::from_millis(100);
 
 /// One sweep's unclaimed jobs that have the same needs.
 pub struct Lane {
-    pub claimant: Claimant,
+    pub share_key: ShareKey,
     priority: i16,
     pub needs: Vec<String>,
 }
 
 impl Lane {
     fn key(&self) -> (i64, Vec<String>) {
-        (self.claimant.sweep, self.needs.clone())
+        (self.share_key.sweep, self.needs.clone())
     }
 }
 
-pub struct Seeker {
+/// An agent's room for one job.
+pub struct FreeSlot {
     pub abilities: Vec<String>,
-    pub measuring: bool,
+    pub kind: SlotKind,
 }
 
 #[derive(Default)]
@@ -41,7 +42,7 @@ struct State {
     lanes: Vec<(Arc<Lane>, i64)>,
     /// Offers that have been made and not yet claimed in Postgres.
     outstanding: HashMap<(i64, Vec<String>), i64>,
-    waiting: VecDeque<(Arc<Seeker>, oneshot::Sender<Offer>)>,
+    waiting: VecDeque<(Arc<FreeSlot>, oneshot::Sender<Offer>)>,
     shares: Shares,
 }
 
@@ -63,18 +64,16 @@ impl Drop for Offer {
 }
 
 impl State {
-    fn offer(&mut self, seeker: &Seeker, offers: &Arc<Offers>) -> Option<Offer> {
+    fn offer(&mut self, slot: &FreeSlot, offers: &Arc<Offers>) -> Option<Offer> {
         let now = Instant::now();
         let suiting = self.lanes.iter_mut().filter(|(lane, left)| {
-            *left > 0
-                && lane.needs[0].starts_with(MEASURE) == seeker.measuring
-                && covers(&seeker.abilities, &lane.needs)
+            *left > 0 && SlotKind::for_needs(&lane.needs) == slot.kind && covers(&slot.abilities, &lane.needs)
         });
         let (lane, left) = suiting
-            .min_by_key(|(lane, _)| (Reverse(lane.priority), self.shares.used(&lane.claimant, now)))?;
+            .min_by_key(|(lane, _)| (Reverse(lane.priority), self.shares.used(&lane.share_key, now)))?;
         *left -= 1;
         *self.outstanding.entry(lane.key()).or_default() += 1;
-        self.shares.charge(&lane.claimant, DEPOSIT, now);
+        self.shares.charge(&lane.share_key, CHARGE_PER_OFFER, now);
         Some(Offer { lane: lane.clone(), runs_low: *left % (WINDOW / 2) == 0, offers: offers.clone() })
     }
 }
@@ -88,50 +87,47 @@ impl Offers {
         self.state().lanes.iter().map(|(lane, _)| lane.clone()).collect()
     }
 
-    pub fn charge(&self, claimant: &Claimant, time: Duration) {
-        self.state().shares.charge(claimant, time, Instant::now());
+    pub fn charge(&self, share_key: &ShareKey, time: Duration) {
+        self.state().shares.charge(share_key, time, Instant::now());
     }
 
     /// Waits for the best lane that suits: by priority, and then by fair share.
-    pub async fn next(self: &Arc<Self>, seeker: &Arc<Seeker>) -> Result<Offer> {
+    pub async fn next(self: &Arc<Self>, slot: &Arc<FreeSlot>) -> Result<Offer> {
         let (sender, receiver) = oneshot::channel();
         {
             let mut state = self.state();
-            if let Some(offer) = state.offer(seeker, self) {
+            if let Some(offer) = state.offer(slot, self) {
                 return Ok(offer);
             }
-            state.waiting.push_back((seeker.clone(), sender));
+            state.waiting.push_back((slot.clone(), sender));
         }
         Ok(receiver.await?)
     }
 
     /// Reads the queue again, and makes offers to those who have waited longest.
     pub async fn refresh(self: &Arc<Self>, pool: &PgPool, owner: Option<&str>) -> Result<()> {
-        let rows = sqlx::query_as(
-            "SELECT sweep_id, coalesce(tokens.name, ''), priority, needs, jobs
-             FROM (SELECT sweep_id, needs, count(*) AS jobs FROM jobs WHERE token IS NULL GROUP BY 1, 2) AS lanes
-             JOIN sweeps ON sweeps.id = sweep_id LEFT JOIN tokens ON tokens.id = token_id
-             WHERE owner IS NOT DISTINCT FROM $1 ORDER BY sweep_id, needs",
-        );
-        let rows: Vec<(i64, String, i16, Vec<String>, i64)> = rows.bind(owner).fetch_all(pool).await?;
+        let unclaimed = jobs::unclaimed(pool, owner).await?;
         let mut state = self.state();
         state.outstanding.retain(|_, count| *count > 0);
         state.shares.forget_the_faded(Instant::now());
         state.lanes.clear();
-        for (sweep, submitter, priority, needs, jobs) in rows {
-            let lane =
-                Lane { claimant: Claimant { submitter, sweep, resource: needs[0].clone() }, priority, needs };
-            let left = jobs - state.outstanding.get(&lane.key()).unwrap_or(&0);
+        for UnclaimedJobs { sweep, submitter, priority, needs, count } in unclaimed {
+            let lane = Lane {
+                share_key: ShareKey { submitter, sweep, resource: needs[0].clone() },
+                priority,
+                needs,
+            };
+            let left = count - state.outstanding.get(&lane.key()).unwrap_or(&0);
             state.lanes.push((Arc::new(lane), left));
         }
         let mut made = Vec::new();
-        for (seeker, sender) in std::mem::take(&mut state.waiting) {
+        for (slot, sender) in std::mem::take(&mut state.waiting) {
             if sender.is_closed() {
                 continue;
             }
-            match state.offer(&seeker, self) {
+            match state.offer(&slot, self) {
                 Some(offer) => made.push((sender, offer)),
-                None => state.waiting.push_back((seeker, sender)),
+                None => state.waiting.push_back((slot, sender)),
             }
         }
         // An offer that nobody receives takes the lock as it drops.

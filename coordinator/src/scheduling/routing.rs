@@ -1,93 +1,78 @@
-//! Decides which agents may do a sweep's work, and says why when none may.
+//! Decides which agents may do a sweep's work, and says why when none may. Nothing here does I/O.
 //!
 //! A sweep is bound to one kind of builder, and each target on hardware to one kind of core, so that
 //! no table or mean mixes unlike compilers or cores.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use payoff_model::fleet::{MEASURE, builder_ability, core_ability, why_no_builder, why_no_runner};
-use payoff_model::machine::Machine;
 use payoff_model::plan::Plan;
-use serde::{Deserialize, Serialize};
 
-use crate::fleet::{Fleet, covers};
-use crate::queue::{MACHINE, session_ability};
-use crate::store::agents::Member;
-use crate::sweeps::Running;
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Bindings {
-    build_kind: Option<String>,
-    /// The one machine that makes the builds, if their times are to be compared.
-    build_timer: Option<String>,
-    /// By the target's index: the first machine of its kind.
-    pub cores: BTreeMap<usize, Machine>,
-}
+use crate::types::abilities::{MACHINE, covers, session_ability};
+use crate::types::agent::Agent;
+use crate::types::sweep::{Bindings, RunningSweep};
 
 pub struct Routing<'a> {
-    pub sweep: &'a Running,
+    pub sweep: &'a RunningSweep,
     pub plan: &'a Plan,
-    pub fleet: &'a Fleet,
+    /// In the order that they joined.
+    pub fleet: &'a [Arc<Agent>],
 }
 
-/// The first member of the kind that has the most. On a tie, the kind that joined first.
-fn commonest<'a>(
-    members: impl Iterator<Item = &'a Member>,
-    kind: fn(&Member) -> String,
-) -> Option<&'a Member> {
-    let mut kinds: IndexMap<String, (usize, &Member)> = IndexMap::new();
-    for member in members {
-        kinds.entry(kind(member)).or_insert((0, member)).0 += 1;
+/// The first agent of the kind that has the most. On a tie, the kind that joined first.
+fn commonest<'a>(agents: impl Iterator<Item = &'a Agent>, kind: fn(&Agent) -> String) -> Option<&'a Agent> {
+    let mut kinds: IndexMap<String, (usize, &Agent)> = IndexMap::new();
+    for agent in agents {
+        kinds.entry(kind(agent)).or_insert((0, agent)).0 += 1;
     }
     kinds.into_values().min_by_key(|(count, _)| Reverse(*count)).map(|(_, first)| first)
 }
 
-fn ability<'a>(member: &'a Member, kind: &str) -> Option<&'a String> {
-    member.abilities.iter().find(|ability| ability.starts_with(kind))
+fn ability<'a>(agent: &'a Agent, kind: &str) -> Option<&'a String> {
+    agent.abilities.iter().find(|ability| ability.starts_with(kind))
 }
 
 impl Routing<'_> {
-    fn members(&self) -> impl Iterator<Item = &Member> {
+    fn agents(&self) -> impl Iterator<Item = &Agent> {
         let serves =
-            |member: &&Member| self.sweep.owner.as_ref().map_or(member.shared, |own| member.session == *own);
-        self.fleet.iter().map(|member| &**member).filter(serves)
+            |agent: &&Agent| self.sweep.owner.as_ref().map_or(agent.shared, |own| agent.session == *own);
+        self.fleet.iter().map(|agent| &**agent).filter(serves)
     }
 
-    fn able_builders(&self) -> impl Iterator<Item = &Member> {
-        self.members().filter(|member| {
-            member.profile.tools.lacks(self.plan).is_empty()
-                && (!self.plan.options.time_builds || ability(member, MEASURE).is_some())
+    fn able_builders(&self) -> impl Iterator<Item = &Agent> {
+        self.agents().filter(|agent| {
+            agent.profile.tools.lacks(self.plan).is_empty()
+                && (!self.plan.options.time_builds || ability(agent, MEASURE).is_some())
         })
     }
 
     fn if_covered(&self, needs: Vec<String>) -> Option<Vec<String>> {
-        self.members().any(|member| covers(&member.abilities, &needs)).then_some(needs)
+        self.agents().any(|agent| covers(&agent.abilities, &needs)).then_some(needs)
     }
 
     /// The bindings with whatever can now be chosen, if that is anything.
-    pub fn bind(&self) -> Option<Bindings> {
-        let mut bindings = self.sweep.bindings.0.clone();
+    pub fn new_bindings(&self) -> Option<Bindings> {
+        let mut bindings = self.sweep.bindings.clone();
         let before = (bindings.build_kind.is_some(), bindings.cores.len());
         if self.sweep.builder.is_none() && bindings.build_kind.is_none() {
-            let kind = |member: &Member| member.profile.tools.build_kind.clone();
+            let kind = |agent: &Agent| agent.profile.tools.build_kind.clone();
             let chosen = commonest(self.able_builders(), kind);
             bindings.build_kind = chosen.map(kind);
             let timer = chosen.filter(|_| self.plan.options.time_builds);
-            bindings.build_timer = timer.and_then(|member| ability(member, MACHINE).cloned());
+            bindings.build_timer = timer.and_then(|agent| ability(agent, MACHINE).cloned());
         }
         for (index, target) in self.plan.sweep.targets.iter().enumerate() {
             if target.uses_qemu_user() || bindings.cores.contains_key(&index) {
                 continue;
             }
             let needs = target.needs();
-            let able = self.members().filter(|member| {
-                covers(&member.abilities, &needs) && member.profile.lacks(target).is_empty()
-            });
-            let chosen = commonest(able, |member| member.profile.machine.core_kind());
-            bindings.cores.extend(chosen.map(|member| (index, member.profile.machine.clone())));
+            let able = self
+                .agents()
+                .filter(|agent| covers(&agent.abilities, &needs) && agent.profile.lacks(target).is_empty());
+            let chosen = commonest(able, |agent| agent.profile.machine.core_kind());
+            bindings.cores.extend(chosen.map(|agent| (index, agent.profile.machine.clone())));
         }
         (before != (bindings.build_kind.is_some(), bindings.cores.len())).then_some(bindings)
     }
@@ -118,7 +103,7 @@ impl Routing<'_> {
     }
 
     pub fn build_obstacle(&self) -> Option<String> {
-        let builders = || self.members().map(|member| &member.profile.tools);
+        let builders = || self.agents().map(|agent| &agent.profile.tools);
         match &self.sweep.bindings.build_kind {
             _ if self.build_needs().is_some() => None,
             Some(_) if self.sweep.bindings.build_timer.is_some() => {
@@ -135,7 +120,7 @@ impl Routing<'_> {
 
     pub fn run_obstacle(&self, index: usize) -> Option<String> {
         let target = &self.plan.sweep.targets[index];
-        let profiles = || self.members().map(|member| &member.profile.0);
+        let profiles = || self.agents().map(|agent| &agent.profile);
         let why = match self.sweep.bindings.cores.get(&index) {
             _ if self.run_needs(index).is_some() => return None,
             _ if !profiles().any(|profile| profile.lacks(target).is_empty()) => {

@@ -1,23 +1,22 @@
-//! Reads sweeps back: a report, or the progress of one.
+//! Reads a sweep back: its report, its files and what was learned from it.
 
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, anyhow};
 use payoff_model::import;
 use payoff_model::plan::{Cell, Plan};
+use payoff_model::policy::Policy;
 use payoff_model::report::{Build, Comparison, Report, State};
 use payoff_model::sweep::Evidence;
 use payoff_proto::outcome;
-use payoff_proto::v1::Progress;
 use payoff_stats::summary;
 
-use crate::Coordinator;
-use crate::routing::Routing;
-use crate::store::comparisons::{self, Found};
-use crate::store::{artifacts, builds, machines};
-use crate::sweeps::Running;
+use crate::coordinator::Coordinator;
+use crate::store::comparisons::{self, StoredComparison};
+use crate::store::sweeps::{self, Header};
+use crate::store::{artifacts, builds, database, machines, policies};
 
-fn comparison(plan: &Plan, found: Found) -> Result<Comparison> {
+fn comparison(plan: &Plan, found: StoredComparison) -> Result<Comparison> {
     let (sweep, cell) = (&plan.sweep, Cell::from(found.cell));
     let target = &sweep.targets[cell.target];
     let own_metric = found.params.get(import::METRIC).filter(|_| target.evidence == Evidence::Imported);
@@ -38,12 +37,12 @@ fn comparison(plan: &Plan, found: Found) -> Result<Comparison> {
 }
 
 /// A search adds its points in the order that it needs them; readers want them along each line.
-fn sort_searched(plan: &Plan, found: &mut [Found]) {
+fn sort_searched(plan: &Plan, found: &mut [StoredComparison]) {
     for results in found.chunk_by_mut(|a, b| Cell::from(a.cell) == Cell::from(b.cell)) {
         let Some((param, _)) = plan.sweep.kernels[Cell::from(results[0].cell).kernel].searched() else {
             continue;
         };
-        let fixed = |found: &Found| -> Vec<_> {
+        let fixed = |found: &StoredComparison| -> Vec<_> {
             found
                 .params
                 .iter()
@@ -52,7 +51,7 @@ fn sort_searched(plan: &Plan, found: &mut [Found]) {
                 .collect()
         };
         let first_ids: HashMap<_, _> = results.iter().rev().map(|found| (fixed(found), found.id)).collect();
-        let value = |found: &Found| found.params[param].number().unwrap_or_default();
+        let value = |found: &StoredComparison| found.params[param].number().unwrap_or_default();
         results.sort_by(|a, b| value(a).total_cmp(&value(b)));
         results.sort_by_cached_key(|found| first_ids[&fixed(found)]);
     }
@@ -66,8 +65,7 @@ impl Coordinator {
 
     /// Its sweep's report, cut down to this comparison, with its samples and its two builds.
     pub async fn comparison(&self, id: i64) -> Result<Option<Report>> {
-        let sweep = sqlx::query_scalar("SELECT sweep_id FROM comparisons WHERE id = $1").bind(id);
-        let Some(sweep) = sweep.fetch_optional(&self.pool).await? else { return Ok(None) };
+        let Some(sweep) = comparisons::sweep_of(&self.pool, id).await? else { return Ok(None) };
         let report =
             self.read(Some(sweep), Some(id), true).await?.filter(|report| !report.comparisons.is_empty());
         Ok(report.map(|report| Report { means: Vec::new(), searches: Vec::new(), ..report }))
@@ -86,19 +84,22 @@ impl Coordinator {
         Ok((payoff_proto::artifact::hash(&content) == hash).then_some(content))
     }
 
+    /// The latest that was learned from a sweep.
+    pub async fn policy_from(&self, sweep: i64) -> Result<Option<Policy>> {
+        policies::latest_from(&self.pool, sweep).await
+    }
+
     async fn read(&self, id: Option<i64>, only: Option<i64>, with_samples: bool) -> Result<Option<Report>> {
-        let mut transaction = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
-        let head = sqlx::query_as(
-            "SELECT id, state, rfc3339(started),
-                      (SELECT count(*) FROM comparisons WHERE sweep_id = sweeps.id AND finding IS NULL),
-                      ARRAY(SELECT id FROM sweeps AS later WHERE tops_up = sweeps.id ORDER BY id)
-               FROM sweeps WHERE id = coalesce($1, (SELECT id FROM sweeps WHERE plan->'bisects' IS NULL ORDER BY id DESC LIMIT 1))",
-        );
-        let head: Option<(i64, String, String, i64, Vec<i64>)> =
-            head.bind(id).fetch_optional(&mut *transaction).await?;
-        let Some((id, state, started, unfinished, top_ups)) = head else { return Ok(None) };
+        let mut transaction = database::begin_snapshot(&self.pool).await?;
+        let id = match id {
+            Some(id) => Some(id),
+            None => sweeps::latest(&mut transaction).await?,
+        };
+        let Some(id) = id else { return Ok(None) };
+        let header = sweeps::header(&mut transaction, id).await?;
+        let Some(Header { state, started, unfinished, top_ups }) = header else { return Ok(None) };
         let plan = self.plans.get(&mut transaction, id).await?;
-        let mut found = comparisons::found(&mut transaction, id, only, with_samples).await?;
+        let mut found = comparisons::with_findings(&mut transaction, id, only, with_samples).await?;
         let mut builds = builds::finished(&mut transaction, id).await?;
         if let Some(cell) = only.and(found.first()).map(|found| Cell::from(found.cell)) {
             builds.retain(|build| [cell, cell.baseline()].contains(&build.cell.into()));
@@ -138,53 +139,6 @@ impl Coordinator {
             targets: sweep.targets.clone(),
             builds: builds.into_iter().map(build).collect(),
             machines: machines::records(&self.pool, &Vec::from_iter(machine_ids)).await?,
-        }))
-    }
-
-    /// What a running sweep of the farm lacks, for the work that it has left.
-    pub(crate) async fn obstacles(&self, sweep: i64) -> Result<Vec<String>> {
-        #[derive(sqlx::FromRow)]
-        struct Open {
-            #[sqlx(flatten)]
-            sweep: Running,
-            has_builds: bool,
-            targets: Vec<i32>,
-        }
-        let open = sqlx::query_as(
-            "SELECT id, owner, builder, bindings,
-                    EXISTS (SELECT FROM builds WHERE sweep_id = $1 AND state <> 'done') AS has_builds,
-                    ARRAY(SELECT DISTINCT target FROM comparisons WHERE sweep_id = $1 AND state <> 'done' ORDER BY 1) AS targets
-             FROM sweeps WHERE id = $1 AND state = 'running' AND owner IS NULL",
-        );
-        let Some(open): Option<Open> = open.bind(sweep).fetch_optional(&self.pool).await? else {
-            return Ok(Vec::new());
-        };
-        let plan = self.plans.get(&mut *self.pool.acquire().await?, sweep).await?;
-        let routing = Routing { sweep: &open.sweep, plan: &plan, fleet: &self.fleet().await? };
-        let runs = open.targets.iter().filter_map(|&target| routing.run_obstacle(target as usize));
-        Ok(routing.build_obstacle().filter(|_| open.has_builds).into_iter().chain(runs).collect())
-    }
-
-    pub(crate) async fn progress(&self, sweep: i64) -> Result<Option<Progress>> {
-        let row: Option<(String, Vec<i64>, Vec<i64>)> = sqlx::query_as(
-            "SELECT state,
-                    (SELECT ARRAY[count(*), count(*) FILTER (WHERE state = 'done')] FROM builds WHERE sweep_id = $1),
-                    (SELECT ARRAY[count(*), count(verdict), count(verdict) FILTER (WHERE state <> 'done')]
-                     FROM comparisons WHERE sweep_id = $1)
-             FROM sweeps WHERE id = $1",
-        )
-        .bind(sweep)
-        .fetch_optional(&self.pool)
-        .await?;
-        let waiting = self.obstacles(sweep).await?;
-        Ok(row.map(|(state, builds, comparisons)| Progress {
-            state,
-            waiting,
-            builds: builds[0] as u64,
-            builds_done: builds[1] as u64,
-            comparisons: comparisons[0] as u64,
-            comparisons_done: comparisons[1] as u64,
-            resampling: comparisons[2] as u64,
         }))
     }
 }

@@ -1,8 +1,8 @@
 //! Moves each running sweep on: releases comparisons whose builds are done, and feeds the queue.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -10,38 +10,20 @@ use payoff_model::build::{BuildOutcome, Failure};
 use payoff_model::plan::Plan;
 use payoff_model::report::State;
 use payoff_model::run::Finding;
-use tokio::sync::Notify;
 
-use crate::fleet::Fleet;
-use crate::routing::Routing;
-use crate::store::{builds, comparisons};
-use crate::{Coordinator, feed, next_phase, sweeps};
+use super::routing::Routing;
+use super::{feed, next_phase};
+use crate::coordinator::Coordinator;
+use crate::store::{builds, comparisons, sweeps};
+use crate::types::agent::Fleet;
 
 /// Catches expired leases, and what another coordinator did.
 const TICK: Duration = Duration::from_secs(1);
 /// A sweep that no agent can run is left this long, unless it or the fleet changes.
 const REST: Duration = Duration::from_secs(20);
 
-/// The sweeps that something has happened to.
 #[derive(Default)]
-pub struct Changes {
-    sweeps: Mutex<BTreeSet<i64>>,
-    wake: Notify,
-}
-
-impl Changes {
-    pub fn note(&self, sweep: i64) {
-        self.sweeps.lock().unwrap_or_else(PoisonError::into_inner).insert(sweep);
-        self.wake.notify_one();
-    }
-
-    fn take(&self) -> BTreeSet<i64> {
-        std::mem::take(&mut self.sweeps.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-}
-
-#[derive(Default)]
-struct Memory {
+struct LoopState {
     last_tick: Option<Instant>,
     /// Since when agents could have renewed their leases here.
     serving_since: Option<Instant>,
@@ -50,7 +32,7 @@ struct Memory {
 }
 
 /// The finding that two builds give without running, if any.
-fn foregone(baseline: &BuildOutcome, variant: &BuildOutcome, plan: &Plan) -> Option<Finding> {
+fn finding_without_running(baseline: &BuildOutcome, variant: &BuildOutcome, plan: &Plan) -> Option<Finding> {
     let failed = |role: &str, failure: &Failure| {
         Some(Finding::failed(Failure {
             error: format!("building the {role}: {}", failure.error),
@@ -89,16 +71,16 @@ fn foregone(baseline: &BuildOutcome, variant: &BuildOutcome, plan: &Plan) -> Opt
 impl Coordinator {
     /// A farm's coordinator outlasts any error. One inside `payoff run` ends with it.
     pub async fn schedule(self: Arc<Self>) -> Result<Infallible> {
-        let mut memory = Memory::default();
+        let mut state = LoopState::default();
         loop {
-            if let Err(error) = self.pass(&mut memory).await {
+            if let Err(error) = self.pass(&mut state).await {
                 self.tolerate(error)?;
-                memory = Memory::default();
+                state = LoopState::default();
                 tokio::time::sleep(TICK / 4).await;
                 continue;
             }
-            let until_tick = memory.last_tick.map_or(TICK, |tick| TICK.saturating_sub(tick.elapsed()));
-            let _ = tokio::time::timeout(until_tick, self.changes.wake.notified()).await;
+            let until_tick = state.last_tick.map_or(TICK, |tick| TICK.saturating_sub(tick.elapsed()));
+            let _ = tokio::time::timeout(until_tick, self.changes.noted()).await;
         }
     }
 
@@ -110,20 +92,20 @@ impl Coordinator {
         Ok(())
     }
 
-    async fn pass(&self, memory: &mut Memory) -> Result<()> {
-        let fleet = self.fleet().await?;
-        if !Arc::ptr_eq(&fleet, &memory.fleet) {
-            memory.resting.clear();
-            memory.fleet = fleet.clone();
+    async fn pass(&self, state: &mut LoopState) -> Result<()> {
+        let fleet = self.fleet.get(&self.pool, self.settings.owner.as_deref()).await?;
+        if !Arc::ptr_eq(&fleet, &state.fleet) {
+            state.resting.clear();
+            state.fleet = fleet.clone();
         }
         let mut sweeps = self.changes.take();
-        if memory.last_tick.is_none_or(|tick| tick.elapsed() >= TICK) {
-            sweeps.extend(self.tick(memory).await?);
+        if state.last_tick.is_none_or(|tick| tick.elapsed() >= TICK) {
+            sweeps.extend(self.tick(state).await?);
         }
         for sweep in sweeps {
             match self.advance(sweep, &fleet).await {
-                Ok(true) => drop(memory.resting.remove(&sweep)),
-                Ok(false) => drop(memory.resting.insert(sweep, Instant::now())),
+                Ok(true) => drop(state.resting.remove(&sweep)),
+                Ok(false) => drop(state.resting.insert(sweep, Instant::now())),
                 // One sweep's trouble must not stop the others.
                 Err(error) => self.tolerate(error.context(format!("sweep {sweep}")))?,
             }
@@ -132,23 +114,20 @@ impl Coordinator {
     }
 
     /// Recovers lost work, and returns the sweeps to look at.
-    async fn tick(&self, memory: &mut Memory) -> Result<Vec<i64>> {
+    async fn tick(&self, state: &mut LoopState) -> Result<Vec<i64>> {
         let lease = self.settings.lease;
         // After the coordinator's or the database's absence, agents get a whole lease in which to call.
-        if memory.last_tick.replace(Instant::now()).is_some_and(|tick| tick.elapsed() > TICK + lease / 2) {
-            memory.serving_since = None;
+        if state.last_tick.replace(Instant::now()).is_some_and(|tick| tick.elapsed() > TICK + lease / 2) {
+            state.serving_since = None;
         }
-        if memory.serving_since.get_or_insert_with(Instant::now).elapsed() > lease
+        if state.serving_since.get_or_insert_with(Instant::now).elapsed() > lease
             && self.settings.owner.is_none()
         {
-            self.recover(&memory.fleet).await?;
+            self.recover(&state.fleet).await?;
         }
-        memory.resting.retain(|_, since| since.elapsed() < REST);
-        let running = sqlx::query_scalar(
-            "SELECT id FROM sweeps WHERE state = 'running' AND owner IS NOT DISTINCT FROM $1",
-        );
-        let mut running: Vec<i64> = running.bind(&self.settings.owner).fetch_all(&self.pool).await?;
-        running.retain(|sweep| !memory.resting.contains_key(sweep));
+        state.resting.retain(|_, since| since.elapsed() < REST);
+        let mut running = sweeps::running(&self.pool, self.settings.owner.as_deref()).await?;
+        running.retain(|sweep| !state.resting.contains_key(sweep));
         Ok(running)
     }
 
@@ -157,13 +136,14 @@ impl Coordinator {
         let mut transaction = self.pool.begin().await?;
         let Some(mut sweep) = sweeps::lock_running(&mut transaction, id).await? else { return Ok(true) };
         let plan = self.plans.get(&mut transaction, id).await?;
-        if let Some(bindings) = (Routing { sweep: &sweep, plan: &plan, fleet }).bind() {
-            sweep.bind(&mut transaction, bindings).await?;
+        if let Some(bindings) = (Routing { sweep: &sweep, plan: &plan, fleet }).new_bindings() {
+            sweeps::set_bindings(&mut transaction, id, &bindings).await?;
+            sweep.bindings = bindings;
         }
         let routing = Routing { sweep: &sweep, plan: &plan, fleet };
 
         for build in builds::release(&mut transaction, id).await? {
-            let finding = foregone(&build.baseline, &build.variant, &plan);
+            let finding = finding_without_running(&build.baseline, &build.variant, &plan);
             comparisons::release(&mut transaction, build.id, finding.as_ref()).await?;
         }
         let mut finished = false;

@@ -7,10 +7,10 @@ use payoff_stats::budget::{self, Account};
 use payoff_stats::crossover;
 use sqlx::PgConnection;
 
-use crate::store::comparisons::{self, Standing};
+use crate::store::comparisons::{self, ResultSummary};
 
 /// The points that would narrow each searched line's flips.
-fn narrowing_points(plan: &Plan, found: &[Standing], out_of_time: bool) -> Vec<(Cell, Point)> {
+fn narrowing_points(plan: &Plan, found: &[ResultSummary], out_of_time: bool) -> Vec<(Cell, Point)> {
     let mut points = Vec::new();
     for results in found.chunk_by(|a, b| Cell::from(a.cell) == Cell::from(b.cell)) {
         let cell = Cell::from(results[0].cell);
@@ -30,7 +30,7 @@ fn narrowing_points(plan: &Plan, found: &[Standing], out_of_time: bool) -> Vec<(
     points
 }
 
-fn account(found: &Standing) -> Option<Account> {
+fn account(found: &ResultSummary) -> Option<Account> {
     let [spent_ns, rounds, next_look_ns] =
         [found.spent_ns, found.rounds, found.next_look_ns].map(|figure| figure.map(i64::cast_unsigned));
     Some(Account { id: found.id, spent_ns: spent_ns?, rounds: rounds?, next_look_ns })
@@ -42,7 +42,7 @@ pub async fn begin(database: &mut PgConnection, sweep: i64, plan: &Plan) -> Resu
         .zip(&plan.sweep.kernels)
         .filter(|(_, kernel)| kernel.searched().is_some() && plan.only.is_empty());
     let searched: Vec<_> = searched.map(|(index, _)| index).collect();
-    let found = comparisons::standings(database, sweep, &searched).await?;
+    let found = comparisons::summaries(database, sweep, &searched).await?;
     let accounts: Vec<_> = found.iter().filter_map(account).collect();
     let spent: u64 = accounts.iter().map(|account| account.spent_ns).sum();
 
@@ -52,6 +52,6 @@ pub async fn begin(database: &mut PgConnection, sweep: i64, plan: &Plan) -> Resu
         return Ok(true);
     }
     let grants = budget::top_up(plan.options.budget_ns, &accounts);
-    comparisons::top_up(database, &grants).await?;
+    comparisons::grant(database, &grants).await?;
     Ok(!grants.is_empty())
 }

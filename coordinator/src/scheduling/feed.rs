@@ -1,17 +1,13 @@
 //! Feeds a sweep's work to the queue, a window at a time, and only where some agent could take it.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
 use payoff_model::plan::Plan;
 use sqlx::PgConnection;
 
-use crate::queue::{NewJob, machine_ability};
-use crate::routing::Routing;
-use crate::store::{builds, comparisons};
-
-/// Unclaimed jobs for each sweep and target. A long queue slows every claim, even of other jobs.
-pub const WINDOW: i64 = 32;
+use super::routing::Routing;
+use crate::store::{builds, comparisons, jobs};
+use crate::types::abilities::machine_ability;
+use crate::types::job::{JobKind, NewJob, WINDOW};
 
 /// A large sweep's comparisons travel in batches, so that the queue is not the bottleneck.
 fn batch_size(plan: &Plan) -> i64 {
@@ -20,22 +16,18 @@ fn batch_size(plan: &Plan) -> i64 {
 
 pub async fn fill_windows(database: &mut PgConnection, routing: &Routing<'_>) -> Result<Vec<NewJob>> {
     let (sweep, targets) = (routing.sweep.id, &routing.plan.sweep.targets);
-    let unclaimed = sqlx::query_as(
-        "SELECT target, count(*) FROM jobs WHERE sweep_id = $1 AND token IS NULL GROUP BY target",
-    );
-    let unclaimed: HashMap<Option<i32>, i64> =
-        unclaimed.bind(sweep).fetch_all(&mut *database).await?.into_iter().collect();
-    // Topping up only a half-empty window keeps the transactions few.
-    let room = |lane| Some(WINDOW - unclaimed.get(&lane).unwrap_or(&0)).filter(|&room| room >= WINDOW / 2);
+    let unclaimed = jobs::count_unclaimed(database, sweep).await?;
+    // Refilling only a half-empty window keeps the transactions few.
+    let room = |kind| Some(WINDOW - unclaimed.get(&kind).unwrap_or(&0)).filter(|&room| room >= WINDOW / 2);
     let indices = || (0..).zip(0..targets.len());
 
     let mut jobs = Vec::new();
-    if let Some((room, needs)) = room(None).zip(routing.build_needs()) {
+    if let Some((room, needs)) = room(JobKind::Build).zip(routing.build_needs()) {
         let buildable = indices().filter(|&(_, target)| routing.can_build_for(target));
         let buildable: Vec<i32> = buildable.map(|(column, _)| column).collect();
         for (build, attempts) in builds::take_ready(database, sweep, &buildable, room).await? {
             jobs.push(NewJob {
-                target: None,
+                kind: JobKind::Build,
                 subjects: vec![build],
                 needs: needs.clone(),
                 suspect: attempts > 0,
@@ -48,7 +40,8 @@ pub async fn fill_windows(database: &mut PgConnection, routing: &Routing<'_>) ->
     }
     let batch_size = batch_size(routing.plan);
     for (column, target) in indices() {
-        let Some((room, needs)) = room(Some(column)).zip(routing.run_needs(target)) else { continue };
+        let kind = JobKind::Run { target: column };
+        let Some((room, needs)) = room(kind).zip(routing.run_needs(target)) else { continue };
         let ready = comparisons::take_ready(database, sweep, column, room * batch_size).await?;
         // One that was lost before goes alone, in case it was the cause.
         let alike = ready.chunk_by(|a, b| a.machine_id == b.machine_id && a.attempts == 0 && b.attempts == 0);
@@ -56,7 +49,7 @@ pub async fn fill_windows(database: &mut PgConnection, routing: &Routing<'_>) ->
             // Samples from two machines are never pooled.
             let machine = batch[0].machine_id.map(machine_ability);
             jobs.push(NewJob {
-                target: Some(column),
+                kind,
                 subjects: batch.iter().map(|each| each.id).collect(),
                 needs: needs.iter().cloned().chain(machine).collect(),
                 suspect: batch[0].attempts > 0,

@@ -1,0 +1,6 @@
+//! Reads sweeps and the farm back, for clients and pages.
+
+pub mod listing;
+mod metrics;
+mod progress;
+mod report;

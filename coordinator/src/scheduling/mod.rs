@@ -1,0 +1,9 @@
+//! Moves a sweep's work from its plan to the agents, and takes their results.
+
+mod feed;
+mod leases;
+mod next_phase;
+mod recovery;
+pub mod results;
+pub mod routing;
+mod scheduler;

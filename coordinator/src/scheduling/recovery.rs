@@ -1,0 +1,71 @@
+//! Takes back the work of agents that have gone.
+
+use anyhow::Result;
+use payoff_model::build::{BuildOutcome, Failure};
+use payoff_model::run::Finding;
+use payoff_proto::v1::Shortfall;
+
+use super::results::Returned;
+use crate::coordinator::Coordinator;
+use crate::store::jobs::{self, Jobs};
+use crate::store::{agents, builds, comparisons};
+use crate::types::abilities::{MACHINE, covers};
+use crate::types::agent::Fleet;
+use crate::types::job::SlotKind;
+
+impl Coordinator {
+    /// A `payoff run` and its agent live and die together, and may be suspended together, so its work is left alone.
+    pub(crate) async fn recover(&self, fleet: &Fleet) -> Result<()> {
+        self.expire_leases().await?;
+        self.drop_stranded_grants(fleet).await?;
+        self.fail_abandoned_builds().await?;
+        self.interrupt_orphans().await
+    }
+
+    async fn expire_leases(&self) -> Result<()> {
+        for token in jobs::expired_leases(&self.pool).await? {
+            let shortfall =
+                Shortfall { reason: "the agent stopped answering".into(), ..Shortfall::default() };
+            self.complete(&token, Returned::Unfinished { ran: Vec::new(), shortfall }).await?;
+        }
+        Ok(())
+    }
+
+    /// More samples can only come from the machine that took the first. Without it, the interval so far stands.
+    async fn drop_stranded_grants(&self, fleet: &Fleet) -> Result<()> {
+        for lane in self.offers.lanes() {
+            let is_pinned = SlotKind::for_needs(&lane.needs) == SlotKind::Measuring
+                && lane.needs.iter().any(|need| need.starts_with(MACHINE));
+            if !is_pinned || fleet.iter().any(|agent| covers(&agent.abilities, &lane.needs)) {
+                continue;
+            }
+            // It may be restarting.
+            if agents::any_left_recently(&self.pool, &lane.needs, self.settings.lease).await? {
+                continue;
+            }
+            let (sweep, mut transaction) = (lane.share_key.sweep, self.pool.begin().await?);
+            let subjects =
+                jobs::withdraw(&mut transaction, sweep, Jobs::Unclaimed { needs: &lane.needs }).await?;
+            let gone = Finding::failed(Failure::new("the machine that began it has gone"));
+            comparisons::set_aside(&mut transaction, &subjects, &gone).await?;
+            transaction.commit().await?;
+            self.changes.note(sweep);
+        }
+        Ok(())
+    }
+
+    async fn fail_abandoned_builds(&self) -> Result<()> {
+        let failure =
+            Failure::new("the `payoff submit` that had the toolchain has gone; submit the sweep again");
+        for (sweep, builds) in builds::abandoned(&self.pool).await? {
+            let mut transaction = self.pool.begin().await?;
+            jobs::withdraw(&mut transaction, sweep, Jobs::Builds).await?;
+            for build in builds {
+                builds::finish(&mut transaction, build, &BuildOutcome::Failed(failure.clone()), None).await?;
+            }
+            transaction.commit().await?;
+            self.changes.note(sweep);
+        }
+        Ok(())
+    }
+}
