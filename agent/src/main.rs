@@ -8,19 +8,19 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
 use clap::{Parser, Subcommand};
-use payoff_agent::cache::Cache;
-use payoff_agent::home;
-use payoff_agent::machine::{self, Core};
 use payoff_agent::sandbox::{self, Limits, Sandbox};
-use payoff_agent::service::{self, LogFormat, StopSignals};
-use payoff_agent::task::{Task, Workshop};
-use payoff_agent::trim::DEFAULT_CACHE_SIZE;
-use payoff_agent::worker::station::{Performer, Station, Upkeep};
+use payoff_agent::task::{Executor, Task};
+use payoff_agent::worker::host::{FarmStorage, Host, Isolation};
 use payoff_agent::worker::{Slots, Worker, delivery, survey_tools};
-use payoff_model::fleet::{Profile, Tools};
+use payoff_host::cache::Cache;
+use payoff_host::home;
+use payoff_host::machine::{self, Core};
+use payoff_host::signals::StopSignals;
+use payoff_host::trim::DEFAULT_CACHE_SIZE;
+use payoff_model::fleet::{AgentDescription, Software, Tools};
 use payoff_model::text::check_name;
 use payoff_proto::connection::Connection;
-use payoff_proto::remote::Remote;
+use payoff_startup::{FarmFlags, LogFormat};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -82,7 +82,7 @@ struct Args {
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = humantime::parse_duration, help_heading = "Sandbox")]
     job_time: Duration,
     #[command(flatten)]
-    remote: Remote,
+    farm: FarmFlags,
     #[command(subcommand)]
     inner: Option<Inner>,
 }
@@ -97,72 +97,79 @@ fn name(text: &str) -> Result<String, String> {
     check_name(text).map(|()| text.trim().to_owned())
 }
 
-fn station(args: &Args) -> Result<Arc<Station>> {
+fn host(args: &Args) -> Result<Arc<Host>> {
     let folder = home::folder()?.join("agent");
     let (cache, spool) = (Cache::open(&folder.join("cache"))?, folder.join("spool"));
     std::fs::create_dir_all(&spool)?;
-    let performer = if args.no_sandbox {
-        Performer::InProcess(Workshop::new(cache.clone(), false))
+    let isolation = if args.no_sandbox {
+        Isolation::InProcess(Executor::new(cache.clone(), false))
     } else {
-        let secrets = [Some(folder), args.remote.token_file.clone(), std::env::home_dir()];
+        let secrets = [Some(folder), args.farm.remote().token_file, std::env::home_dir()];
         let limits = Limits { memory: args.job_memory, time: args.job_time };
         let secrets = Vec::from_iter(secrets.into_iter().flatten());
-        Performer::Sandboxed(Sandbox::new(&args.exposed, &secrets, limits).context(NO_SANDBOX)?)
+        Isolation::Sandboxed(Sandbox::new(&args.exposed, &secrets, limits).context(NO_SANDBOX)?)
     };
-    Ok(Station::new(cache, performer, Some(Upkeep { cache_bytes: args.cache_size.0, spool })))
+    Ok(Host::new(cache, isolation, Some(FarmStorage { cache_bytes: args.cache_size.0, spool })))
 }
 
 /// One for each type of core. Surveying goes through the sandbox, and so proves that it works.
-async fn profiles(args: &Args, station: &Arc<Station>) -> Result<Vec<(Core, Profile)>> {
-    let mut profiles = Vec::new();
+async fn descriptions(args: &Args, host: &Arc<Host>) -> Result<Vec<(Core, AgentDescription)>> {
+    let mut descriptions = Vec::new();
     for core in Core::of_each_type(&args.cpus)? {
         let counters =
-            station.perform(Task::SurveyCounters(core), Vec::new(), String::new(), CancellationToken::new());
+            host.perform(Task::SurveyCounters(core), Vec::new(), String::new(), CancellationToken::new());
         let counters = counters.await.context(NO_SANDBOX)?.document()?;
         let mut machine = machine::describe(core)?;
         machine.emulated |= args.emulated;
         let name = args.name.clone().unwrap_or_else(|| machine.hostname.clone());
         let labels = args.labels.iter().cloned().chain([name.clone()]).collect();
         // Under a user-mode emulator, the tools on PATH are another machine's.
-        let has_tools = profiles.is_empty() && machine.core != machine::UNDER_QEMU_USER;
-        let tools = if has_tools { survey_tools(station, !args.no_build).await? } else { Tools::default() };
-        profiles.push((core, Profile { name, machine, labels, measures: !args.no_measure, counters, tools }));
+        let has_tools = descriptions.is_empty() && machine.core != machine::UNDER_QEMU_USER;
+        let tools = if has_tools { survey_tools(host, !args.no_build).await? } else { Tools::default() };
+        descriptions.push((
+            core,
+            AgentDescription {
+                name,
+                machine,
+                labels,
+                measures: !args.no_measure,
+                counters,
+                tools,
+                software: Software::current(),
+            },
+        ));
     }
-    Ok(profiles)
+    Ok(descriptions)
 }
 
-async fn serve(args: &Args, station: &Arc<Station>, connection: &Connection) -> Result<()> {
+async fn serve(args: &Args, host: &Arc<Host>, connection: &Connection) -> Result<()> {
     let mut workers = JoinSet::new();
     let joining = async {
-        if let Some(upkeep) = &station.upkeep {
-            delivery::send_spooled(&upkeep.spool, &connection.patient()).await?;
+        if let Some(farm_storage) = &host.farm_storage {
+            delivery::send_spooled(&farm_storage.spool, &connection.patient()).await?;
         }
         let mut other = args.slots.map_or(machine::allowed_cpus()?.len().min(64), usize::from);
-        for (core, profile) in profiles(args, station).await? {
-            let (name, kind) = (profile.name.clone(), profile.machine.core.clone());
+        for (core, description) in descriptions(args, host).await? {
+            let (name, kind) = (description.name.clone(), description.machine.core.clone());
             let session = format!("{:032x}", rand::random::<u128>());
-            let worker = Worker::new(connection, station.clone(), session, profile, core);
+            let worker = Worker::new(connection, host.clone(), session, description, core);
             worker.register().await?;
             tracing::info!(name, core = kind, cpu = core.cpu, "joined the farm");
-            station.note_work();
+            host.note_work();
             workers.spawn(worker.work(Slots { measuring: 1, other: std::mem::replace(&mut other, 1) }));
         }
         anyhow::Ok(())
     };
-    station.stopping.run_until_cancelled(joining).await.transpose()?;
+    host.stopping.run_until_cancelled(joining).await.transpose()?;
     while let Some(ended) = workers.join_next().await {
         ended??;
     }
     Ok(())
 }
 
-async fn stop_when_told(
-    station: &Station,
-    idle_exit: Option<Duration>,
-    mut signals: StopSignals,
-) -> Result<()> {
+async fn stop_when_told(host: &Host, idle_exit: Option<Duration>, mut signals: StopSignals) -> Result<()> {
     let idle = async {
-        while idle_exit.is_none_or(|limit| station.idle_for() < limit) {
+        while idle_exit.is_none_or(|limit| host.idle_for() < limit) {
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
     };
@@ -170,30 +177,33 @@ async fn stop_when_told(
         () = signals.next() => tracing::info!("stopping after the work in hand; a second signal stops at once"),
         () = idle => tracing::info!("leaving, since there is no work"),
     }
-    station.stopping.cancel();
+    host.stopping.cancel();
     signals.next().await;
     bail!("stopped with work in hand, which will go to another agent")
 }
 
 async fn run(args: Args) -> Result<()> {
     if args.describe {
-        let profiles: Vec<_> =
-            profiles(&args, &station(&args)?).await?.into_iter().map(|(_, profile)| profile).collect();
-        return Ok(serde_json::to_writer_pretty(std::io::stdout(), &profiles)?);
+        let descriptions: Vec<_> = descriptions(&args, &host(&args)?)
+            .await?
+            .into_iter()
+            .map(|(_, description)| description)
+            .collect();
+        return Ok(serde_json::to_writer_pretty(std::io::stdout(), &descriptions)?);
     }
-    let (connection, station, signals) = (args.remote.connection()?, station(&args)?, StopSignals::catch()?);
+    let (connection, host, signals) = (args.farm.remote().connection()?, host(&args)?, StopSignals::catch()?);
     tokio::select! {
-        served = serve(&args, &station, &connection) => served,
-        stopped = stop_when_told(&station, args.idle_exit, signals) => stopped,
+        served = serve(&args, &host, &connection) => served,
+        stopped = stop_when_told(&host, args.idle_exit, signals) => stopped,
     }
 }
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    service::start_logging("info", args.log_format);
+    payoff_startup::start_logging("info", args.log_format);
     let outcome = match args.inner {
         Some(Inner::Perform) => sandbox::inside::perform(),
-        None => service::block_on(run(args)),
+        None => payoff_startup::block_on(run(args)),
     };
-    outcome.map_or_else(|error| service::fail(&error), |()| ExitCode::SUCCESS)
+    outcome.map_or_else(|error| payoff_startup::fail(&error), |()| ExitCode::SUCCESS)
 }

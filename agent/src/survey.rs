@@ -1,66 +1,18 @@
 //! Finds out what this machine can do, by trying.
 
-use std::fs;
-use std::path::Path;
-
-use anyhow::Result;
 use payoff_model::event::Event;
-use payoff_model::fleet::{Compiler, Tools};
-use payoff_model::sweep::Arch;
-use payoff_proto::artifact;
 
-use crate::build::flags::triple;
-use crate::build::plugin;
-use crate::cache::{self, Cache};
-use crate::machine::Core;
 use crate::run::{emulator, perf};
-use crate::toolchain::{self, Toolchain};
+use payoff_host::machine::Core;
+use payoff_model::arch::Arch;
+use payoff_toolchain::compiler::{self};
 
 /// The architectures that QEMU can run here. Counting needs a compiler too, for the plugin.
 pub fn emulated() -> Vec<Arch> {
-    let has_clang = !toolchain::installed("clang").is_empty();
+    let has_clang = !compiler::installed("clang").is_empty();
     Arch::ALL.iter().copied().filter(|&arch| has_clang && emulator::locate(arch).is_some()).collect()
 }
 
 pub fn counters(core: Core) -> Vec<String> {
     Event::names().filter(|name| perf::try_out(name, core).is_ok()).map(str::to_owned).collect()
-}
-
-/// Links a small static program, as every sweep must, and returns its hash.
-pub fn link_a_program(toolchain: &Toolchain, arch: Arch, cpp: bool) -> Result<String> {
-    let scratch = tempfile::tempdir()?;
-    let (source, header) = if cpp { ("probe.cpp", "string") } else { ("probe.c", "stdio.h") };
-    fs::write(scratch.path().join(source), format!("#include <{header}>\nint main(void) {{ return 0; }}\n"))?;
-    let linker = format!("--ld-path={}", toolchain.linker()?.display());
-    let clang = toolchain.clang().args(cpp.then_some("--driver-mode=g++")).within(scratch.path());
-    clang.args([&triple(arch), "-static", "-fuse-ld=lld", &linker, source, "-o", "probe"]).run()?;
-    Ok(artifact::hash(&fs::read(scratch.path().join("probe"))?))
-}
-
-/// The compilers on PATH, and what they can link.
-pub fn building(cache: &Cache) -> Tools {
-    let here = Path::new(".");
-    let default = toolchain::locate(None, here).ok();
-    let mut clangs = toolchain::installed("clang");
-    clangs.sort_by_key(|clang| Some(clang) != default.as_ref());
-    let resolve = |clang: &std::path::PathBuf| {
-        let name = clang.file_name()?.to_str()?;
-        Some((name.to_owned(), Toolchain::resolve(Some(name), here, cache).ok()?))
-    };
-    let found: Vec<_> = clangs.iter().filter_map(resolve).collect();
-    let link = |&arch: &Arch| Some((arch, link_a_program(&found.first()?.1, arch, false).ok()?));
-    let programs: Vec<_> = Arch::ALL.iter().filter_map(link).collect();
-    let describe = |(name, toolchain): &(String, Toolchain)| Compiler {
-        name: name.clone(),
-        version: toolchain.identity.version.clone(),
-        fingerprint: toolchain.identity.fingerprint.clone(),
-        takes_plugins: plugin::headers(toolchain).is_ok(),
-    };
-    let toolchains: Vec<_> = found.iter().map(describe).collect();
-    Tools {
-        build_kind: cache::key(&(&toolchains, &programs)),
-        toolchains,
-        links: programs.iter().map(|(arch, _)| *arch).collect(),
-        ..Tools::default()
-    }
 }

@@ -9,23 +9,24 @@ use payoff_model::run::{RunJob, RunOutcome};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::cache::Cache;
-use crate::machine::Core;
 use crate::run::mca::Mca;
-use crate::run::unpack::Recent;
-use crate::run::{self, Means};
-use crate::{build, survey};
+use crate::run::{self, RunResources};
+use crate::survey;
+use payoff_host::cache::Cache;
+use payoff_host::machine::Core;
+use payoff_toolchain::build;
+use payoff_toolchain::bundle::Recent;
 
 /// A document and the files that go with it.
 #[derive(Clone, PartialEq, prost::Message)]
-pub struct Parcel {
+pub struct Envelope {
     #[prost(bytes = "vec", tag = "1")]
     pub head: Vec<u8>,
     #[prost(bytes = "vec", repeated, tag = "2")]
     pub files: Vec<Vec<u8>>,
 }
 
-impl Parcel {
+impl Envelope {
     pub fn new(document: &impl Serialize, files: Vec<Vec<u8>>) -> Self {
         Self { head: payoff_proto::document::encode(document).into_bytes(), files }
     }
@@ -47,40 +48,41 @@ pub enum Task {
     Run(Box<RunJob>, Core),
 }
 
-pub struct Workshop {
+pub struct Executor {
     cache: Cache,
     /// The user is on this machine, and can run an executable from its cache.
     is_users_own: bool,
     unpacked: Recent,
 }
 
-impl Workshop {
+impl Executor {
     pub fn new(cache: Cache, is_users_own: bool) -> Self {
         Self { cache, is_users_own, unpacked: Recent::default() }
     }
 
     /// An error here is the machine's; the user's mistakes are answers.
-    pub fn perform(&self, task: &Task, files: &[Vec<u8>]) -> Result<Parcel> {
+    pub fn perform(&self, task: &Task, files: &[Vec<u8>]) -> Result<Envelope> {
         match task {
             Task::SurveyTools { builds } => {
-                let building = if *builds { survey::building(&self.cache) } else { Tools::default() };
+                let building =
+                    if *builds { payoff_toolchain::survey::building(&self.cache) } else { Tools::default() };
                 let tools = Tools { emulates: survey::emulated(), models: Mca::find().is_ok(), ..building };
-                Ok(Parcel::new(&tools, Vec::new()))
+                Ok(Envelope::new(&tools, Vec::new()))
             }
-            Task::SurveyCounters(core) => Ok(Parcel::new(&survey::counters(*core), Vec::new())),
+            Task::SurveyCounters(core) => Ok(Envelope::new(&survey::counters(*core), Vec::new())),
             Task::Build(job) => self.build(job, files),
-            Task::Run(job, core) => Ok(Parcel::new(&self.run(job, *core, files)?, Vec::new())),
+            Task::Run(job, core) => Ok(Envelope::new(&self.run(job, *core, files)?, Vec::new())),
         }
     }
 
-    fn build(&self, job: &BuildJob, files: &[Vec<u8>]) -> Result<Parcel> {
+    fn build(&self, job: &BuildJob, files: &[Vec<u8>]) -> Result<Envelope> {
         let outcome = match job.upload.as_ref().zip(files.first()) {
-            Some((upload, archive)) => build::uploaded::build(job, upload, archive, &self.cache)?,
+            Some((upload, archive)) => build::build_uploaded(job, upload, archive, &self.cache)?,
             None => build::build(job, &self.cache)?,
         };
-        let BuildOutcome::Built(built) = &outcome else { return Ok(Parcel::new(&outcome, Vec::new())) };
+        let BuildOutcome::Built(built) = &outcome else { return Ok(Envelope::new(&outcome, Vec::new())) };
         let read = |hash: &String| self.cache.get(hash)?.context("an artifact vanished from the cache");
-        Ok(Parcel::new(&outcome, built.artifact_hashes().map(read).collect::<Result<_>>()?))
+        Ok(Envelope::new(&outcome, built.artifact_hashes().map(read).collect::<Result<_>>()?))
     }
 
     fn run(&self, job: &RunJob, core: Core, files: &[Vec<u8>]) -> Result<RunOutcome> {
@@ -88,18 +90,18 @@ impl Workshop {
         let baseline = self.unpacked.unpack(&job.baseline, baseline)?;
         let variant = self.unpacked.unpack(&job.variant, variant)?;
         let in_memory = |content: &Vec<u8>| {
-            let mut file = crate::command::memory_file()?;
+            let mut file = payoff_host::command::memory_file()?;
             file.write_all(content)?;
             anyhow::Ok(file)
         };
         let plugin = plugin.first().map(in_memory).transpose()?;
-        let plugin_path = plugin.as_ref().map(crate::command::path_for_children);
-        let means = Means {
+        let plugin_path = plugin.as_ref().map(payoff_host::command::path_for_children);
+        let resources = RunResources {
             executables: [&baseline, &variant],
             qemu_plugin: plugin_path.as_deref().map(std::path::Path::new),
             core,
             cache: self.is_users_own.then_some(&self.cache),
         };
-        run::run(job, &means)
+        run::run(job, &resources)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::process::{Command, Output};
 
-use payoff_model::fleet::Profile;
-use payoff_model::sweep::Arch;
+use payoff_model::arch::Arch;
+use payoff_model::fleet::AgentDescription;
 
 fn agent(args: &[&str]) -> Output {
     let home = tempfile::tempdir().unwrap();
@@ -17,7 +17,7 @@ fn it_finds_the_same_tools_inside_its_sandbox_as_outside() {
     let [boxed, bare] = [&["--describe"][..], &["--describe", "--no-sandbox"]].map(|args| {
         let output = agent(args);
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        serde_json::from_slice::<Vec<Profile>>(&output.stdout).unwrap().remove(0)
+        serde_json::from_slice::<Vec<AgentDescription>>(&output.stdout).unwrap().remove(0)
     });
     assert_eq!(boxed.tools.links, Arch::ALL);
     assert!(boxed.tools.compiler(Some("clang-22")).unwrap().takes_plugins);

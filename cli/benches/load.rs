@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use payoff_agent::machine::{self, Core};
-use payoff_model::fleet::{Compiler, Profile, Tools};
+use payoff_host::machine::{self, Core};
+use payoff_model::arch::Arch;
+use payoff_model::fleet::{AgentDescription, Compiler, Tools};
 use payoff_model::report::Report;
 use payoff_model::run::RunOutcome;
-use payoff_model::sweep::Arch;
 use payoff_proto::connection::Connection;
 use payoff_proto::document;
 use payoff_proto::remote::Remote;
@@ -116,7 +116,7 @@ fn real_answers(folder: &Path) -> Result<Answers> {
     Ok(Answers { built: document::encode(&report.builds[0].outcome), ran: (&outcome).into() })
 }
 
-async fn simulate(connection: Connection, profile: Profile, answers: Arc<Answers>) -> Result<()> {
+async fn simulate(connection: Connection, profile: AgentDescription, answers: Arc<Answers>) -> Result<()> {
     let (session, measuring) = (&profile.name, profile.tools.toolchains.is_empty());
     let registration = Registration { session: session.clone(), profile: document::encode(&profile) };
     let terms =
@@ -168,8 +168,15 @@ fn main() -> Result<()> {
         let (name, tools) =
             (format!("simulated-{index}"), if index == AGENTS { builder } else { Tools::default() });
         let machine = payoff_model::machine::Machine { hostname: name.clone(), ..machine.clone() };
-        let profile =
-            Profile { name, machine, labels: Vec::new(), measures: true, counters: Vec::new(), tools };
+        let profile = AgentDescription {
+            name,
+            machine,
+            labels: Vec::new(),
+            measures: true,
+            counters: Vec::new(),
+            tools,
+            software: payoff_model::fleet::Software::current(),
+        };
         let agent = simulate(farm.connection()?.patient(), profile, answers.clone());
         runtime.spawn(async { agent.await.inspect_err(|error| eprintln!("an agent failed: {error:#}")) });
     }

@@ -3,27 +3,41 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use payoff_client::observer::Observer;
 use payoff_proto::v1::Progress;
 
-pub struct ProgressDisplay {
+pub struct Terminal;
+
+impl Observer for Terminal {
+    fn note(&self, line: &str) {
+        eprintln!("{line}");
+    }
+
+    fn follow(&self, sweep: i64) -> Box<dyn Fn(&Progress)> {
+        let display = ProgressDisplay::new(sweep);
+        Box::new(move |progress| display.show(progress))
+    }
+}
+
+struct ProgressDisplay {
     bar: ProgressBar,
     waiting: Mutex<Vec<String>>,
 }
 
 impl ProgressDisplay {
-    pub fn new(sweep: i64) -> Result<Self> {
-        let style = ProgressStyle::with_template("sweep {prefix}: {msg} {wide_bar} {pos}/{len} {elapsed}")?;
+    fn new(sweep: i64) -> Self {
+        let style = ProgressStyle::with_template("sweep {prefix}: {msg} {wide_bar} {pos}/{len} {elapsed}")
+            .expect("a valid template");
         let bar = ProgressBar::new(0)
             .with_style(style)
             .with_prefix(sweep.to_string())
             .with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_secs(1));
-        Ok(Self { bar, waiting: Mutex::default() })
+        Self { bar, waiting: Mutex::default() }
     }
 
-    pub fn show(&self, progress: &Progress) {
+    fn show(&self, progress: &Progress) {
         let (doing, done, all) = if progress.builds_done < progress.builds {
             ("building", progress.builds_done, progress.builds)
         } else if progress.resampling > 0 {

@@ -44,6 +44,7 @@ fn roles_for(method: &Method, path: &str) -> &'static [Role] {
         | Some(
             "Sweeps/Watch"
             | "Sweeps/GetReport"
+            | "Sweeps/Latest"
             | "Sweeps/List"
             | "Sweeps/ListRegressions"
             | "Farm/ListAgents",

@@ -2,17 +2,21 @@
 
 use anyhow::Result;
 use indexmap::IndexSet;
-use payoff_model::build::Failure;
+use payoff_model::artifact;
+use payoff_model::failure::{FailureKind, Fault, Stage};
+use payoff_model::finding::{Finding, Verdict};
+use payoff_model::fleet::Priority;
 use payoff_model::import::{Import, Imported, Reading};
+use payoff_model::origin::Origin;
 use payoff_model::report::State;
-use payoff_model::run::{Finding, Verdict};
 use payoff_model::text::diagnostic;
-use payoff_proto::{artifact, document};
+use payoff_proto::document;
 use payoff_stats::change_points::median;
 use sqlx::PgConnection;
 
 use crate::coordinator::Coordinator;
 use crate::store::{builds, comparisons, locks, sweeps};
+use crate::types::sweep::Submission;
 
 fn finding(reading: &Reading) -> Finding {
     match &reading.runs {
@@ -21,18 +25,27 @@ fn finding(reading: &Reading) -> Finding {
             runs: runs.clone(),
             ..Finding::bare(Verdict::Unpaired)
         },
-        Err(error) => Finding::failed(Failure::new(diagnostic(error.as_bytes()))),
+        Err(error) => Finding::failed(
+            Fault::new(FailureKind::Reported, diagnostic(error.as_bytes())).of_neither_side(Stage::Import),
+        ),
     }
 }
 
 async fn store(database: &mut PgConnection, import: &Import, token_id: Option<i64>) -> Result<Imported> {
-    let (plan, places) = import.plan();
+    let (tests, places) = import.tests();
     // Keyed by what the file says, so that neither its name nor its layout makes it new.
     let key = format!("import {}", artifact::hash(document::encode(import).as_bytes()));
     if let Some(sweep) = sweeps::with_key(database, &key).await? {
         return Ok(Imported { sweep, is_new: false });
     }
-    let sweep = sweeps::insert_imported(database, &plan, &key, token_id).await?;
+    let submission = Submission {
+        origin: Origin::Import(tests),
+        builder: None,
+        priority: Priority::Normal,
+        key,
+        token_id,
+    };
+    let (sweep, _) = sweeps::insert(database, &submission, None).await?;
     let cells: IndexSet<_> = places.iter().map(|(cell, _)| *cell).collect();
     builds::insert(database, sweep, &Vec::from_iter(cells)).await?;
     comparisons::insert(database, sweep, &places).await?;

@@ -2,7 +2,6 @@
 
 use anyhow::{Result, ensure};
 use payoff_model::report::State;
-use payoff_model::sweep::Evidence;
 
 use crate::coordinator::Coordinator;
 use crate::store::sweeps::{self, ToRetry};
@@ -11,11 +10,8 @@ use crate::types::sweep::Submission;
 
 impl Coordinator {
     pub(crate) async fn submit(&self, submission: &Submission) -> Result<i64> {
-        let Submission { plan, builder, key, token_id, .. } = submission;
-        ensure!(
-            plan.sweep.series.is_some() == plan.sweep.revision.is_some(),
-            "a series and a revision go together"
-        );
+        let Submission { origin, builder, key, token_id, .. } = submission;
+        let plan = origin.runnable()?;
         ensure!(!key.is_empty(), "a submission needs a key");
         let is_own = agents::is_own(&self.pool, *token_id, builder.as_deref()).await?;
         ensure!(
@@ -42,11 +38,8 @@ impl Coordinator {
         let mut transaction = self.pool.begin().await?;
         let ToRetry { is_the_farms, can_rebuild, is_running } =
             sweeps::lock_for_retry(&mut transaction, sweep).await?;
-        let plan = self.plans.get(&mut transaction, sweep).await?;
-        ensure!(
-            plan.sweep.targets[0].evidence != Evidence::Imported,
-            "sweep {sweep} was imported, so payoff cannot run it"
-        );
+        let origin = self.plans.get(&mut transaction, sweep).await?;
+        ensure!(origin.plan().is_some(), "sweep {sweep} was imported, so payoff cannot run it");
         ensure!(is_the_farms, "sweep {sweep} came from `payoff run`; run it again");
         builds::reopen(&mut transaction, sweep, can_rebuild, is_running).await?;
         let open = comparisons::reopen(&mut transaction, sweep, is_running).await?;

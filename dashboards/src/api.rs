@@ -9,6 +9,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use payoff_analysis::frame::Frame;
 use payoff_analysis::headline::headlines;
+use payoff_analysis::summary;
 use payoff_coordinator::Coordinator;
 use payoff_coordinator::history::{LineFilter, RegressionFilter};
 use payoff_coordinator::listing::SweepFilter;
@@ -30,7 +31,7 @@ fn json(value: impl Serialize) -> Reply {
 async fn findings(State(farm): Farm, Path(which): Path<String>) -> Reply {
     let report = sweep::load(&farm, &which).await?;
     let frame = Frame::of(&report)?;
-    json(json!({ "headlines": headlines(&report, &frame)?, "kernels": frame.digests()? }))
+    json(json!({ "headlines": headlines(&report, &frame)?, "kernels": summary::digests(&report, &frame)? }))
 }
 
 async fn artifact(State(farm): Farm, Path(hash): Path<String>) -> Reply {

@@ -2,8 +2,8 @@
 
 use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
-use payoff_model::run::Verdict;
-use payoff_model::sweep::Evidence;
+use payoff_model::evidence::Evidence;
+use payoff_model::finding::Verdict;
 use serde::Serialize;
 
 pub const STYLE: &str = include_str!("../assets/style.css");

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use anyhow::Result;
 use indexmap::IndexMap;
 use maud::{PreEscaped, html};
+use payoff_model::finding::Verdict;
 use payoff_model::report::{Comparison, Report};
-use payoff_model::run::Verdict;
 
 use crate::html;
 use crate::pages::code::{self, Listings};

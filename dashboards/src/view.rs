@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
-use payoff_analysis::frame::Frame;
+use payoff_analysis::frame::{Frame, Key};
 use payoff_analysis::slice::{Choice, Slice};
+use payoff_model::finding::Verdict;
 use payoff_model::report::Report;
-use payoff_model::run::Verdict;
 use payoff_model::text::unknown;
 use serde::{Deserialize, Serialize};
 
@@ -61,11 +61,17 @@ impl View {
         Ok(())
     }
 
+    /// The rows that have the value of the URL's parameter `name`. A form sends an empty one for "all".
+    pub(crate) fn narrowed<'a>(&self, frame: &Frame<'a>, key: Key, name: &str) -> Result<Frame<'a>> {
+        match self.get(name) {
+            "" => Ok(frame.clone()),
+            value => frame.only(key, value),
+        }
+    }
+
     pub(crate) fn select<'a>(&self, frame: &Frame<'a>) -> Result<Frame<'a>> {
-        frame
-            .only("kernel", self.get("kernel"))?
-            .only("variant", self.get("variant"))?
-            .only("target", self.get("target"))
+        let keys = [(Key::Kernel, "kernel"), (Key::Variant, "variant"), (Key::Target, "target")];
+        keys.into_iter().try_fold(frame.clone(), |frame, (key, name)| self.narrowed(&frame, key, name))
     }
 
     /// Up to `most` kernel and variant pairs, each with a slice for every target that ran anything; and how many there are.
@@ -76,14 +82,16 @@ impl View {
             .filter_map(|(key, value)| Some((key.strip_prefix(HELD)?.to_owned(), value.clone())));
         let choice = Choice { x: self.get("x").into(), y: self.get("y").into(), held: held.collect() };
         let mut pairs = Vec::new();
-        for pair in self.select(frame)?.groups(&["kernel", "variant"])? {
-            if pair.only("verdict", Verdict::Identical.as_str())?.len() < pair.len() {
+        for pair in self.select(frame)?.groups(&[Key::Kernel, Key::Variant])? {
+            if pair.having(Verdict::Identical)?.len() < pair.len() {
                 pairs.push(pair);
             }
         }
         let by_target = |pair: &Frame<'a>| {
-            let slices =
-                pair.groups(&["target"])?.into_iter().map(|target| Ok(Slice::of(&target.rows()?, &choice)));
+            let slices = pair
+                .groups(&[Key::Target])?
+                .into_iter()
+                .map(|target| Ok(Slice::of(&target.rows()?, &choice)));
             slices.collect::<Result<Vec<_>>>()
         };
         Ok((pairs.iter().take(most).map(by_target).collect::<Result<_>>()?, pairs.len()))

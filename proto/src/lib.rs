@@ -1,10 +1,10 @@
 //! The gRPC API, and the helpers that both of its ends share.
 
-pub mod artifact;
 pub mod connection;
 pub mod document;
 pub mod outcome;
 pub mod remote;
+pub mod transfer;
 
 #[allow(clippy::pedantic, reason = "generated code")]
 pub mod v1 {

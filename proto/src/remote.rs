@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::builder::FalseyValueParser;
+
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use url::{Host, Url};
@@ -15,22 +15,14 @@ use crate::connection::{Bearer, Connection};
 /// A silent peer is given up after about twice this. It also keeps a NAT's mapping open.
 pub const KEEP_ALIVE: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Farm")]
+#[derive(Clone, Debug, Default)]
 pub struct Remote {
-    /// The coordinator, such as https://farm.example.org:7878; several, with commas, if they share a database
-    #[arg(long, env = "PAYOFF_URL")]
-    #[allow(clippy::doc_markdown, reason = "this is help text")]
+    /// Several, with commas, if they share a database.
     pub url: Option<String>,
-    /// A file that holds the token [default: the token is in the variable PAYOFF_TOKEN]
-    #[arg(long, env = "PAYOFF_TOKEN_FILE", value_name = "FILE")]
-    #[allow(clippy::doc_markdown, reason = "this is help text")]
+    /// Without one, the token is in the variable `PAYOFF_TOKEN`.
     pub token_file: Option<PathBuf>,
-    /// The certificate to trust, in PEM, in place of the system's
-    #[arg(long, env = "PAYOFF_CA", value_name = "FILE")]
+    /// The certificate to trust, in place of the system's.
     pub ca: Option<PathBuf>,
-    /// Send the token and the code unencrypted to another machine
-    #[arg(long, env = "PAYOFF_ALLOW_CLEARTEXT", value_parser = FalseyValueParser::new())]
     pub allow_cleartext: bool,
 }
 

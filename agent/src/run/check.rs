@@ -2,13 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use payoff_model::build::Failure;
-use payoff_model::run::{Difference, Finding, Tolerance, Verdict};
+use anyhow::{Result, bail};
+use payoff_model::failure::{FailureKind, Fault, Side, Stage};
+use payoff_model::finding::Difference;
+use payoff_model::tolerance::Tolerance;
 
-use super::Contest;
+use super::launchers::Launchers;
 use super::outputs::first_difference;
 use super::process::Process;
+use crate::run::wrong::WrongOutput;
 
 /// The first calls are checked one at a time, since each may overwrite the last one's outputs.
 const MOST_CALLS: u64 = 32;
@@ -26,28 +28,26 @@ fn differ([expected, actual]: &mut [Process<'_>; 2], tolerance: Tolerance) -> Re
     Ok(first_difference(expected.calls - 1, &expected.outputs()?, &actual.outputs()?, tolerance))
 }
 
-impl Contest<'_> {
-    /// Gives the finding in place of the processes if the variant is wrong.
-    pub(super) fn check(&self) -> Result<Result<Checked<'_>, Finding>> {
+impl Launchers<'_> {
+    /// A variant that is wrong gives [`WrongOutput`].
+    pub(super) fn check(&self) -> Result<Checked<'_>> {
         let starting = Instant::now();
         let mut processes = [self.baseline.start(0, 0)?, self.variant.start(0, 0)?];
         let (start_ns, started) = (starting.elapsed().as_nanos() as u64, Instant::now());
         while processes[0].calls == 0 || processes[0].calls < MOST_CALLS && started.elapsed() < MOST_TIME {
             processes.iter_mut().try_for_each(|process| process.call(1))?;
-            if let Some(wrong) = self.compare(&mut processes, self.job.tolerance)? {
-                return Ok(Err(wrong));
-            }
+            self.compare(&mut processes, self.job.tolerance)?;
         }
         let mut notes = Vec::new();
         if processes[0].outputs()?.is_empty() {
             notes.push("the driver declares no payoff_output, so nothing was checked".to_owned());
         }
-        Ok(Ok(Checked { processes, start_ns, notes }))
+        Ok(Checked { processes, start_ns, notes })
     }
 
     /// Compares again after many calls. Rounding differences may pile up, so where the kernel has
     /// a tolerance, a float only has to be finite when the baseline's is.
-    pub(super) fn recheck(&self, processes: &mut [Process<'_>; 2]) -> Result<Option<Finding>> {
+    pub(super) fn recheck(&self, processes: &mut [Process<'_>; 2]) -> Result<()> {
         let mut tolerance = self.job.tolerance;
         if !tolerance.is_exact() {
             tolerance.absolute = f64::INFINITY;
@@ -55,19 +55,17 @@ impl Contest<'_> {
         self.compare(processes, tolerance)
     }
 
-    fn compare(&self, processes: &mut [Process<'_>; 2], tolerance: Tolerance) -> Result<Option<Finding>> {
-        let Some(difference) = differ(processes, tolerance)? else { return Ok(None) };
+    fn compare(&self, processes: &mut [Process<'_>; 2], tolerance: Tolerance) -> Result<()> {
+        let Some(difference) = differ(processes, tolerance)? else { return Ok(()) };
         self.ensure_baseline_repeats(difference.call + 1, tolerance)?;
         let Difference { call, output, index, expected, actual } = &difference;
-        let (baseline, variant) = (processes[0].reproducer()?, processes[1].reproducer()?);
-        Ok(Some(Finding {
-            error: Some(format!(
+        bail!(WrongOutput {
+            message: format!(
                 "after call {call}, output {output} [{index}] is {actual}, and the baseline's is {expected}"
-            )),
-            reproduce: Some(format!("diff <({baseline}) <({variant})")),
+            ),
+            commands: [processes[0].reproducer()?, processes[1].reproducer()?],
             difference: Some(difference),
-            ..Finding::bare(Verdict::Wrong)
-        }))
+        })
     }
 
     /// A driver that stores an address, the time or uninitialised memory must not pass for a miscompile.
@@ -78,13 +76,11 @@ impl Contest<'_> {
         else {
             return Ok(());
         };
-        Err(Failure {
-            error: format!(
-                "the baseline disagrees with itself, so the variant cannot be checked: after call {call}, \
+        let message = format!(
+            "the baseline disagrees with itself, so the variant cannot be checked: after call {call}, \
                  output {output} [{index}] is {expected} in one run and {actual} in another"
-            ),
-            reproduce: Some(twins[0].reproducer()?),
-        }
-        .into())
+        );
+        let fault = Fault::new(FailureKind::Unrepeatable, message).shown_by(twins[0].reproducer()?);
+        bail!(fault.of(Side::Baseline, Stage::Run))
     }
 }

@@ -6,18 +6,19 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use object::{Object, ObjectSymbol};
-use payoff_model::run::{Finding, RunJob, Sides};
+use payoff_model::run::RunJob;
 use payoff_stats::verdict;
 
-use super::Contest;
 use super::cycles::Modeller;
 use super::disassembly::{self, Listing};
 use super::emulator::Emulator;
+use super::execution::Execution;
+use super::launchers::Launchers;
 use super::mca::Mca;
 use super::mix;
-use super::process::{Process, Side};
-use super::profile::Profile;
-use crate::command::{memory_file, path_for_children, read_back};
+use super::process::{Launcher, Process};
+use payoff_host::command::{memory_file, path_for_children, read_back};
+use payoff_model::finding::{Finding, Sides};
 
 /// Calls may differ by their data, so the count is a mean over as many as fit in these two bounds.
 const MOST_CALLS: u64 = 1024;
@@ -41,7 +42,7 @@ struct Counted<'a> {
 }
 
 impl<'a> Counted<'a> {
-    fn start(side: &'a Side<'a>, plugin: &Path) -> Result<Self> {
+    fn start(side: &'a Launcher<'a>, plugin: &Path) -> Result<Self> {
         let bytes = fs::read(side.executables.path(0))?;
         let executable = object::File::parse(&*bytes)?;
         let counts = memory_file()?;
@@ -54,24 +55,24 @@ impl<'a> Counted<'a> {
         let Range { start, end } = addresses(&executable, "payoff_count_instructions")?;
         arguments.push(format!("skip={start:x}-{end:x}"));
         let target = &side.job.target;
-        arguments.extend(target.model.is_some().then(|| format!("paths={}", target.arch)));
+        arguments.extend(target.method.modelled_core().is_some().then(|| format!("paths={}", target.arch)));
         let process = side.start_with(&["-plugin".into(), arguments.join(",")], 0, 0)?;
         Ok(Self { process, counts, calling_loop: addresses(&executable, "payoff_repeat")? })
     }
 
-    fn profile(&mut self, calls: u64) -> Result<Profile> {
+    fn execution(&mut self, calls: u64) -> Result<Execution> {
         self.process.count_instructions(calls)?;
-        Profile::parse(&String::from_utf8(read_back(&self.counts)?)?, calls, &self.calling_loop)
+        Execution::parse(&String::from_utf8(read_back(&self.counts)?)?, calls, &self.calling_loop)
     }
 }
 
 /// The count stands without the mix, so a disassembler that is missing or too old costs only a note.
-pub fn counted(job: &RunJob, profiles: &[Profile; 2]) -> Finding {
-    let [baseline, variant] = profiles.each_ref().map(Profile::instructions_per_call);
+pub fn counted(job: &RunJob, executions: &[Execution; 2]) -> Finding {
+    let [baseline, variant] = executions.each_ref().map(Execution::instructions_per_call);
     let mut finding = verdict::exact(Sides { baseline, variant }, job.rule.margin);
     let arch = job.target.arch;
-    match disassembly::locate().map(|llvm_mc| Listing::new(&llvm_mc, arch, profiles)) {
-        Some(Ok(listing)) => finding.mix = mix::per_call(arch, profiles, &listing),
+    match disassembly::locate().map(|llvm_mc| Listing::new(&llvm_mc, arch, executions)) {
+        Some(Ok(listing)) => finding.mix = mix::per_call(arch, executions, &listing),
         Some(Err(_)) => {
             finding.notes.push("no instruction mix: llvm-mc cannot read the code that ran".into());
         }
@@ -80,36 +81,32 @@ pub fn counted(job: &RunJob, profiles: &[Profile; 2]) -> Finding {
     finding
 }
 
-fn modelled(job: &RunJob, model: &str, profiles: &[Profile; 2]) -> Result<Finding> {
+fn modelled(job: &RunJob, model: &str, executions: &[Execution; 2]) -> Result<Finding> {
     let (mca, target) = (Mca::find()?, &job.target);
-    let listing = Listing::new(&mca.disassembler, target.arch, profiles)?;
-    let (cycles, notes) = Modeller { mca, target, model, listing: &listing }.cycles(profiles)?;
+    let listing = Listing::new(&mca.disassembler, target.arch, executions)?;
+    let (cycles, notes) = Modeller { mca, target, model, listing: &listing }.cycles(executions)?;
     Ok(Finding {
         model: Some(format!("{mca} -mcpu={model}")),
-        mix: mix::per_call(target.arch, profiles, &listing),
+        mix: mix::per_call(target.arch, executions, &listing),
         notes: notes.into_iter().collect(),
         ..verdict::exact(cycles, job.rule.margin)
     })
 }
 
-pub fn count(contest: &Contest<'_>, emulator: &Emulator, plugin: &Path) -> Result<Finding> {
-    let notes = match contest.check()? {
-        Ok(checked) => checked.notes,
-        Err(wrong) => return Ok(wrong),
-    };
-    let mut sides = [Counted::start(&contest.baseline, plugin)?, Counted::start(&contest.variant, plugin)?];
+pub fn count(launchers: &Launchers<'_>, emulator: &Emulator, plugin: &Path) -> Result<Finding> {
+    let notes = launchers.check()?.notes;
+    let mut sides =
+        [Counted::start(&launchers.baseline, plugin)?, Counted::start(&launchers.variant, plugin)?];
     // The first call may initialise something, so the second sizes the count.
     sides.iter_mut().try_for_each(|side| side.process.call(1))?;
     let longest =
-        sides[0].profile(1)?.instructions_per_call().max(sides[1].profile(1)?.instructions_per_call());
+        sides[0].execution(1)?.instructions_per_call().max(sides[1].execution(1)?.instructions_per_call());
     let calls = calls_to_count(longest);
-    let profiles = [sides[0].profile(calls)?, sides[1].profile(calls)?];
-    if let Some(wrong) = contest.recheck(&mut sides.map(|side| side.process))? {
-        return Ok(wrong);
-    }
-    let mut finding = match &contest.job.target.model {
-        Some(model) => modelled(contest.job, model, &profiles)?,
-        None => counted(contest.job, &profiles),
+    let executions = [sides[0].execution(calls)?, sides[1].execution(calls)?];
+    launchers.recheck(&mut sides.map(|side| side.process))?;
+    let mut finding = match launchers.job.target.method.modelled_core() {
+        Some(model) => modelled(launchers.job, model, &executions)?,
+        None => counted(launchers.job, &executions),
     };
     finding.notes.extend(notes);
     Ok(Finding { emulator: Some(emulator.describe()), ..finding })

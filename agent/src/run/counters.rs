@@ -4,11 +4,11 @@ use std::os::fd::AsRawFd;
 
 use anyhow::Result;
 use indexmap::IndexMap;
-use payoff_model::run::Sides;
 
 use super::perf::{self, Opened, Reading};
 use super::process::Process;
-use crate::machine::Core;
+use payoff_host::machine::Core;
+use payoff_model::finding::Sides;
 
 /// Few enough that nearly any core can hold them at once. No groups: some boards refuse them.
 const AT_ONCE: usize = 2;

@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use anyhow::Result;
-use payoff_model::build::Failure;
-use payoff_model::run::Sides;
-use payoff_model::sweep::{Arch, Target};
+use payoff_model::arch::Arch;
+use payoff_model::failure::Fault;
+use payoff_model::finding::Sides;
+use payoff_model::target::Target;
 
 use super::disassembly::Listing;
+use super::execution::{Execution, Step};
 use super::mca::{Lap, Loop, Mca};
 use super::mix::{self, Class};
-use super::profile::{Profile, Step};
 
 /// Instructions of different paths that are simulated for one side. Past this, paths are sampled.
 const MOST_SIMULATED: usize = 6000;
@@ -37,8 +38,8 @@ impl Weighted<'_> {
 
 /// All the paths if they fit. Otherwise evenly spaced executed instructions choose them, so that a
 /// path's chance follows its weight, and the heavy ones keep their exact counts.
-fn choose(profile: &Profile) -> Vec<Weighted<'_>> {
-    let mut paths: Vec<_> = profile.paths.iter().collect();
+fn choose(execution: &Execution) -> Vec<Weighted<'_>> {
+    let mut paths: Vec<_> = execution.paths.iter().collect();
     paths.sort_by_key(|&(steps, &laps)| Reverse(laps * steps.len() as u64));
     let paths: Vec<_> =
         paths.into_iter().map(|(steps, &laps)| Weighted { steps, laps: laps as f64 }).collect();
@@ -99,23 +100,25 @@ struct Written {
 }
 
 impl Modeller<'_> {
-    fn vector_type(&self, step: Step, text: &str) -> Result<String, Failure> {
+    fn vector_type(&self, step: Step, text: &str) -> Result<String, Fault> {
         if self.target.vector_length().is_none() {
             let model = self.model;
-            return Err(Failure::new(format!(
+            return Err(Fault::no_figure(format!(
                 "the code runs `{text}`, and no vector length is known for {model}; if it has V, set `vector_bits`"
             )));
         }
         step.vtype.and_then(instruments).ok_or_else(|| {
-            Failure::new(format!("`{text}` cannot be modelled: no vsetvli or vsetivli gave it a vector type"))
+            Fault::no_figure(format!(
+                "`{text}` cannot be modelled: no vsetvli or vsetivli gave it a vector type"
+            ))
         })
     }
 
-    fn write(&self, profile: &Profile, path: &Weighted<'_>, unrolled_length: usize) -> Result<Written> {
+    fn write(&self, execution: &Execution, path: &Weighted<'_>, unrolled_length: usize) -> Result<Written> {
         let arch = self.target.arch;
         let (mut body, mut left_out, mut announced) = (String::new(), 0, None);
         for &step in path.steps {
-            let text = self.listing.text(&profile.sites[&step.address]);
+            let text = self.listing.text(&execution.sites[&step.address]);
             if is_repeated_string(text) {
                 left_out += 1;
                 continue;
@@ -130,21 +133,22 @@ impl Modeller<'_> {
         Ok(Written { body: Loop { text: body, copies }, laps: path.laps, left_out })
     }
 
-    fn write_all(&self, profile: &Profile, notes: &mut BTreeSet<String>) -> Result<Vec<Written>> {
-        let paths = choose(profile);
-        if paths.len() < profile.paths.len() {
+    fn write_all(&self, execution: &Execution, notes: &mut BTreeSet<String>) -> Result<Vec<Written>> {
+        let paths = choose(execution);
+        if paths.len() < execution.paths.len() {
             notes.insert(
                 "it takes too many different paths to model each, so the rarer ones were sampled".into(),
             );
         }
         let unrolled_length = (MOST_SIMULATED / paths.len()).clamp(1, UNROLLED_LENGTH);
-        paths.iter().map(|path| self.write(profile, path, unrolled_length)).collect()
+        paths.iter().map(|path| self.write(execution, path, unrolled_length)).collect()
     }
 
     /// The cycles per call of the baseline and the variant, and what a reader should know about them.
-    pub fn cycles(&self, profiles: &[Profile; 2]) -> Result<(Sides, BTreeSet<String>)> {
+    pub fn cycles(&self, executions: &[Execution; 2]) -> Result<(Sides, BTreeSet<String>)> {
         let mut notes = BTreeSet::new();
-        let sides = [self.write_all(&profiles[0], &mut notes)?, self.write_all(&profiles[1], &mut notes)?];
+        let sides =
+            [self.write_all(&executions[0], &mut notes)?, self.write_all(&executions[1], &mut notes)?];
         let loops: Vec<_> = sides.iter().flatten().map(|path| &path.body).collect();
         let simulation = self.mca.simulate(self.target.arch, self.model, &loops)?;
         let mut unpriced = Vec::from_iter(simulation.skipped_mnemonics);
@@ -155,12 +159,12 @@ impl Modeller<'_> {
             let per_call = |figure: fn(&Written, &Lap) -> f64| {
                 let paths = sides[side].iter().zip(laps);
                 paths.map(|(path, lap)| path.laps * figure(path, lap)).sum::<f64>()
-                    / profiles[side].calls as f64
+                    / executions[side].calls as f64
             };
             let share = per_call(|path, lap| (path.left_out + lap.skipped) as f64)
-                / profiles[side].instructions_per_call();
+                / executions[side].instructions_per_call();
             if share > MOST_UNPRICED {
-                return Err(Failure::new(format!(
+                return Err(Fault::no_figure(format!(
                     "{lack}: {:.1}% of the instructions that ran",
                     share * 100.0
                 )));
@@ -169,7 +173,7 @@ impl Modeller<'_> {
             Ok(per_call(|_, lap| lap.cycles))
         };
         let cycles = Sides { baseline: total(0, baseline_laps)?, variant: total(1, variant_laps)? };
-        if surprises_outweigh(cycles, profiles) {
+        if surprises_outweigh(cycles, executions) {
             notes.insert(
                 "hard-to-predict branches, which the model does not price, could overturn the verdict".into(),
             );
@@ -179,8 +183,8 @@ impl Modeller<'_> {
 }
 
 /// Whether one side's extra mispredictions could cost more than its lead.
-fn surprises_outweigh(cycles: Sides, profiles: &[Profile; 2]) -> bool {
-    let [baseline, variant] = profiles.each_ref().map(|each| each.surprises as f64 / each.calls as f64);
+fn surprises_outweigh(cycles: Sides, executions: &[Execution; 2]) -> bool {
+    let [baseline, variant] = executions.each_ref().map(|each| each.surprises as f64 / each.calls as f64);
     let (gain, unpriced_gain) = (cycles.baseline - cycles.variant, (baseline - variant) * SURPRISE_CYCLES);
     gain * unpriced_gain <= 0.0 && unpriced_gain.abs() > gain.abs().max(cycles.baseline * 0.05)
 }

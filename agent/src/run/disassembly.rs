@@ -5,18 +5,18 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use payoff_model::build::Failure;
-use payoff_model::sweep::Arch;
 
-use super::profile::{Profile, Site};
-use crate::command::Tool;
-use crate::toolchain;
+use super::execution::{Execution, Site};
+use payoff_host::command::Tool;
+use payoff_model::arch::Arch;
+use payoff_model::failure::Fault;
+use payoff_toolchain::compiler;
 
 const RISCV_EXTENSIONS: &str = "+m,+a,+f,+d,+c,+v,+zba,+zbb,+zbc,+zbs,+zbkb,+zbkx,+zk,+zks,+zfh,+zfa,+zcb,\
     +zicond,+zicbom,+zicbop,+zicboz,+zihintpause,+zvfh,+zvbb,+zvbc,+zvkn,+zvks,+zvkg,+zfbfmin,+zvfbfwma";
 
 pub fn locate() -> Option<PathBuf> {
-    toolchain::installed("llvm-mc").into_iter().next()
+    compiler::installed("llvm-mc").into_iter().next()
 }
 
 /// Each encoding's text. An x86 prefix may stand on a line of its own.
@@ -39,8 +39,8 @@ fn tidy(line: &str, arch: Arch) -> Option<String> {
 }
 
 impl<'a> Listing<'a> {
-    pub fn new(llvm_mc: &Path, arch: Arch, profiles: &'a [Profile]) -> Result<Self> {
-        let sites = profiles.iter().flat_map(|profile| profile.sites.values());
+    pub fn new(llvm_mc: &Path, arch: Arch, executions: &'a [Execution]) -> Result<Self> {
+        let sites = executions.iter().flat_map(|execution| execution.sites.values());
         let encodings: BTreeSet<_> = sites.map(|site| site.bytes.as_slice()).collect();
         let (trap, trap_text) = separator(arch);
         let mut input = Vec::new();
@@ -61,7 +61,7 @@ impl<'a> Listing<'a> {
         let texts = lines.split(|line| line == trap_text).filter(|text| !text.is_empty());
         let texts: Vec<_> = texts.map(|text| text.join("\n")).collect();
         if texts.len() != encodings.len() {
-            return Err(Failure::new("llvm-mc could not read every instruction that ran").into());
+            return Err(Fault::no_figure("llvm-mc could not read every instruction that ran").into());
         }
         Ok(Self(encodings.into_iter().zip(texts).collect()))
     }
@@ -73,5 +73,5 @@ impl<'a> Listing<'a> {
 
 /// For a tool whose input was a temporary file, so that its command would not run again.
 pub(super) fn without_reproducer(error: anyhow::Error) -> anyhow::Error {
-    error.downcast::<Failure>().map_or_else(|error| error, |failure| Failure::new(failure.error).into())
+    error.downcast::<Fault>().map_or_else(|error| error, |fault| Fault { reproduce: None, ..fault }.into())
 }

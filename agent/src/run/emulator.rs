@@ -4,11 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use payoff_model::sweep::{Arch, Target};
 
-use crate::cache::{self, Cache};
-use crate::command::Tool;
-use crate::toolchain;
+use payoff_host::cache::{self, Cache};
+use payoff_host::command::Tool;
+use payoff_model::arch::Arch;
+use payoff_model::target::Target;
+use payoff_toolchain::compiler;
 
 const PLUGIN_SOURCES: [(&str, &str); 3] = [
     ("count.c", include_str!("../../qemu-plugin/count.c")),
@@ -38,8 +39,8 @@ impl Emulator {
         let bits = target.emulated_vector_bits();
         let cpu = match target.arch {
             // The C library picks its routines by these features, and must pick what the model can price.
-            Arch::X86_64 if target.model.is_some() => "max,erms=off,fsrm=off".to_owned(),
-            Arch::Aarch64 if target.model.is_some() && target.vector_length().is_none() => {
+            Arch::X86_64 if target.method.modelled_core().is_some() => "max,erms=off,fsrm=off".to_owned(),
+            Arch::Aarch64 if target.method.modelled_core().is_some() && target.vector_length().is_none() => {
                 "max,sve=off".to_owned()
             }
             Arch::X86_64 => "max".to_owned(),
@@ -64,7 +65,7 @@ impl Emulator {
         let version = format!("-DAPI_VERSION={}", if self.major >= 9 { 2 } else { 1 });
         let entry = cache.entry("qemu-plugins", &cache::key(&(PLUGIN_SOURCES, &version)), |out| {
             PLUGIN_SOURCES.iter().try_for_each(|(name, text)| fs::write(out.join(name), text))?;
-            let clang = Tool::new(toolchain::locate(None, Path::new("."))?).within(out);
+            let clang = Tool::new(compiler::locate(None, Path::new("."))?).within(out);
             let clang = clang.args(["-O2", "-fPIC", "-shared", "-Wl,-Bsymbolic", &version]);
             clang.args(["count.c", "paths.c", "-o", "count.so"]).run().map(drop)
         })?;

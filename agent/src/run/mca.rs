@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::Result;
-use payoff_model::build::Failure;
-use payoff_model::sweep::Arch;
 use payoff_model::text::nearest;
 use serde::Deserialize;
 
 use super::disassembly::without_reproducer;
-use crate::command::Tool;
-use crate::toolchain;
+use payoff_host::command::Tool;
+use payoff_model::arch::Arch;
+use payoff_model::failure::Fault;
+use payoff_toolchain::compiler;
 
 /// The first that can be told a call's latency, and can pass over an instruction.
 const OLDEST_MAJOR: u32 = 19;
@@ -49,7 +49,7 @@ pub(super) struct Simulation {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Report {
+struct McaOutput {
     code_regions: Vec<Region>,
 }
 
@@ -82,23 +82,23 @@ impl Mca {
         Some(Self { program: program.to_owned(), disassembler, version, major })
     }
 
-    fn newest() -> Result<Self, Failure> {
-        let programs = toolchain::installed("llvm-mca");
+    fn newest() -> Result<Self, Fault> {
+        let runner = compiler::installed("llvm-mca");
         // The newest with a number in its name, and the plain one, which wins a tie.
-        let candidates = programs.first().into_iter().chain(programs.last());
+        let candidates = runner.first().into_iter().chain(runner.last());
         let mca = candidates.filter_map(|program| Self::at(program)).max_by_key(|mca| mca.major);
-        let mca = mca.ok_or_else(|| Failure::new("no llvm-mca is on PATH"))?;
+        let mca = mca.ok_or_else(|| Fault::tool("no llvm-mca is on PATH"))?;
         if mca.major < OLDEST_MAJOR {
-            Err(Failure::new(format!("{mca} is too old; {OLDEST_MAJOR} or later is needed")))
+            Err(Fault::tool(format!("{mca} is too old; {OLDEST_MAJOR} or later is needed")))
         } else if !mca.disassembler.is_file() {
-            Err(Failure::new(format!("there is no llvm-mc beside {}", mca.program.display())))
+            Err(Fault::tool(format!("there is no llvm-mc beside {}", mca.program.display())))
         } else {
             Ok(mca)
         }
     }
 
-    pub fn find() -> Result<&'static Self, Failure> {
-        static FOUND: OnceLock<Result<Mca, Failure>> = OnceLock::new();
+    pub fn find() -> Result<&'static Self, Fault> {
+        static FOUND: OnceLock<Result<Mca, Fault>> = OnceLock::new();
         FOUND.get_or_init(Self::newest).as_ref().map_err(Clone::clone)
     }
 
@@ -106,7 +106,7 @@ impl Mca {
         Tool::new(&self.program).args([format!("-mtriple={arch}"), format!("-mcpu={model}")])
     }
 
-    fn run(&self, arch: Arch, model: &str, assembly: &str) -> Result<crate::command::Output> {
+    fn run(&self, arch: Arch, model: &str, assembly: &str) -> Result<payoff_host::command::Output> {
         let mut file = tempfile::NamedTempFile::new()?;
         file.write_all(assembly.as_bytes())?;
         let tool = self.tool(arch, model).arg(file.path()).arg(format!("-iterations={ITERATIONS}"));
@@ -125,14 +125,14 @@ impl Mca {
 
     pub fn check_model(&self, arch: Arch, model: &str) -> Result<()> {
         let Err(error) = self.run(arch, model, "nop\n") else { return Ok(()) };
-        error.downcast::<Failure>()?;
+        error.downcast::<Fault>()?;
         let cores = self.cores(arch);
         let others = cores.iter().map(String::as_str);
         let hint = match nearest(model, others) {
             Some(core) if core != model => format!("; did you mean `{core}`?"),
             _ => String::new(),
         };
-        Err(Failure::new(format!("{self} has no scheduling model for a {arch} core `{model}`{hint}")).into())
+        Err(Fault::tool(format!("{self} has no scheduling model for a {arch} core `{model}`{hint}")).into())
     }
 
     /// A failure in the terms of the sweep, where its cause is known.
@@ -144,7 +144,7 @@ impl Mca {
         let mut lines = message.lines().skip_while(|line| !line.contains("error: instruction requires"));
         let (Some(complaint), Some(instruction)) = (lines.next(), lines.next()) else { return error };
         let complaint = complaint.split_once("error: ").map_or(complaint, |(_, complaint)| complaint);
-        Failure::new(format!("the code runs `{instruction}`, which {model} lacks ({complaint})")).into()
+        Fault::no_figure(format!("the code runs `{instruction}`, which {model} lacks ({complaint})")).into()
     }
 
     /// Each loop runs for some laps and for twice as many. The difference leaves out filling and
@@ -158,7 +158,7 @@ impl Mca {
         let assembly: String =
             (0..loops.len()).flat_map(|index| [region(index, 1), region(index, 2)]).collect();
         let output = self.run(arch, model, &assembly).map_err(|error| self.explain(arch, model, error))?;
-        let regions = serde_json::from_slice::<Report>(&output.stdout)?.code_regions;
+        let regions = serde_json::from_slice::<McaOutput>(&output.stdout)?.code_regions;
         let summaries: HashMap<_, _> =
             regions.into_iter().map(|each| (each.name, each.summary_view)).collect();
         let lap = |(index, each): (usize, &&Loop)| {

@@ -3,15 +3,16 @@
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use payoff_model::run::{Effort, Finding, RunJob, RunOutcome, Verdict};
+use payoff_model::run::{RunJob, RunOutcome};
 use payoff_model::sample::{Design, Pair, Samples};
 use payoff_stats::matching;
 use payoff_stats::sequential::{self, Look};
 use rand::seq::SliceRandom;
 
-use super::Contest;
 use super::counters::{self, Tallies};
-use crate::machine::Core;
+use super::launchers::Launchers;
+use payoff_host::machine::Core;
+use payoff_model::finding::{Effort, Finding, Verdict};
 
 /// Aligned code has one placement, but a look still needs pairs to learn the noise from.
 const SMALLEST_ROUND: usize = 4;
@@ -43,22 +44,17 @@ pub fn leaders(design: Design) -> Vec<usize> {
     leaders
 }
 
-/// Two kernels, or two programs. Each method gives the finding in place of its result if the variant is wrong.
-pub trait Rivals {
+/// Two kernels, or two programs. Each method fails if the variant is wrong.
+pub trait Sampler {
     /// Checks the outputs, and gives the design and any notes.
-    fn prepare(&self) -> Result<Result<(Design, Vec<String>), Finding>>;
-    fn sample(
-        &self,
-        design: Design,
-        layout: usize,
-        tallies: Option<&mut Tallies>,
-    ) -> Result<Result<Pair, Finding>>;
+    fn prepare(&self) -> Result<(Design, Vec<String>)>;
+    fn sample(&self, design: Design, layout: usize, tallies: Option<&mut Tallies>) -> Result<Pair>;
 }
 
 /// A comparison under way.
 struct Measurement<'a> {
-    contest: &'a Contest<'a>,
-    rivals: &'a dyn Rivals,
+    launchers: &'a Launchers<'a>,
+    sampler: &'a dyn Sampler,
     samples: Samples,
     /// Counters and notes, which outlast each look's figures.
     kept: Finding,
@@ -66,20 +62,17 @@ struct Measurement<'a> {
 
 impl Measurement<'_> {
     /// Runs every placement once. The first round also counts events and checks outputs again.
-    fn round(&mut self, turns: usize) -> Result<Option<Finding>> {
+    fn round(&mut self, turns: usize) -> Result<()> {
         let (design, done) = (Design { turns, ..self.samples.design }, self.samples.pairs.len());
         let mut layouts: Vec<_> = (done..done + design.round_size).collect();
         layouts.shuffle(&mut rand::rng());
-        let mut tallies = (done == 0).then(|| Tallies::new(&self.contest.job.events));
+        let mut tallies = (done == 0).then(|| Tallies::new(&self.launchers.job.events));
         for layout in layouts {
-            match self.rivals.sample(design, layout, tallies.as_mut())? {
-                Ok(pair) => self.samples.pairs.push(pair),
-                Err(wrong) => return Ok(Some(wrong)),
-            }
+            self.samples.pairs.push(self.sampler.sample(design, layout, tallies.as_mut())?);
         }
         if let Some(tallies) = tallies {
             (self.kept.counters, self.kept.missing_counters) = tallies.finish();
-            self.kept.notes.extend(counters::caveat(&self.kept.counters, self.contest.baseline.core));
+            self.kept.notes.extend(counters::caveat(&self.kept.counters, self.launchers.baseline.core));
         }
         if done == 0 && design.rotation == 0 {
             self.samples.design.rotation = matching::best_rotation(&self.samples);
@@ -88,11 +81,11 @@ impl Measurement<'_> {
                 self.samples.pairs.clear();
             }
         }
-        Ok(None)
+        Ok(())
     }
 
     fn look(&mut self) -> Result<Look> {
-        let look = sequential::look(&self.samples, self.contest.job.rule)
+        let look = sequential::look(&self.samples, self.launchers.job.rule)
             .context("sampling stopped between two looks")?;
         self.kept.notes.retain(|note| note != sequential::UNTRIMMED_NOTE);
         self.kept.notes.extend_from_slice(&look.finding.notes);
@@ -106,19 +99,17 @@ impl Measurement<'_> {
     }
 }
 
-pub fn measure(contest: &Contest<'_>, rivals: &dyn Rivals, core: Core) -> Result<RunOutcome> {
-    let (job, started) = (contest.job, Instant::now());
+pub fn measure(launchers: &Launchers<'_>, sampler: &dyn Sampler, core: Core) -> Result<RunOutcome> {
+    let (job, started) = (launchers.job, Instant::now());
     let mut measurement = match job.earlier.clone() {
         Some(RunOutcome { finding, samples: Some(samples), .. }) => {
-            Measurement { contest, rivals, samples, kept: finding }
+            Measurement { launchers, sampler, samples, kept: finding }
         }
-        _ => match rivals.prepare()? {
-            Ok((design, notes)) => {
-                let kept = Finding { notes, ..Finding::bare(Verdict::Inconclusive) };
-                Measurement { contest, rivals, samples: Samples { design, pairs: Vec::new() }, kept }
-            }
-            Err(wrong) => return Ok(wrong.into()),
-        },
+        _ => {
+            let (design, notes) = sampler.prepare()?;
+            let kept = Finding { notes, ..Finding::bare(Verdict::Inconclusive) };
+            Measurement { launchers, sampler, samples: Samples { design, pairs: Vec::new() }, kept }
+        }
     };
     let earlier_ns = measurement.kept.effort.map_or(0, |effort| effort.machine_ns);
     let mut goal = sequential::next_look(measurement.samples.rounds())
@@ -127,9 +118,7 @@ pub fn measure(contest: &Contest<'_>, rivals: &dyn Rivals, core: Core) -> Result
         let turns = sequential::next_turns(&measurement.samples, job.rule.margin);
         let (sampling, mut rounds_run) = (Instant::now(), 0);
         while measurement.samples.rounds() < goal {
-            if let Some(wrong) = measurement.round(turns)? {
-                return Ok(wrong.into());
-            }
+            measurement.round(turns)?;
             rounds_run += 1;
         }
         let round_ns = nanoseconds_since(sampling) / rounds_run;

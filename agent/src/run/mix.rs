@@ -1,11 +1,11 @@
 //! Sorts executed instructions into classes. One instruction can be in several.
 
 use indexmap::IndexMap;
-use payoff_model::run::Sides;
-use payoff_model::sweep::Arch;
+use payoff_model::arch::Arch;
+use payoff_model::finding::Sides;
 
 use super::disassembly::Listing;
-use super::profile::Profile;
+use super::execution::Execution;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -119,12 +119,12 @@ pub fn is_in(class: Class, arch: Arch, text: &str) -> bool {
 }
 
 /// All instructions per call, and then those of each class that the architecture has.
-pub fn per_call(arch: Arch, profiles: &[Profile; 2], listing: &Listing<'_>) -> IndexMap<String, Sides> {
+pub fn per_call(arch: Arch, executions: &[Execution; 2], listing: &Listing<'_>) -> IndexMap<String, Sides> {
     let classes = CLASSES.into_iter().filter(|&(_, class)| class != Class::Vsetvl || arch == Arch::Riscv64);
     let rows = [("instructions", None)].into_iter().chain(classes.map(|(name, class)| (name, Some(class))));
     rows.map(|(name, class)| {
-        let [baseline, variant] = profiles.each_ref().map(|profile| {
-            profile.per_call(|site| class.is_none_or(|class| is_in(class, arch, listing.text(site))))
+        let [baseline, variant] = executions.each_ref().map(|execution| {
+            execution.per_call(|site| class.is_none_or(|class| is_in(class, arch, listing.text(site))))
         });
         (name.to_owned(), Sides { baseline, variant })
     })

@@ -6,6 +6,8 @@ mod counters;
 mod cycles;
 pub mod disassembly;
 pub mod emulator;
+mod execution;
+mod launchers;
 pub mod mca;
 mod measure;
 mod mix;
@@ -13,33 +15,30 @@ mod outputs;
 pub mod perf;
 mod pmu;
 mod process;
-mod profile;
-pub mod program;
+mod program;
 mod turns;
-pub mod unpack;
+mod wrong;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use payoff_model::build::Failure;
-use payoff_model::run::{Finding, RunJob, RunOutcome};
+use anyhow::{Context, Result, bail};
+use payoff_model::run::{Launch, RunJob, RunOutcome};
 
 use self::emulator::Emulator;
-use self::process::Side;
-use self::program::Programs;
-use self::unpack::Unpacked;
-use crate::cache::Cache;
-use crate::machine::Core;
+use self::launchers::Launchers;
+use self::process::Launcher;
+use self::program::{Clock, ProgramRunner};
+use self::wrong::WrongOutput;
 
-/// The two sides of a comparison, ready to start.
-struct Contest<'a> {
-    job: &'a RunJob,
-    baseline: Side<'a>,
-    variant: Side<'a>,
-}
+use payoff_host::cache::Cache;
+use payoff_host::machine::Core;
+use payoff_model::evidence::Method;
+use payoff_model::failure::{Failure, Fault, Side, Stage};
+use payoff_model::finding::Finding;
+use payoff_toolchain::bundle::Unpacked;
 
 /// What a run needs beside its job.
-pub struct Means<'a> {
+pub struct RunResources<'a> {
     /// The baseline's and the variant's.
     pub executables: [&'a Unpacked; 2],
     pub qemu_plugin: Option<&'a Path>,
@@ -48,25 +47,58 @@ pub struct Means<'a> {
     pub cache: Option<&'a Cache>,
 }
 
-/// An error here is the machine's; a kernel that misbehaves is an outcome.
-pub fn run(job: &RunJob, means: &Means<'_>) -> Result<RunOutcome> {
-    let &Means { executables: [baseline, variant], qemu_plugin, core, cache } = means;
-    let emulator = job.target.uses_qemu_user().then(|| Emulator::find(&job.target)).transpose()?;
-    let side = |role, executables| Side { role, job, executables, emulator: emulator.as_ref(), core, cache };
-    let contest = Contest { job, baseline: side("baseline", baseline), variant: side("variant", variant) };
-    let plugin = || qemu_plugin.context("QEMU's plugin is missing");
-    let outcome = match (&job.script, &emulator) {
-        (Some(script), Some(emulator)) => {
-            Programs::new(&contest, script)?.count(emulator, plugin()?).map(RunOutcome::from)
-        }
-        (Some(script), None) => {
-            core.run(|| measure::measure(&contest, &Programs::new(&contest, script)?, core))
-        }
-        (None, Some(emulator)) => count::count(&contest, emulator, plugin()?).map(RunOutcome::from),
-        (None, None) if job.target.evidence.is_emulated() => {
-            core.run(|| pmu::count(&contest)).map(RunOutcome::from)
-        }
-        (None, None) => core.run(|| measure::measure(&contest, &contest, core)),
+fn obtain(
+    launchers: &Launchers<'_>,
+    emulator: Option<&Emulator>,
+    resources: &RunResources<'_>,
+) -> Result<RunOutcome> {
+    let (job, core) = (launchers.job, resources.core);
+    let qemu = || emulator.zip(resources.qemu_plugin).context("QEMU's plugin is missing");
+    let time = |script, clock| {
+        core.run(|| measure::measure(launchers, &ProgramRunner::new(launchers, script, clock)?, core))
     };
-    outcome.or_else(|error| error.downcast::<Failure>().map(|failure| Finding::failed(failure).into()))
+    let finding = match (&job.target.method, &job.launch) {
+        (Method::Timed(_), Launch::Kernel) => {
+            return core.run(|| measure::measure(launchers, launchers, core));
+        }
+        (Method::Timed(_), Launch::Program(script)) => return time(script, Clock::CpuTime),
+        (Method::Timed(_), Launch::GoogleBenchmark(script)) => return time(script, Clock::GoogleBenchmark),
+        (Method::PluginCount | Method::Modelled { .. }, Launch::Kernel) => {
+            let (emulator, plugin) = qemu()?;
+            count::count(launchers, emulator, plugin)?
+        }
+        (Method::PluginCount, Launch::Program(script)) => {
+            let (emulator, plugin) = qemu()?;
+            ProgramRunner::new(launchers, script, Clock::QemuPlugin(plugin))?.count(emulator)?
+        }
+        (Method::PmuCount(_), Launch::Kernel) => core.run(|| pmu::count(launchers))?,
+        (Method::PmuCount(_) | Method::Modelled { .. }, Launch::Program(_) | Launch::GoogleBenchmark(_))
+        | (Method::PluginCount, Launch::GoogleBenchmark(_))
+        | (Method::Imported, _) => bail!(Fault::unsupported("this target cannot run this kind of workload")),
+    };
+    Ok(finding.into())
+}
+
+/// An error here is the machine's; a workload that misbehaves is an outcome.
+pub fn run(job: &RunJob, resources: &RunResources<'_>) -> Result<RunOutcome> {
+    let &RunResources { executables: [baseline, variant], core, cache, .. } = resources;
+    let emulator = job.target.method.uses_qemu_user().then(|| Emulator::find(&job.target)).transpose()?;
+    let launcher =
+        |role, executables| Launcher { role, job, executables, emulator: emulator.as_ref(), core, cache };
+    let launchers = Launchers {
+        job,
+        baseline: launcher(Side::Baseline, baseline),
+        variant: launcher(Side::Variant, variant),
+    };
+    obtain(&launchers, emulator.as_ref(), resources).or_else(|error| {
+        let finding = error
+            .downcast::<WrongOutput>()
+            .map(Finding::from)
+            .or_else(|error| error.downcast::<Failure>().map(Finding::failed))
+            // The tools that a run uses are those that make a figure of it.
+            .or_else(|error| {
+                error.downcast::<Fault>().map(|fault| Finding::failed(fault.of_neither_side(Stage::Evaluate)))
+            })?;
+        Ok(finding.into())
+    })
 }

@@ -1,6 +1,7 @@
 //! Compares two processes' outputs, element by element.
 
-use payoff_model::run::{Difference, Tolerance};
+use payoff_model::finding::Difference;
+use payoff_model::tolerance::Tolerance;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Element {

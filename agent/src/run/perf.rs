@@ -5,7 +5,7 @@ use std::{fs, io};
 use payoff_model::event::Event;
 use perf_event::{Builder, CountAndTime, Counter};
 
-use crate::machine::Core;
+use payoff_host::machine::Core;
 
 /// A count, or why there is none.
 pub type Reading = Result<f64, String>;

@@ -10,16 +10,17 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
-use payoff_model::build::Failure;
 use payoff_model::run::RunJob;
 use payoff_model::text::{diagnostic, shell_line};
 
 use super::emulator::Emulator;
 use super::outputs::{Element, Output};
-use super::unpack::Unpacked;
-use crate::cache::Cache;
-use crate::command::{self, Ended};
-use crate::machine::Core;
+
+use payoff_host::cache::Cache;
+use payoff_host::command::{self, Ended};
+use payoff_host::machine::Core;
+use payoff_model::failure::{Failure, FailureKind, Fault, Side, Stage};
+use payoff_toolchain::bundle::Unpacked;
 
 pub const MOST_BLOCKS: usize = 64;
 const LOG_BYTES: u64 = 1 << 20;
@@ -46,8 +47,8 @@ pub struct Timing {
 }
 
 /// The baseline or the variant, and how to start it.
-pub struct Side<'a> {
-    pub role: &'static str,
+pub struct Launcher<'a> {
+    pub role: Side,
     pub job: &'a RunJob,
     pub executables: &'a Unpacked,
     pub emulator: Option<&'a Emulator>,
@@ -57,7 +58,7 @@ pub struct Side<'a> {
 }
 
 pub struct Process<'a> {
-    side: &'a Side<'a>,
+    side: &'a Launcher<'a>,
     layout: usize,
     /// None once it has been collected.
     child: Option<Child>,
@@ -73,7 +74,7 @@ pub fn limit(child: &Child, resource: libc::__rlimit_resource_t, most: u64) {
     unsafe { libc::prlimit(command::pid(child).as_raw(), resource, &raw const limit, std::ptr::null_mut()) };
 }
 
-impl Side<'_> {
+impl Launcher<'_> {
     fn words(&self, emulator_flags: &[String], executable: String, mode: String) -> Vec<String> {
         let mut words = self.emulator.map(Emulator::words).unwrap_or_default();
         words.extend_from_slice(emulator_flags);
@@ -256,6 +257,7 @@ impl Process<'_> {
         }
         let ended = command::end(&child)?;
         let job = self.side.job;
+        let kind = if hung { FailureKind::Timeout } else { FailureKind::Crash };
         let what = if hung {
             format!("did not finish within {} s (the kernel's `timeout_seconds`)", job.timeout_seconds)
         } else if garbled {
@@ -263,16 +265,13 @@ impl Process<'_> {
         } else {
             self.side.describe_death(&ended)
         };
-        let when = if self.calls == 0 {
-            "in payoff_setup".to_owned()
-        } else {
-            format!("by call {}", self.calls - 1)
+        let (stage, when) = match self.calls {
+            0 => (Stage::Setup, "in payoff_setup".to_owned()),
+            calls => (Stage::Run, format!("by call {}", calls - 1)),
         };
         let log = diagnostic(&command::read_back(&self.log)?);
-        Ok(Failure {
-            error: format!("{when}, the {} {what}\n{log}", self.side.role).trim_end().to_owned(),
-            reproduce: Some(self.reproducer()?),
-        })
+        let message = format!("{when}, the {} {what}\n{log}", self.side.role);
+        Ok(Fault::new(kind, message.trim_end()).shown_by(self.reproducer()?).of(self.side.role, stage))
     }
 }
 

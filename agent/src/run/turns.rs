@@ -1,13 +1,12 @@
 //! Times two kernels' processes in short turns.
 
 use anyhow::{Context, Result};
-use payoff_model::run::Finding;
 use payoff_model::sample::{Design, Pair};
 use rand::Rng;
 
-use super::Contest;
 use super::counters::{self, Tallies};
-use super::measure::{Rivals, leaders, plain_design};
+use super::launchers::Launchers;
+use super::measure::{Sampler, leaders, plain_design};
 use super::process::{MOST_BLOCKS, Process};
 
 /// Both sides' turns together. Short, so that they meet the same machine.
@@ -52,7 +51,7 @@ fn pilot([baseline, variant]: &mut [Process<'_>; 2]) -> Result<Pace> {
     }
 }
 
-impl Contest<'_> {
+impl Launchers<'_> {
     fn design(&self, Pace { both_ns: both, faster_ns, reset_every }: Pace, start_ns: f64) -> Design {
         let for_the_faster = (SHORTEST_BLOCK_NS / faster_ns).min(LONGEST_BLOCK_NS / both);
         let calls = (BLOCK_NS / both).max(for_the_faster).round().max(1.0);
@@ -101,32 +100,23 @@ fn take_turns(processes: &mut [Process<'_>; 2], design: Design, layout: usize) -
     Ok(Pair { layout, baseline_ns, variant_ns })
 }
 
-impl Rivals for Contest<'_> {
-    fn prepare(&self) -> Result<Result<(Design, Vec<String>), Finding>> {
-        let mut checked = match self.check()? {
-            Ok(checked) => checked,
-            Err(wrong) => return Ok(Err(wrong)),
-        };
+impl Sampler for Launchers<'_> {
+    fn prepare(&self) -> Result<(Design, Vec<String>)> {
+        let mut checked = self.check()?;
         let design = self.design(pilot(&mut checked.processes)?, checked.start_ns as f64);
-        Ok(self.recheck(&mut checked.processes)?.map_or(Ok((design, checked.notes)), Err))
+        self.recheck(&mut checked.processes)?;
+        Ok((design, checked.notes))
     }
 
-    fn sample(
-        &self,
-        design: Design,
-        layout: usize,
-        tallies: Option<&mut Tallies>,
-    ) -> Result<Result<Pair, Finding>> {
+    fn sample(&self, design: Design, layout: usize, tallies: Option<&mut Tallies>) -> Result<Pair> {
         let random = &mut rand::rng();
         let mut processes = self.start_pair(layout, design.rotation, random)?;
         let pair = take_turns(&mut processes, design, layout)?;
         if let Some(tallies) = tallies {
-            if let Some(wrong) = self.recheck(&mut processes)? {
-                return Ok(Err(wrong));
-            }
+            self.recheck(&mut processes)?;
             let calls = design.calls * design.blocks_per_turn as u64;
             tallies.sample(|events| counters::per_call(&mut processes, events, calls))?;
         }
-        Ok(Ok(pair))
+        Ok(pair)
     }
 }

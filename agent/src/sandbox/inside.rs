@@ -10,8 +10,8 @@ use prost::Message;
 
 use super::watch::MOST_PROCESSES;
 use super::{CACHE, NOBODY};
-use crate::cache::Cache;
-use crate::task::{Parcel, Workshop};
+use crate::task::{Envelope, Executor};
+use payoff_host::cache::Cache;
 
 const MOST_FILE_BYTES: u64 = 1 << 30;
 
@@ -42,9 +42,9 @@ pub fn perform() -> Result<()> {
     renounce()?;
     let mut request = Vec::new();
     std::io::stdin().read_to_end(&mut request)?;
-    let request = Parcel::decode(&*request)?;
-    let workshop = Workshop::new(Cache::open(Path::new(CACHE))?, false);
-    let answer = workshop.perform(&request.document()?, &request.files)?;
+    let request = Envelope::decode(&*request)?;
+    let executor = Executor::new(Cache::open(Path::new(CACHE))?, false);
+    let answer = executor.perform(&request.document()?, &request.files)?;
     let mut stdout = std::io::stdout();
     Ok(stdout.write_all(&answer.encode_to_vec()).and_then(|()| stdout.flush())?)
 }

@@ -17,8 +17,8 @@ use prost::Message;
 use tokio_util::sync::CancellationToken;
 
 pub use self::watch::Limits;
-use crate::command::{self, memory_file, read_back};
-use crate::task::{Parcel, Task};
+use crate::task::{Envelope, Task};
+use payoff_host::command::{self, memory_file, read_back};
 
 /// Visible, and read-only.
 const SYSTEM: [&str; 9] =
@@ -109,7 +109,7 @@ impl Sandbox {
         files: Vec<Vec<u8>>,
         cache: Option<&Path>,
         abort: &CancellationToken,
-    ) -> Result<Parcel> {
+    ) -> Result<Envelope> {
         if let Some(folder) = cache {
             fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
             File::open(folder)?.set_modified(SystemTime::now())?;
@@ -118,7 +118,7 @@ impl Sandbox {
             }
         }
         let (mut request, answer, log) = (memory_file()?, memory_file()?, memory_file()?);
-        request.write_all(&Parcel::new(task, files).encode_to_vec())?;
+        request.write_all(&Envelope::new(task, files).encode_to_vec())?;
         request.rewind()?;
         let mut command = self.command(cache);
         let child = command.stdin(request).stdout(answer.try_clone()?).stderr(log.try_clone()?).spawn()?;
@@ -126,6 +126,6 @@ impl Sandbox {
         let status = command::end(&child)?.status;
         watched?;
         ensure!(status.success(), "the job {}: {}", command::describe(status), diagnostic(&read_back(&log)?));
-        Ok(Parcel::decode(&*read_back(&answer)?)?)
+        Ok(Envelope::decode(&*read_back(&answer)?)?)
     }
 }

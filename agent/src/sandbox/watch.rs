@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use bytesize::ByteSize;
-use payoff_model::build::Failure;
 use tokio_util::sync::CancellationToken;
 
-use crate::command::exits_within;
+use payoff_host::command::exits_within;
+use payoff_model::failure::{FailureKind, Fault};
 
 pub const MOST_PROCESSES: u64 = 64;
 /// Rare enough not to disturb a measurement on a machine of one core.
@@ -40,7 +40,7 @@ fn resident(pid: u32) -> Option<ByteSize> {
 }
 
 impl Limits {
-    /// Returns when the sandbox has ended, or must be. A broken limit is a [`Failure`].
+    /// Returns when the sandbox has ended, or must be. A broken limit is a [`Fault`].
     pub(super) fn watch(self, sandbox: &Child, abort: &CancellationToken) -> Result<()> {
         let started = Instant::now();
         while !exits_within(sandbox, INTERVAL)? {
@@ -59,7 +59,7 @@ impl Limits {
             } else {
                 continue;
             };
-            bail!(Failure::new(format!("the job {excess}")));
+            bail!(Fault::new(FailureKind::Limit, format!("the job {excess}")));
         }
         Ok(())
     }

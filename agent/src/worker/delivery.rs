@@ -4,15 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use payoff_proto::artifact;
+use payoff_model::artifact;
 use payoff_proto::connection::{Connection, is_passing};
 use payoff_proto::v1::jobs_client::JobsClient;
 use payoff_proto::v1::{Completion, Shortfall};
 use prost::Message;
 use tonic::{Code, Status};
 
-use super::station::Station;
-use crate::task::Parcel;
+use super::host::Host;
+use crate::task::Envelope;
 
 pub struct Delivery {
     pub completion: Completion,
@@ -55,25 +55,25 @@ impl Delivery {
     }
 
     fn spool(&self, folder: &Path) -> Result<PathBuf> {
-        let parcel = Parcel { head: self.completion.encode_to_vec(), files: self.artifacts.clone() };
+        let envelope = Envelope { head: self.completion.encode_to_vec(), files: self.artifacts.clone() };
         let partial = tempfile::NamedTempFile::new_in(folder)?;
-        fs::write(&partial, parcel.encode_to_vec())?;
+        fs::write(&partial, envelope.encode_to_vec())?;
         let path = folder.join(artifact::hash(self.completion.token.as_bytes()));
         partial.persist(&path)?.sync_all()?;
         Ok(path)
     }
 
     /// `connection` must be one that gives up.
-    pub async fn deliver(&self, connection: &Connection, station: &Station) -> Result<(), Status> {
+    pub async fn deliver(&self, connection: &Connection, host: &Host) -> Result<(), Status> {
         match self.send(connection).await {
             Err(status) if is_passing(&status) => {}
             sent => return sent,
         }
-        let spooled = station.upkeep.as_ref().and_then(|upkeep| {
-            let spooled = self.spool(&upkeep.spool);
+        let spooled = host.farm_storage.as_ref().and_then(|farm_storage| {
+            let spooled = self.spool(&farm_storage.spool);
             spooled.inspect_err(|error| tracing::warn!("a result is kept in memory only: {error:#}")).ok()
         });
-        if let Some(sent) = station.stopping.run_until_cancelled(self.send(&connection.patient())).await {
+        if let Some(sent) = host.stopping.run_until_cancelled(self.send(&connection.patient())).await {
             sent?;
             spooled.map(fs::remove_file);
         }
@@ -86,8 +86,11 @@ pub async fn send_spooled(folder: &Path, connection: &Connection) -> Result<()> 
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         let read = || {
-            let parcel = Parcel::decode(&*fs::read(&path)?)?;
-            anyhow::Ok(Delivery { completion: Completion::decode(&*parcel.head)?, artifacts: parcel.files })
+            let envelope = Envelope::decode(&*fs::read(&path)?)?;
+            anyhow::Ok(Delivery {
+                completion: Completion::decode(&*envelope.head)?,
+                artifacts: envelope.files,
+            })
         };
         match read() {
             Ok(delivery) => delivery.send(connection).await?,

@@ -3,8 +3,8 @@
 use std::fs;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use payoff_model::build::{BuildJob, BuildOutcome, Failure};
-use payoff_model::run::{Finding, RunJob, RunOutcome, Verdict};
+use payoff_model::build::{BuildJob, BuildOutcome};
+use payoff_model::run::{RunJob, RunOutcome};
 use payoff_proto::document;
 use payoff_proto::v1::{Completion, Job, Shortfall, job};
 use tokio::task::spawn_blocking;
@@ -13,14 +13,16 @@ use tonic::Code;
 
 use super::Worker;
 use super::delivery::Delivery;
-use super::station::Performer;
-use crate::machine::lock::MachineLock;
+use super::host::Isolation;
 use crate::run::emulator::Emulator;
-use crate::task::{Parcel, Task};
+use crate::task::{Envelope, Task};
+use payoff_host::machine::lock::MachineLock;
+use payoff_model::failure::{Fault, Stage};
+use payoff_model::finding::{Finding, Verdict};
 
 /// Trouble that is not counted against the job.
 #[derive(Debug, thiserror::Error)]
-pub enum Excuse {
+pub enum AgentTrouble {
     #[error("the agent is stopping")]
     Stopping,
     #[error("the agent's disk is full")]
@@ -48,14 +50,15 @@ impl Attempt<'_> {
         delivery.completion.shortfall = error.as_ref().map(|error| Shortfall {
             reason: format!("{error:#}"),
             // A private agent's job has nowhere else to go, and must not come back for ever.
-            blameless: self.worker.station.upkeep.is_some() && (error.is::<Excuse>() || self.is_stopping()),
+            blameless: self.worker.host.farm_storage.is_some()
+                && (error.is::<AgentTrouble>() || self.is_stopping()),
             bad_artifact: error.downcast_ref::<BadArtifact>().map(|bad| bad.0.clone()),
         });
         (delivery, error)
     }
 
     fn is_stopping(&self) -> bool {
-        self.worker.station.stopping.is_cancelled()
+        self.worker.host.stopping.is_cancelled()
     }
 
     async fn fill(&self, delivery: &mut Delivery) -> Result<()> {
@@ -75,13 +78,13 @@ impl Attempt<'_> {
     }
 
     async fn fetch(&self, hash: &str) -> Result<Vec<u8>> {
-        let cache = &self.worker.station.cache;
+        let cache = &self.worker.host.cache;
         if let Some(content) = cache.get(hash).ok().flatten() {
             return Ok(content);
         }
         let download = self.worker.connection.download(hash);
         let downloaded =
-            self.worker.station.stopping.run_until_cancelled(download).await.context(Excuse::Stopping)?;
+            self.worker.host.stopping.run_until_cancelled(download).await.context(AgentTrouble::Stopping)?;
         let content = downloaded.map_err(|status| match status.code() {
             Code::NotFound | Code::DataLoss => anyhow!(BadArtifact(hash.to_owned())),
             _ => anyhow!("{}", status.message()),
@@ -92,24 +95,24 @@ impl Attempt<'_> {
         Ok(content)
     }
 
-    async fn perform(&self, task: Task, files: Vec<Vec<u8>>) -> Result<Parcel> {
-        ensure!(!self.is_stopping() && !self.abort.is_cancelled(), Excuse::Stopping);
+    async fn perform(&self, task: Task, files: Vec<Vec<u8>>) -> Result<Envelope> {
+        ensure!(!self.is_stopping() && !self.abort.is_cancelled(), AgentTrouble::Stopping);
         let cache_name = format!("submitter-{}", self.job.submitter);
-        self.worker.station.perform(task, files, cache_name, self.abort.clone()).await
+        self.worker.host.perform(task, files, cache_name, self.abort.clone()).await
     }
 
     async fn build(&self, mut job: BuildJob) -> Result<(BuildOutcome, Vec<Vec<u8>>)> {
-        job.own_machine = Some(self.worker.profile.machine.clone());
-        let cache = &self.worker.station.cache;
-        ensure!(!cache.is_on_a_full_disk(), Excuse::FullDisk);
+        job.own_machine = Some(self.worker.description.machine.clone());
+        let cache = &self.worker.host.cache;
+        ensure!(!cache.is_on_a_full_disk(), AgentTrouble::FullDisk);
         let mut files = Vec::new();
         if let Some(upload) = &job.upload {
             files.push(self.fetch(&upload.archive).await?);
         }
-        let announced = self.worker.profile.tools.compiler(job.toolchain.as_deref());
+        let announced = self.worker.description.tools.compiler(job.toolchain.as_deref());
         let (outcome, artifacts) = match self.perform(Task::Build(Box::new(job)), files).await {
             Ok(answer) => (answer.document()?, answer.files),
-            Err(error) => (BuildOutcome::Failed(error.downcast::<Failure>()?), Vec::new()),
+            Err(error) => (BuildOutcome::Failed(error.downcast::<Fault>()?), Vec::new()),
         };
         match &outcome {
             BuildOutcome::Built(built)
@@ -122,15 +125,15 @@ impl Attempt<'_> {
             BuildOutcome::Failed(_) if cache.is_on_a_full_disk() => {
                 Err(anyhow!("the disk filled up during the build"))
             }
-            BuildOutcome::Failed(_) if self.is_stopping() => Err(Excuse::Stopping.into()),
+            BuildOutcome::Failed(_) if self.is_stopping() => Err(AgentTrouble::Stopping.into()),
             _ => Ok((outcome, artifacts)),
         }
     }
 
     /// Built outside the sandbox, from this program's own source.
     async fn qemu_plugin(&self, job: &RunJob) -> Result<Vec<u8>> {
-        let (cache, target) = (self.worker.station.cache.clone(), job.target.clone());
-        ensure!(!cache.is_on_a_full_disk(), Excuse::FullDisk);
+        let (cache, target) = (self.worker.host.cache.clone(), job.target.clone());
+        ensure!(!cache.is_on_a_full_disk(), AgentTrouble::FullDisk);
         let build = move || {
             let _lock = MachineLock::shared()?;
             Ok(fs::read(Emulator::find(&target)?.plugin(&cache)?)?)
@@ -140,10 +143,10 @@ impl Attempt<'_> {
 
     async fn run(&self, mut job: RunJob) -> Result<RunOutcome> {
         let mut files = vec![self.fetch(&job.baseline.bundle).await?, self.fetch(&job.variant.bundle).await?];
-        if job.target.uses_qemu_user() {
+        if job.target.method.uses_qemu_user() {
             files.push(self.qemu_plugin(&job).await?);
         }
-        if let Performer::Sandboxed(sandbox) = &self.worker.station.performer {
+        if let Isolation::Sandboxed(sandbox) = &self.worker.host.isolation {
             job.allowance_ns = job.allowance_ns.min((sandbox.limits.time / 2).as_nanos() as u64);
         }
         let earlier = job.earlier.clone();
@@ -151,12 +154,12 @@ impl Attempt<'_> {
         {
             Ok(answer) => answer.document()?,
             Err(error) => {
-                let failure = error.downcast::<Failure>()?;
+                let failure = error.downcast::<Fault>()?.of_neither_side(Stage::Run);
                 earlier.unwrap_or_else(|| Finding::failed(failure).into())
             }
         };
         // A signal to stop may have reached the kernel too.
-        ensure!(outcome.finding.verdict != Verdict::Failed || !self.is_stopping(), Excuse::Stopping);
+        ensure!(outcome.finding.verdict != Verdict::Failed || !self.is_stopping(), AgentTrouble::Stopping);
         Ok(outcome)
     }
 }

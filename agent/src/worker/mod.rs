@@ -1,8 +1,8 @@
 //! One core type's membership of a farm: claims jobs, keeps their leases, and sends the results back.
 
 pub mod delivery;
+pub mod host;
 mod jobs;
-pub mod station;
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use payoff_model::fleet::{Profile, Tools};
+use payoff_model::fleet::{AgentDescription, Tools};
 use payoff_proto::connection::Connection;
 use payoff_proto::document;
 use payoff_proto::v1::jobs_client::JobsClient;
@@ -20,10 +20,10 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tonic::{Code, Status};
 
-use self::jobs::{Attempt, Excuse};
-use self::station::Station;
-use crate::machine::Core;
+use self::host::Host;
+use self::jobs::{AgentTrouble, Attempt};
 use crate::task::Task;
+use payoff_host::machine::Core;
 
 /// After trouble an agent rests, so that a sick one does not take every job and fail it.
 const FIRST_REST: Duration = Duration::from_millis(250);
@@ -38,9 +38,9 @@ pub struct Slots {
 }
 
 pub struct Worker {
-    station: Arc<Station>,
+    host: Arc<Host>,
     pub session: String,
-    profile: Profile,
+    description: AgentDescription,
     core: Core,
     /// Waits for the coordinator, unlike `brief`.
     connection: Connection,
@@ -54,9 +54,8 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub async fn survey_tools(station: &Arc<Station>, builds: bool) -> Result<Tools> {
-    station
-        .perform(Task::SurveyTools { builds }, Vec::new(), "survey".into(), CancellationToken::new())
+pub async fn survey_tools(host: &Arc<Host>, builds: bool) -> Result<Tools> {
+    host.perform(Task::SurveyTools { builds }, Vec::new(), "survey".into(), CancellationToken::new())
         .await?
         .document()
 }
@@ -64,15 +63,15 @@ pub async fn survey_tools(station: &Arc<Station>, builds: bool) -> Result<Tools>
 impl Worker {
     pub fn new(
         connection: &Connection,
-        station: Arc<Station>,
+        host: Arc<Host>,
         session: String,
-        profile: Profile,
+        description: AgentDescription,
         core: Core,
     ) -> Arc<Self> {
         Arc::new(Self {
-            station,
+            host,
             session,
-            profile,
+            description,
             core,
             connection: connection.patient(),
             brief: connection.clone(),
@@ -83,13 +82,13 @@ impl Worker {
 
     pub async fn register(&self) -> Result<(), Status> {
         let registration =
-            Registration { session: self.session.clone(), profile: document::encode(&self.profile) };
+            Registration { session: self.session.clone(), profile: document::encode(&self.description) };
         let register = |wire| async { JobsClient::new(wire).register(registration.clone()).await };
         *locked(&self.heartbeat) = Duration::from_millis(self.connection.call(register).await?.heartbeat_ms);
         Ok(())
     }
 
-    /// After [`Self::register`], works until the station stops or the farm turns it away.
+    /// After [`Self::register`], works until the host stops or the farm turns it away.
     pub async fn work(self: Arc<Self>, slots: Slots) -> Result<()> {
         let mut takers = JoinSet::new();
         for slot in 0..slots.measuring + slots.other {
@@ -164,19 +163,19 @@ impl Worker {
     }
 
     async fn take_jobs(self: Arc<Self>, measuring: bool) -> Result<()> {
-        let (stopping, mut rest) = (&self.station.stopping, FIRST_REST);
+        let (stopping, mut rest) = (&self.host.stopping, FIRST_REST);
         while !stopping.is_cancelled() {
             let Some(job) = stopping.run_until_cancelled(self.claim(measuring)).await else { break };
             let trouble = self.see_through(job?).await?;
-            self.station.tidy().await;
+            self.host.tidy().await;
             match trouble {
                 None => rest = FIRST_REST,
-                Some(error) if matches!(error.downcast_ref(), Some(Excuse::NewCompiler)) => {
+                Some(error) if matches!(error.downcast_ref(), Some(AgentTrouble::NewCompiler)) => {
                     return Err(error);
                 }
                 Some(error) => {
                     tracing::warn!("a job could not be done: {error:#}");
-                    if self.station.upkeep.is_some() {
+                    if self.host.farm_storage.is_some() {
                         stopping.run_until_cancelled(sleep(rest)).await;
                         rest = LONGEST_REST.min(rest * 2);
                     }
@@ -188,30 +187,30 @@ impl Worker {
 
     /// Returns the trouble that the job met, if it is the machine's.
     async fn see_through(&self, job: Job) -> Result<Option<anyhow::Error>, Status> {
-        let (token, abort, station) = (job.token.clone(), CancellationToken::new(), &self.station);
+        let (token, abort, host) = (job.token.clone(), CancellationToken::new(), &self.host);
         locked(&self.held).insert(token.clone(), abort.clone());
         // If the machine dies under a suspect that runs alone, nothing else can be the cause.
         let _floor = if job.suspect {
-            let alone = station.floor.write().await;
-            station.stopping.run_until_cancelled(self.beat(Some(&token))).await.transpose()?;
+            let alone = host.jobs_in_hand.write().await;
+            host.stopping.run_until_cancelled(self.beat(Some(&token))).await.transpose()?;
             (Some(alone), None)
         } else {
-            (None, Some(station.floor.read().await))
+            (None, Some(host.jobs_in_hand.read().await))
         };
         let (delivery, trouble) = Attempt { worker: self, job, abort: abort.clone() }.make().await;
         let is_wanted = !abort.is_cancelled();
         if is_wanted {
-            delivery.deliver(&self.brief, station).await?;
+            delivery.deliver(&self.brief, host).await?;
         }
         locked(&self.held).remove(&token);
-        station.note_work();
-        Ok(trouble.filter(|_| is_wanted && !station.stopping.is_cancelled()))
+        host.note_work();
+        Ok(trouble.filter(|_| is_wanted && !host.stopping.is_cancelled()))
     }
 
     /// A job's word is not taken for it: a job can say anything.
     async fn check_compilers(&self) -> Result<()> {
-        let now = survey_tools(&self.station, true).await?;
-        ensure!(now.build_kind == self.profile.tools.build_kind, Excuse::NewCompiler);
+        let now = survey_tools(&self.host, true).await?;
+        ensure!(now.build_kind == self.description.tools.build_kind, AgentTrouble::NewCompiler);
         Ok(())
     }
 }

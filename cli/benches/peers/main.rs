@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use payoff_model::finding::Finding;
 use payoff_model::machine::Calibration;
-use payoff_model::run::Finding;
 use payoff_stats::calibration::{Trial, Truth, assess};
 
 use self::tools::{KERNEL_NAMES, Programs};

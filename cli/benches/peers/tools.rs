@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use payoff_model::finding::Finding;
 use payoff_model::report::Report;
-use payoff_model::run::Finding;
 use serde_json::Value;
 
 use crate::u_test;

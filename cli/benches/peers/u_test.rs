@@ -1,6 +1,6 @@
 //! The exact Mann-Whitney U test, which is how Google Benchmark's comparison script decides.
 
-use payoff_model::run::{Finding, Verdict};
+use payoff_model::finding::{Finding, Verdict};
 
 /// The chance of each U, from 0 to `m * n`, when two samples of those sizes are alike.
 fn null_distribution(m: usize, n: usize) -> Vec<f64> {

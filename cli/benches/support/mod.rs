@@ -45,7 +45,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let _ = nix::sys::signal::kill(payoff_agent::command::pid(&self.process), nix::sys::signal::SIGTERM);
+        let _ = nix::sys::signal::kill(payoff_host::command::pid(&self.process), nix::sys::signal::SIGTERM);
         let _ = self.process.wait();
     }
 }

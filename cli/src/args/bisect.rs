@@ -1,15 +1,16 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use payoff_bisect::{Candidates, Commits, Selection};
+use payoff_model::report::SweepRef;
 
-use super::farm::Source;
-use super::{SweepChoice, setting, sweep_choice};
+use super::common::{Source, setting};
 
 #[derive(Args)]
 pub struct BisectArgs {
     /// A sweep's id, or `latest`. Its worst comparison is taken, of those that the next flags allow
-    #[arg(value_parser = sweep_choice, default_value = "latest")]
-    pub sweep: SweepChoice,
+    #[arg(default_value = "latest")]
+    pub sweep: SweepRef,
     #[arg(long, value_name = "NAME")]
     pub kernel: Option<String>,
     #[arg(long, value_name = "NAME")]
@@ -41,4 +42,25 @@ pub struct BisectArgs {
     pub restart: bool,
     #[command(flatten)]
     pub source: Source,
+}
+
+impl BisectArgs {
+    pub fn selection(&self) -> Selection {
+        Selection {
+            kernel: self.kernel.clone(),
+            variant: self.variant.clone(),
+            target: self.target.clone(),
+            params: self.params.clone(),
+        }
+    }
+
+    pub fn candidates(&self) -> Candidates {
+        match (self.git.clone(), self.range.clone().zip(self.build.clone())) {
+            (Some(repository), Some((range, build))) => {
+                Candidates::Commits(Commits { repository, range, build, clang: self.clang.clone() })
+            }
+            _ if self.toolchains.is_empty() => Candidates::Passes,
+            _ => Candidates::Toolchains(self.toolchains.clone()),
+        }
+    }
 }

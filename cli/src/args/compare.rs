@@ -1,8 +1,10 @@
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use payoff_driver::settings::{Distribution, InputSettings};
 
-use super::{JudgingArgs, RunningArgs, setting};
+use super::common::setting;
+use super::running::{JudgingArgs, RunningArgs};
 
 #[derive(Args)]
 pub struct CompareArgs {
@@ -17,7 +19,7 @@ pub struct CompareArgs {
     /// The function to call, if the file has several
     #[arg(long, value_name = "NAME")]
     pub function: Option<String>,
-    /// native to measure here; neon, sve-BITS or rvv-BITS to count instructions (repeatable)
+    /// native to measure here; neon, sve-BITS or rvv-BITS to count instructions; a core, such as spacemit-x60, to model it (repeatable)
     #[arg(long = "target", value_name = "NAME", value_delimiter = ',', default_value = "native")]
     pub targets: Vec<String>,
     /// The relative difference allowed in floats [default: 0, or 1e-4 where the compiler may fuse or reassociate]
@@ -54,25 +56,13 @@ pub struct InputArgs {
     pub fresh: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Distribution {
-    #[value(alias = "random")]
-    Uniform,
-    #[value(alias = "sorted")]
-    Ascending,
-    Descending,
-    Sparse,
-}
-
-impl Distribution {
-    pub fn name(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
-    }
-}
-
 fn distribution(text: &str) -> Result<(String, Distribution), String> {
     let (array, kind) = setting(text)?;
-    let kind =
-        Distribution::from_str(&kind, true).map_err(|_| "give uniform, ascending, descending or sparse")?;
-    Ok((array, kind))
+    Ok((array, kind.parse()?))
+}
+
+impl From<InputArgs> for InputSettings {
+    fn from(InputArgs { params, lengths, ranges, distributions, fresh }: InputArgs) -> Self {
+        Self { params, lengths, ranges, distributions, fresh }
+    }
 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
+use payoff_model::evidence::Evidence;
 use payoff_model::figures::parse_percent;
-use payoff_model::sweep::Evidence;
+use payoff_model::report::SweepRef;
 
-use super::farm::Source;
-use super::{Format, SweepChoice, sweep_choice};
+use super::common::{Format, Source};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum GateFormat {
@@ -23,8 +23,7 @@ pub enum GateFormat {
 #[derive(Args)]
 pub struct GateArgs {
     /// A sweep's id, or `latest`
-    #[arg(value_parser = sweep_choice)]
-    pub sweep: SweepChoice,
+    pub sweep: SweepRef,
     /// Rules and waivers, in TOML. A flag overrides the same rule there
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,
@@ -67,8 +66,8 @@ pub struct GateArgs {
 #[derive(Args)]
 pub struct Recorded {
     /// Sweeps' ids, or `latest`
-    #[arg(value_parser = sweep_choice, required = true, value_name = "SWEEP")]
-    pub sweeps: Vec<SweepChoice>,
+    #[arg(required = true, value_name = "SWEEP")]
+    pub sweeps: Vec<SweepRef>,
     #[arg(long, value_enum, ignore_case = true, default_value = "table")]
     pub format: Format,
     #[command(flatten)]
@@ -98,7 +97,7 @@ pub enum PolicyCommand {
     },
     /// Score learning on kernels that it has not seen, beside never, always and an oracle
     Eval {
-        /// Score this policy, in place of leaving out each kernel in turn
+        /// Score this policy, in place of leaving out each source file in turn
         #[arg(long, value_name = "FILE", conflicts_with_all = ["max_slowdown", "by_params"])]
         policy: Option<PathBuf>,
         #[command(flatten)]

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
-use payoff_model::sweep::Arch;
+use clap::Args;
+use payoff_exchange::export;
+use payoff_model::arch::Arch;
+use payoff_model::report::SweepRef;
 
-use super::farm::Source;
-use super::{SweepChoice, sweep_choice};
+use super::common::{Source, one_of};
 
 #[derive(Args)]
 pub struct ImportArgs {
@@ -27,22 +28,13 @@ pub struct ImportArgs {
     pub source: Source,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum ExportFormat {
-    Lnt,
-    Lit,
-    Bencher,
-    Csv,
-    Parquet,
-}
-
 #[derive(Args)]
 pub struct ExportArgs {
     /// A sweep's id, or `latest`
-    #[arg(value_parser = sweep_choice, default_value = "latest")]
-    pub sweep: SweepChoice,
-    #[arg(long, value_enum, ignore_case = true)]
-    pub format: ExportFormat,
+    #[arg(default_value = "latest")]
+    pub sweep: SweepRef,
+    #[arg(long, value_parser = one_of(export::FORMATS, |format| format.name), ignore_case = true)]
+    pub format: &'static export::Format,
     /// A file to write; for lnt and lit, a folder, which gets a report for each target and variant
     #[arg(long, value_name = "PATH")]
     pub out: Option<PathBuf>,

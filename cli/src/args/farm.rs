@@ -5,22 +5,14 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, Subcommand, ValueEnum};
-use payoff_agent::service::LogFormat;
-use payoff_agent::trim::DEFAULT_CACHE_SIZE;
+use payoff_host::trim::DEFAULT_CACHE_SIZE;
 use payoff_model::fleet::{Priority, Role};
-use payoff_proto::remote::Remote;
+use payoff_model::report::SweepRef;
+use payoff_startup::{FarmFlags, LogFormat};
 
-use super::{Format, OutputArgs, SweepArgs, SweepChoice, sweep_choice};
-
-/// The farm if one is named, and otherwise this machine's database.
-#[derive(Args)]
-pub struct Source {
-    #[command(flatten)]
-    pub remote: Remote,
-    /// Use this machine's database although a coordinator is named
-    #[arg(long)]
-    pub local: bool,
-}
+use super::common::{Format, OutputArgs};
+use super::running::SweepArgs;
+use crate::args::common::Source;
 
 #[derive(Args)]
 pub struct ServeArgs {
@@ -100,14 +92,14 @@ pub struct SubmitArgs {
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
     pub build: BuildPlace,
     #[command(flatten)]
-    pub remote: Remote,
+    pub remote: FarmFlags,
 }
 
 #[derive(Args)]
 pub struct WatchArgs {
     /// A sweep's id, or `latest`
-    #[arg(value_parser = sweep_choice, default_value = "latest")]
-    pub sweep: SweepChoice,
+    #[arg(default_value = "latest")]
+    pub sweep: SweepRef,
     #[command(flatten)]
     pub output: OutputArgs,
     #[command(flatten)]
@@ -117,8 +109,7 @@ pub struct WatchArgs {
 #[derive(Args)]
 pub struct ChangeArgs {
     /// A sweep's id, or `latest`
-    #[arg(value_parser = sweep_choice)]
-    pub sweep: SweepChoice,
+    pub sweep: SweepRef,
     #[command(flatten)]
     pub source: Source,
 }

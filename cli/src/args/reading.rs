@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use payoff_model::build::ArtifactKind;
+use payoff_model::report::SweepRef;
 
-use super::farm::Source;
-use super::{Format, SweepChoice, setting, sweep_choice};
+use super::common::{Format, OutputArgs, Source, one_of, setting};
 
 #[derive(Args)]
 pub struct ReportArgs {
     /// A sweep's id, or `latest`
-    #[arg(value_parser = sweep_choice, default_value = "latest")]
-    pub sweep: SweepChoice,
+    #[arg(default_value = "latest")]
+    pub sweep: SweepRef,
     /// The page to write; or one plot, if it ends in .svg or .png
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
@@ -68,6 +69,42 @@ pub struct RegressionsArgs {
     /// Muted and closed ones too
     #[arg(long)]
     pub all: bool,
+    #[arg(long, value_enum, ignore_case = true, default_value = "table")]
+    pub format: Format,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+#[derive(Args)]
+pub struct ShowArgs {
+    /// A sweep's id, or `latest`
+    #[arg(default_value = "latest")]
+    pub sweep: SweepRef,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    /// Print a file that one build kept, in place of the results
+    #[arg(long, value_parser = one_of(ArtifactKind::ALL, |kind| kind.as_str()), conflicts_with = "format")]
+    pub artifact: Option<&'static ArtifactKind>,
+    /// The build's kernel, if the sweep has several
+    #[arg(long, requires = "artifact")]
+    pub kernel: Option<String>,
+    /// The build's variant
+    #[arg(long, requires = "artifact")]
+    pub variant: Option<String>,
+    /// The build's target, if the sweep has several
+    #[arg(long, requires = "artifact")]
+    pub target: Option<String>,
+    /// The build's point, if the sweep has `pgo` (repeatable)
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = setting, requires = "artifact")]
+    pub params: Vec<(String, String)>,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+#[derive(Args)]
+pub struct ListArgs {
+    #[arg(long, default_value_t = 50)]
+    pub limit: u32,
     #[arg(long, value_enum, ignore_case = true, default_value = "table")]
     pub format: Format,
     #[command(flatten)]

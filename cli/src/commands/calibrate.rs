@@ -1,35 +1,13 @@
-//! Runs changes of known size, and counts how often the verdicts and intervals are right.
-
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
-use include_dir::{Dir, include_dir};
-use payoff_agent::home;
-use payoff_agent::machine;
+use anyhow::Result;
 use payoff_model::machine::Calibration;
-use payoff_model::param::{Axis, Value};
-use payoff_model::plan::{Options, Plan};
-use payoff_model::report::State;
-use payoff_model::sweep_file;
-use payoff_stats::calibration::{self, Trial};
 
-use crate::args::{CalibrateArgs, Format};
-use crate::local::LocalFarm;
-use crate::local::agent::OwnAgent;
-use crate::render;
+use crate::args::common::Format;
+use crate::args::running::CalibrateArgs;
+use crate::output;
+use crate::progress::Terminal;
 use crate::render::document::{Block, Document, Table};
-
-static KERNELS: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/calibration");
-
-fn plan(trials: i64) -> Result<Plan> {
-    let folder = home::cache()?.unpack(&KERNELS)?;
-    let mut sweep =
-        sweep_file::parse(&std::fs::read_to_string(folder.join("sweep.toml"))?, machine::host_arch()?)?;
-    for kernel in &mut sweep.kernels {
-        kernel.params.insert("trial".into(), Axis::List((1..=trials).map(Value::Int).collect()));
-    }
-    Ok(Plan::new(sweep, folder, Options { run_identical: true, ..Options::default() }))
-}
 
 fn describe(calibration: &Calibration, core: &str) -> Document {
     let mut table = Table::new(&["test", "result"], &[]);
@@ -54,23 +32,11 @@ fn describe(calibration: &Calibration, core: &str) -> Document {
 }
 
 pub async fn calibrate(args: CalibrateArgs) -> Result<ExitCode> {
-    let plan = plan(args.trials)?;
-    let agent = OwnAgent::survey(&plan, args.cpu)?;
-    ensure!(!agent.profile.machine.emulated, "this machine is emulated, so it cannot measure time");
-    let mut farm = LocalFarm::start().await?;
-    let id = farm.run(&plan, agent).await?;
-    let report = farm.client.report(Some(id), true).await?;
-    ensure!(report.state == State::Finished, "the calibration was interrupted, and nothing was concluded");
-    ensure!(!report.has_broken(), "a calibration kernel did not run; `payoff show {id}` says why");
-
-    let trials: Option<Vec<_>> =
-        report.comparisons.iter().map(|comparison| Trial::alone(comparison, plan.options.margin)).collect();
-    let calibration = calibration::assess(id, &trials.context("a calibration comparison has no samples")?);
-    let machine = report.machines.first().context("the calibration ran on no machine")?;
-    farm.client.record_calibration(machine.id, &calibration).await?;
-    crate::print(match args.format {
-        Format::Json => render::json(&calibration)?,
-        format => describe(&calibration, &machine.machine.core).render(format)?,
+    let (calibration, machine) =
+        payoff_client::calibration::calibrate(args.trials, args.cpu, &Terminal).await?;
+    output::print(match args.format {
+        Format::Json => output::json(&calibration)?,
+        format => describe(&calibration, &machine.core).render(format)?,
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,11 +1,12 @@
 //! Fetches an executable that an agent ran, for a reproducer.
 
 use anyhow::{Context, Result};
-use payoff_agent::home;
-use payoff_agent::run::unpack::Unpacked;
+use payoff_host::home;
 use payoff_model::build::Executables;
+use payoff_toolchain::bundle::Unpacked;
 
 use crate::args::farm::ExecutableArgs;
+use crate::output;
 
 /// The bundle as two pieces: all that comes before the executable, and the executable.
 fn parse(address: &str) -> Option<Executables> {
@@ -21,6 +22,6 @@ fn parse(address: &str) -> Option<Executables> {
 pub async fn executable(args: ExecutableArgs) -> Result<()> {
     let pieces =
         parse(&args.address).with_context(|| format!("`{}` is not BUNDLE:START:SIZE", args.address))?;
-    let bundle = args.source.open().await?.client.connection.download(&pieces.bundle).await?;
-    crate::print(format!("{}\n", Unpacked::new(&pieces, &bundle)?.save(1, &home::cache()?)?.display()))
+    let bundle = args.source.open().await?.connection.download(&pieces.bundle).await?;
+    output::print(format!("{}\n", Unpacked::new(&pieces, &bundle)?.save(1, &home::cache()?)?.display()))
 }

@@ -1,9 +1,10 @@
 use anyhow::Result;
-use payoff_model::run::Verdict;
+use payoff_model::finding::Verdict;
 use payoff_proto::v1::SweepSummary;
 
-use crate::args::{Format, ListArgs};
-use crate::render;
+use crate::args::common::Format;
+use crate::args::reading::ListArgs;
+use crate::output;
 use crate::render::document::{Block, Document, Table, Text};
 
 /// How many comparisons have each verdict, in a fixed order.
@@ -13,14 +14,14 @@ fn tallies(sweep: &SweepSummary) -> indexmap::IndexMap<&'static str, u64> {
 }
 
 pub async fn list(args: ListArgs) -> Result<()> {
-    let sweeps = args.source.open().await?.client.list(args.limit).await?;
+    let sweeps = args.source.open().await?.list(args.limit).await?;
     if args.format == Format::Json {
         let entry = |sweep: &SweepSummary| {
             let SweepSummary { id, name, state, started, comparisons, .. } = sweep;
             let verdicts = tallies(sweep);
             serde_json::json!({ "sweep": id, "name": name, "state": state, "started": started, "comparisons": comparisons, "verdicts": verdicts })
         };
-        return crate::print(render::json(&sweeps.iter().map(entry).collect::<Vec<_>>())?);
+        return output::print(output::json(&sweeps.iter().map(entry).collect::<Vec<_>>())?);
     }
     if sweeps.is_empty() {
         eprintln!("No sweep has been recorded yet. `payoff init` writes one to run.");
@@ -37,5 +38,5 @@ pub async fn list(args: ListArgs) -> Result<()> {
             verdicts.join(", ").into(),
         ]);
     }
-    crate::print(Document(vec![Block::Table(table)]).render(args.format)?)
+    output::print(Document(vec![Block::Table(table)]).render(args.format)?)
 }

@@ -1,19 +1,22 @@
 //! One module for each command, or for a few that belong together.
 
 pub mod agents;
-pub mod backup;
+pub mod bisect;
 pub mod calibrate;
+pub mod compare;
 pub mod doctor;
 pub mod executable;
+pub mod export;
 pub mod gate;
 pub mod gc;
-pub mod init;
+pub mod import;
 pub mod list;
 pub mod plugin;
 pub mod policy;
 pub mod regressions;
 pub mod report;
 pub mod run;
+pub mod schema;
 pub mod serve;
 pub mod show;
 pub mod studies;

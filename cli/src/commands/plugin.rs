@@ -1,11 +1,12 @@
 use std::path::Path;
 
 use anyhow::Result;
-use payoff_agent::build::plugin;
-use payoff_agent::home;
-use payoff_agent::toolchain::Toolchain;
+use payoff_host::home;
+use payoff_toolchain::build::plugin;
+use payoff_toolchain::compiler::Toolchain;
 
-use crate::args::PluginArgs;
+use crate::args::tools::PluginArgs;
+use crate::output;
 
 pub fn plugin(args: &PluginArgs) -> Result<()> {
     let cache = home::cache()?;
@@ -15,11 +16,11 @@ pub fn plugin(args: &PluginArgs) -> Result<()> {
     let flags_for = if args.opt { payoff_passes::opt_flags } else { payoff_passes::clang_flags };
     let mut flags = flags_for(&library.to_string_lossy(), &args.transforms);
     if let Some(policy) = &args.policy {
-        super::policy::read(policy)?;
+        payoff_host::user_file::read_policy(policy)?;
         for option in payoff_passes::policy_options(&policy.to_string_lossy(), args.core.as_deref()) {
             flags.extend((!args.opt).then(|| "-mllvm".to_owned()).into_iter().chain([option]));
         }
     }
     // Unquoted, because that is what `clang $(payoff plugin ...)` needs.
-    crate::print(flags.join(" ") + "\n")
+    output::print(flags.join(" ") + "\n")
 }

@@ -1,31 +1,27 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use indexmap::IndexMap;
+use anyhow::{Context, Result, ensure};
 use payoff_analysis::policy::cases::{self, Case};
 use payoff_analysis::policy::{check, cpp, evaluate, learn};
-use payoff_model::policy::{Decision, FeatureSource, Policy, Topic};
+use payoff_model::policy::{FeatureSource, Policy, Topic};
 use payoff_model::report::Report;
 use serde::Serialize;
 
 use super::gate::NOT_ENOUGH_EVIDENCE;
-use crate::args::Format;
+use crate::args::common::Format;
 use crate::args::deciding::{Learning, PolicyCommand, Recorded};
 use crate::render::document::Document;
-use crate::source::Opened;
-use crate::{render, sweep_input};
-
-pub fn read(path: &Path) -> Result<Policy> {
-    let parse = || Policy::parse(sweep_input::read(path)?.as_bytes()).map_err(|message| anyhow!(message));
-    parse().with_context(|| format!("cannot read {}", path.display()))
-}
+use crate::{output, render};
+use payoff_client::client::Detail;
+use payoff_client::farm::Session;
+use payoff_host::user_file::read_policy;
 
 impl Recorded {
-    async fn load(&self) -> Result<(Opened, Vec<Report>)> {
+    async fn load(&self) -> Result<(Session, Vec<Report>)> {
         let (source, mut reports) = (self.source.open().await?, Vec::new());
         for sweep in &self.sweeps {
-            let report = source.client.report(sweep.0, false).await?;
+            let report = source.report(*sweep, Detail::Findings).await?;
             ensure!(
                 report.unfinished == 0,
                 "sweep {} is {}, and the points that it lacks may be the losses",
@@ -38,34 +34,19 @@ impl Recorded {
     }
 
     fn print(&self, value: &impl Serialize, document: &Document) -> Result<()> {
-        crate::print(if self.format == Format::Json {
-            render::json(value)?
+        output::print(if self.format == Format::Json {
+            output::json(value)?
         } else {
             document.render(self.format)?
         })
     }
 }
 
-fn topics<'a>(reports: &'a [Report], learning: &Learning) -> IndexMap<Topic, Vec<Case<'a>>> {
-    let (by_compiler, by_params): (Vec<_>, Vec<_>) =
-        reports.iter().partition(|report| !learning.by_params && cases::has_transforms(report));
-    let mut topics = cases::gather(&by_compiler, FeatureSource::Compiler);
-    topics.extend(cases::gather(&by_params, FeatureSource::Parameters));
-    topics.sort_by_cached_key(|topic, _| {
-        (topic.subject.clone(), topic.arch.as_str(), topic.core.clone(), topic.profiled)
-    });
-    topics
-}
-
-/// Each of a policy's decisions, with the recorded cases that it speaks of, by their topics.
-fn met<'a>(policy: &'a Policy, reports: &'a [Report]) -> Vec<(&'a Decision, IndexMap<Topic, Vec<Case<'a>>>)> {
-    let reports: Vec<_> = reports.iter().collect();
-    let mut topics: IndexMap<_, _> =
-        FeatureSource::ALL.iter().flat_map(|&source| cases::gather(&reports, source)).collect();
-    let own = |decision: &'a Decision| {
-        (decision, topics.extract_if(.., |topic, _| policy.decision(topic) == Some(decision)).collect())
-    };
-    policy.decisions.iter().map(own).collect()
+fn topics<'a>(reports: &'a [Report], learning: &Learning) -> Result<cases::Topics<'a>> {
+    cases::by_best_features(
+        reports,
+        if learning.by_params { FeatureSource::Parameters } else { FeatureSource::Compiler },
+    )
 }
 
 async fn learn(out: &Path, learning: &Learning, recorded: &Recorded) -> Result<()> {
@@ -73,14 +54,14 @@ async fn learn(out: &Path, learning: &Learning, recorded: &Recorded) -> Result<(
     let decide = |(topic, cases): (&Topic, &Vec<Case<'_>>)| {
         learn::learn(topic, &cases.iter().collect::<Vec<_>>(), cap)
     };
-    let policy = Policy::new(cap, topics(&reports, learning).iter().map(decide).collect());
+    let policy = Policy::new(cap, topics(&reports, learning)?.iter().map(decide).collect());
     ensure!(
         !policy.decisions.is_empty(),
         "there is nothing to learn from: no variant of these sweeps changed any code that ran"
     );
-    std::fs::write(out, render::json(&policy)?).with_context(|| format!("cannot write {}", out.display()))?;
+    std::fs::write(out, output::json(&policy)?).with_context(|| format!("cannot write {}", out.display()))?;
     if let Err(error) =
-        source.client.record_policy(&policy, reports.iter().map(|report| report.sweep).collect()).await
+        source.record_policy(&policy, reports.iter().map(|report| report.sweep).collect()).await
     {
         eprintln!("The dashboards will not show this policy: {error:#}");
     }
@@ -88,10 +69,10 @@ async fn learn(out: &Path, learning: &Learning, recorded: &Recorded) -> Result<(
 }
 
 async fn eval(file: Option<&Path>, learning: &Learning, recorded: &Recorded) -> Result<()> {
-    let (policy, (_, reports)) = (file.map(read).transpose()?, recorded.load().await?);
+    let (policy, (_, reports)) = (file.map(read_policy).transpose()?, recorded.load().await?);
     let cap = policy.as_ref().map_or(learning.max_slowdown, |policy| policy.max_slowdown);
     let evaluations: Vec<_> = match &policy {
-        Some(policy) => met(policy, &reports)
+        Some(policy) => cases::by_decision(policy, &reports)?
             .iter()
             .flat_map(|(decision, topics)| {
                 topics
@@ -99,7 +80,7 @@ async fn eval(file: Option<&Path>, learning: &Learning, recorded: &Recorded) -> 
                     .filter_map(|(topic, cases)| evaluate::evaluate(topic, cases, Some(decision), cap))
             })
             .collect(),
-        None => topics(&reports, learning)
+        None => topics(&reports, learning)?
             .iter()
             .filter_map(|(topic, cases)| evaluate::evaluate(topic, cases, None, cap))
             .collect(),
@@ -112,8 +93,8 @@ async fn eval(file: Option<&Path>, learning: &Learning, recorded: &Recorded) -> 
 }
 
 async fn check(file: &Path, recorded: &Recorded) -> Result<ExitCode> {
-    let (policy, (_, reports)) = (read(file)?, recorded.load().await?);
-    let checks: Vec<_> = met(&policy, &reports)
+    let (policy, (_, reports)) = (read_policy(file)?, recorded.load().await?);
+    let checks: Vec<_> = cases::by_decision(&policy, &reports)?
         .into_iter()
         .flat_map(|(decision, topics)| {
             check::check(decision, &Vec::from_iter(topics.into_values().flatten()), policy.max_slowdown)
@@ -134,7 +115,7 @@ pub async fn policy(command: PolicyCommand) -> Result<ExitCode> {
             eval(policy.as_deref(), &learning, &recorded).await?;
         }
         PolicyCommand::Check { policy, recorded } => return check(&policy, &recorded).await,
-        PolicyCommand::Export { policy } => crate::print(cpp::export(&read(&policy)?)?)?,
+        PolicyCommand::Export { policy } => output::print(cpp::export(&read_policy(&policy)?)?)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -3,9 +3,9 @@ use payoff_model::figures;
 use payoff_model::history::{Regression, Triage};
 use payoff_proto::v1::{RegressionRequest, TriageRequest};
 
-use crate::args::Format;
+use crate::args::common::Format;
 use crate::args::reading::{RegressionsArgs, TriageAction};
-use crate::render;
+use crate::output;
 use crate::render::document::{Block, Document, Table, Text};
 
 fn row(regression: &Regression) -> [Text; 8] {
@@ -35,14 +35,13 @@ pub async fn regressions(args: RegressionsArgs) -> Result<()> {
             TriageAction::Link => None,
         };
         source
-            .client
             .triage(TriageRequest { id, state: state.map(|state| state.to_string()), bug: args.bug })
             .await?;
     }
     let request = RegressionRequest { id: args.id, series: args.series.unwrap_or_default(), all: args.all };
-    let regressions = source.client.regressions(request).await?;
+    let regressions = source.regressions(request).await?;
     if args.format == Format::Json {
-        return crate::print(render::json(&regressions)?);
+        return output::print(output::json(&regressions)?);
     }
     if regressions.is_empty() {
         eprintln!("No regression is open. Sweeps that carry --series and --revision are tracked.");
@@ -52,5 +51,5 @@ pub async fn regressions(args: RegressionsArgs) -> Result<()> {
     for regression in &regressions {
         table.push(row(regression));
     }
-    crate::print(Document(vec![Block::Table(table)]).render(args.format)?)
+    output::print(Document(vec![Block::Table(table)]).render(args.format)?)
 }

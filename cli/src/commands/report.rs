@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
+use payoff_client::client::Detail;
 use payoff_dashboards::standalone::{self, Image};
 use payoff_dashboards::view::{HELD, View};
 
@@ -25,17 +26,19 @@ pub async fn report(args: ReportArgs) -> Result<()> {
     );
 
     let source = args.source.open().await?;
-    let report = source.client.report(args.sweep.0, false).await?;
+    let report = source.report(args.sweep, Detail::Findings).await?;
     view.check(&report)?;
-    let policy = args.policy.as_deref().map(super::policy::read).transpose()?;
-    let choices =
-        policy.map(|policy| payoff_analysis::policy::cases::choices(&policy, &report)).unwrap_or_default();
+    let policy = args.policy.as_deref().map(payoff_host::user_file::read_policy).transpose()?;
+    let choices = policy
+        .map(|policy| payoff_analysis::policy::cases::choices(&policy, &report))
+        .transpose()?
+        .unwrap_or_default();
     let content = if let Some(image) = image {
         view.plot(&report, &choices, args.plot.as_deref().unwrap_or("heat-map"), image)?
     } else {
         let mut artifacts = HashMap::new();
         for hash in standalone::artifacts(&report) {
-            match source.client.connection.download(&hash).await {
+            match source.connection.download(&hash).await {
                 Err(status) if status.code() == tonic::Code::NotFound => {}
                 content => drop(artifacts.insert(hash, content?)),
             }

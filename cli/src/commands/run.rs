@@ -1,19 +1,24 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use payoff_agent::service::COULD_NOT_RUN;
-use payoff_agent::trim::DEFAULT_CACHE_SIZE;
-use payoff_agent::{home, toolchain};
+use payoff_client::farm::Farm;
+use payoff_client::local::agent::OwnAgent;
+use payoff_host::home;
+use payoff_host::trim::DEFAULT_CACHE_SIZE;
+use payoff_model::origin::Origin;
 use payoff_model::plan::Plan;
 use payoff_model::report::{Report, State};
 use payoff_model::text::count;
+use payoff_startup::COULD_NOT_RUN;
+use payoff_sweep_file::load::LoadedSweep;
+use payoff_toolchain::compiler;
 
-use crate::args::{Format, RunArgs, RunningArgs};
-use crate::local::LocalFarm;
-use crate::local::agent::OwnAgent;
-use crate::render;
+use crate::progress::Terminal;
 use crate::render::document::{Block, Document, Table, Text};
-use crate::sweep_input::SweepInput;
+use crate::{output, render};
+
+use crate::args::common::Format;
+use crate::args::running::{RunArgs, RunningArgs};
 
 pub fn exit_code(report: &Report) -> ExitCode {
     match report.state {
@@ -23,25 +28,22 @@ pub fn exit_code(report: &Report) -> ExitCode {
 }
 
 pub async fn run(args: RunArgs) -> Result<ExitCode> {
-    let input = SweepInput::load(&args.sweep, &["run"])?;
-    Ok(execute(&input, &args.running).await?.as_ref().map_or(ExitCode::SUCCESS, exit_code))
+    Ok(execute(args.sweep.load(&["run"])?, &args.running)
+        .await?
+        .as_ref()
+        .map_or(ExitCode::SUCCESS, exit_code))
 }
 
 /// Runs a sweep here, and prints its report. A dry run has none.
-pub async fn execute(input: &SweepInput, args: &RunningArgs) -> Result<Option<Report>> {
-    let agent = OwnAgent::survey(&input.plan, args.cpu)?;
-    input.check_targets(&agent.profile)?;
-    input.check_toolchains()?;
+pub async fn execute(sweep: LoadedSweep, args: &RunningArgs) -> Result<Option<Report>> {
+    OwnAgent::survey(&sweep.plan, args.cpu)?.check(&sweep)?;
     if args.dry_run {
-        crate::print(dry_run(&input.plan, args.output.format)?)?;
+        output::print(dry_run(&sweep.plan, args.output.format)?)?;
         return Ok(None);
     }
-    let mut farm = LocalFarm::start().await?;
-    let id = farm.run(&input.plan, agent).await?;
-    let report = farm.client.report(Some(id), args.output.samples).await?;
-    // Before printing, so that a pager does not keep Postgres up.
-    drop(farm);
-    crate::print(render::report(&report, &args.output)?)?;
+    let report =
+        Farm::Here { cpu: args.cpu }.run(&Origin::User(sweep.plan), args.output.detail(), &Terminal).await?;
+    output::print(render::report(&report, &args.output)?)?;
     if report.state == State::Finished {
         home::cache()?.trim(DEFAULT_CACHE_SIZE.0)?;
     }
@@ -54,25 +56,25 @@ fn dry_run(plan: &Plan, format: Format) -> Result<String> {
     let mut table =
         Table::new(&["target", "evidence", "kernel", "variant", "points", "toolchain", "flags"], &[4]);
     for &cell in cells.iter().filter(|cell| cell.point == 0) {
-        let (job, kernel) = (plan.build_job(cell), &sweep.kernels[cell.kernel]);
-        let mut flags = payoff_agent::build::flags::for_compiling(&job.target, &job.flags);
+        let (job, kernel) = (plan.build_job(cell), &sweep.workloads[cell.kernel]);
+        let mut flags = payoff_toolchain::build::flags::for_compiling(&job.target, &job.flags);
         flags.extend(job.passes.iter().map(|passes| format!("passes={passes}")));
         flags.extend(job.transforms.iter().map(|transform| format!("transform={transform}")));
         flags.extend(sweep.pgo.then(|| "pgo".to_owned()));
         let bound = if kernel.searched().is_some() { "at most " } else { "" };
         table.push([
             Text::code(&job.target.name),
-            Text::from(job.target.evidence.as_str()),
+            Text::from(job.target.method.evidence().as_str()),
             Text::code(&kernel.name),
             Text::code(&sweep.variants[cell.variant].name),
             Text::from(format!("{bound}{}", kernel.most_points())),
-            Text::code(toolchain::locate(job.toolchain.as_deref(), &plan.folder)?.display()),
+            Text::code(compiler::locate(job.toolchain.as_deref(), &plan.folder)?.display()),
             Text::code(flags.join(" ")),
         ]);
     }
     if format == Format::Json {
         let (name, builds) = (&sweep.name, table.records());
-        return render::json(
+        return output::json(
             &serde_json::json!({ "name": name, "comparisons": first, "most_comparisons": most, "builds": builds }),
         );
     }

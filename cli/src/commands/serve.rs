@@ -3,12 +3,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use payoff_agent::service::StopSignals;
 use payoff_coordinator::server::Tls;
 use payoff_coordinator::{Coordinator, Settings};
+use payoff_host::signals::StopSignals;
 
 use crate::args::farm::ServeArgs;
-use crate::local;
+use payoff_client::local::database;
 
 fn listen(args: &ServeArgs) -> Result<TcpListener> {
     let addresses = args.listen.to_socket_addrs();
@@ -35,7 +35,7 @@ pub async fn serve(args: ServeArgs) -> Result<()> {
         Some((certificate, key)) => Some(Tls::load(certificate, key).await?),
         None => None,
     };
-    let (database, mut postgres) = local::database()?;
+    let (database, mut postgres) = database::open()?;
     let settings = Settings { owner: None, lease: args.lease, most_attempts: args.attempts };
     let coordinator = Coordinator::connect(database, settings).await?;
     let mut signals = StopSignals::catch()?;

@@ -1,14 +1,14 @@
 use anyhow::{Context, Result, bail, ensure};
-use payoff_model::build::BuildOutcome;
+use payoff_model::build::{ArtifactKind, BuildOutcome};
 use payoff_model::param;
 use payoff_model::report::{Build, Report};
 use payoff_model::text::unknown;
 
-use crate::args::ShowArgs;
-use crate::render;
+use crate::args::reading::ShowArgs;
+use crate::{output, render};
 
 /// The hash of a file that the one matching build kept.
-fn find_artifact<'a>(report: &'a Report, args: &ShowArgs, kind: &str) -> Result<&'a str> {
+fn find_artifact<'a>(report: &'a Report, args: &ShowArgs, kind: ArtifactKind) -> Result<&'a str> {
     type Name = fn(&Build) -> &str;
     let choices: [(&str, &Option<String>, Name); 3] = [
         ("kernel", &args.kernel, |build| &build.kernel),
@@ -26,7 +26,7 @@ fn find_artifact<'a>(report: &'a Report, args: &ShowArgs, kind: &str) -> Result<
             None => {}
         }
     }
-    if report.plan.sweep.pgo {
+    if report.origin.is_profile_guided() {
         let points: Vec<_> =
             builds.iter().flat_map(|build| &build.params).take(20).map(param::describe).collect();
         builds.retain(|build| {
@@ -40,20 +40,22 @@ fn find_artifact<'a>(report: &'a Report, args: &ShowArgs, kind: &str) -> Result<
         );
     }
     match &builds.first().context("no build of this sweep has finished")?.outcome {
-        BuildOutcome::Built(built) => {
-            built.artifacts.get(kind).map(String::as_str).with_context(|| format!("that build has no {kind}"))
-        }
+        BuildOutcome::Built(built) => built
+            .artifacts
+            .get(&kind)
+            .map(String::as_str)
+            .with_context(|| format!("that build has no {kind}")),
         BuildOutcome::Failed(failure) => bail!("that build failed: {failure}"),
     }
 }
 
 pub async fn show(args: ShowArgs) -> Result<()> {
     let farm = args.source.open().await?;
-    let report = farm.client.report(args.sweep.0, args.output.samples).await?;
-    let content = match &args.artifact {
-        Some(kind) => farm.client.connection.download(find_artifact(&report, &args, kind)?).await?,
+    let report = farm.report(args.sweep, args.output.detail()).await?;
+    let content = match args.artifact {
+        Some(&kind) => farm.connection.download(find_artifact(&report, &args, kind)?).await?,
         None => render::report(&report, &args.output)?.into_bytes(),
     };
     drop(farm);
-    crate::print(content)
+    output::print(content)
 }

@@ -3,14 +3,15 @@
 use anyhow::Result;
 use payoff_coordinator::{Coordinator, Settings, TokenRecord};
 
-use crate::args::Format;
+use crate::args::common::Format;
 use crate::args::farm::TokenCommand;
+use crate::output;
 use crate::render::document::{Block, Document, Table, Text};
-use crate::{local, render};
+use payoff_client::local::database;
 
 fn describe(tokens: &[TokenRecord], format: Format) -> Result<String> {
     if format == Format::Json {
-        return render::json(&tokens);
+        return output::json(&tokens);
     }
     let mut table = Table::new(&["id", "name", "role", "created", "revoked"], &[0]);
     for TokenRecord { id, name, role, created, revoked } in tokens {
@@ -27,13 +28,13 @@ fn describe(tokens: &[TokenRecord], format: Format) -> Result<String> {
 }
 
 pub async fn token(command: TokenCommand) -> Result<()> {
-    let (database, _postgres) = local::database()?;
+    let (database, _postgres) = database::open()?;
     let coordinator = Coordinator::connect(database, Settings::default()).await?;
     match command {
         TokenCommand::Create { role, name } => {
-            crate::print(coordinator.create_token(role, name.as_deref()).await? + "\n")
+            output::print(coordinator.create_token(role, name.as_deref()).await? + "\n")
         }
-        TokenCommand::List { format } => crate::print(describe(&coordinator.list_tokens().await?, format)?),
+        TokenCommand::List { format } => output::print(describe(&coordinator.list_tokens().await?, format)?),
         TokenCommand::Revoke { token } => coordinator.revoke_token(token.trim()).await,
     }
 }

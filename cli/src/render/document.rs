@@ -7,8 +7,9 @@ use anyhow::{Result, bail};
 use comfy_table::CellAlignment;
 use indexmap::IndexMap;
 
-use super::spreadsheet;
-use crate::args::Format;
+use payoff_exchange::spreadsheet;
+
+use crate::args::common::Format;
 
 /// Our own words, mixed with the user's, which must never be read as markup.
 #[derive(Clone, Default, PartialEq)]

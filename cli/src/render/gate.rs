@@ -6,8 +6,9 @@ use payoff_model::text::count;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::document::{Block, Document, Table, Text};
-use crate::args::Format;
+use crate::args::common::Format;
 use crate::args::deciding::GateFormat;
+use crate::output;
 
 /// A review comment has a size limit.
 const MOST_ROWS: usize = 100;
@@ -30,7 +31,7 @@ fn document(judgement: &Judgement, name: &str) -> Document {
         let evidence = check.evidence.map_or("-", |evidence| evidence.as_str());
         table.push([
             word(check.status).into(),
-            Text::code(check.rule),
+            Text::code(check.rule.as_str()),
             Text::code(&check.subject),
             evidence.into(),
             Text::code(&check.detail),
@@ -65,11 +66,10 @@ fn junit(judgement: &Judgement, name: &str) -> Result<String> {
         };
         status.set_message(check.detail.as_str());
         let mut case = TestCase::new(check.subject.as_str(), status);
-        case.set_classname(
-            check
-                .evidence
-                .map_or_else(|| check.rule.to_owned(), |evidence| format!("{}.{evidence}", check.rule)),
-        );
+        case.set_classname(check.evidence.map_or_else(
+            || check.rule.as_str().to_owned(),
+            |evidence| format!("{}.{evidence}", check.rule.as_str()),
+        ));
         suite.add_test_case(case);
     }
     let mut report = quick_junit::Report::new(format!("payoff gate {}", judgement.sweep));
@@ -80,7 +80,7 @@ pub fn judgement(judgement: &Judgement, name: &str, format: GateFormat) -> Resul
     match format {
         GateFormat::Text => document(judgement, name).render(Format::Table),
         GateFormat::Markdown => document(judgement, name).render(Format::Markdown),
-        GateFormat::Json => super::json(judgement),
+        GateFormat::Json => output::json(judgement),
         GateFormat::Junit => junit(judgement, name),
     }
 }

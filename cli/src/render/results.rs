@@ -2,9 +2,10 @@
 
 use indexmap::{IndexMap, IndexSet};
 use payoff_model::build::BuildOutcome;
+use payoff_model::evidence::Evidence;
+use payoff_model::finding::Verdict;
 use payoff_model::report::{Comparison, Crossover, Mean, Report, Search, State};
-use payoff_model::run::Verdict;
-use payoff_model::sweep::{Evidence, Target};
+use payoff_model::target::Target;
 use payoff_model::text::count;
 use payoff_model::{figures, param};
 
@@ -13,25 +14,25 @@ use super::document::{Block, Document, Table, Text};
 fn heading(report: &Report, target: &Target, comparisons: &[&Comparison]) -> Text {
     let vectors = target.vector_length().map(|bits| format!(", {bits}-bit vectors")).unwrap_or_default();
     let ran_on = |id| comparisons.iter().any(|each| each.machine == Some(id));
-    let places: IndexSet<_> = match target.evidence {
+    let places: IndexSet<_> = match target.method.evidence() {
         Evidence::Measured => report
             .machines
             .iter()
             .filter(|record| ran_on(record.id))
             .map(|record| &record.machine.core)
             .collect(),
-        _ => comparisons
+        Evidence::Counted | Evidence::Modelled | Evidence::Imported => comparisons
             .iter()
             .flat_map(|each| each.finding.model.iter().chain(&each.finding.emulator))
             .collect(),
     };
-    let what = target.evidence.describe();
+    let what = target.method.evidence().describe();
     let heading = Text::code(&target.name) + format!(" ({}{vectors}): {what}", target.arch);
     places.into_iter().fold(heading, |heading, place| heading + "; " + Text::code(place))
 }
 
 fn table(evidence: Evidence, comparisons: &[&Comparison]) -> Table {
-    let is_noisy = evidence == Evidence::Measured;
+    let is_noisy = evidence.is_measured();
     let mut header = vec!["kernel", "point", "variant", "before", "after", "speedup"];
     header.extend(if is_noisy { &["95% interval", "by placement", "verdict"][..] } else { &["verdict"] });
     let mut table = Table::new(&header, &[3, 4, 5]);
@@ -71,7 +72,7 @@ fn imported(comparisons: &[&Comparison]) -> Table {
 }
 
 fn mean(mean: &Mean) -> Text {
-    let interval = if mean.evidence == Evidence::Measured {
+    let interval = if mean.evidence.is_measured() {
         format!(" ({})", figures::interval(mean.low, mean.high))
     } else {
         String::new()
@@ -172,7 +173,7 @@ fn problems(report: &Report) -> Vec<Block> {
     let mut groups: IndexMap<_, Vec<&Comparison>> = IndexMap::new();
     for each in report.comparisons.iter().filter(|each| each.finding.verdict.is_broken()) {
         // One miscompile differs in its values from point to point, and is still one miscompile.
-        let cause = each.finding.error.as_ref().filter(|_| each.finding.verdict == Verdict::Failed);
+        let cause = Some(each.finding.error()).filter(|_| each.finding.verdict == Verdict::Failed);
         groups.entry((&each.target, &each.kernel, &each.variant, cause)).or_default().push(each);
     }
     groups.sort_by_cached_key(|(.., cause), _| cause.is_some());
@@ -190,19 +191,23 @@ fn problems(report: &Report) -> Vec<Block> {
             + " on "
             + Text::code(place.trim_end());
         blocks.push(Block::Note(what + others + ", target " + Text::code(&first.target)));
-        let reproduce =
-            finding.reproduce.as_ref().map(|command| format!("\nreproduce: {command}")).unwrap_or_default();
-        blocks.push(Block::Verbatim(finding.error.clone().unwrap_or_default() + &reproduce));
+        let reproduce = finding
+            .failure
+            .as_ref()
+            .and_then(|failure| failure.fault.reproduce.as_ref())
+            .map(|command| format!("\nreproduce: {command}"))
+            .unwrap_or_default();
+        blocks.push(Block::Verbatim(finding.error().to_owned() + &reproduce));
     }
     blocks
 }
 
 pub fn describe(report: &Report) -> Document {
     let mut title = Text::from(format!("sweep {}: ", report.sweep)) + Text::code(&report.name);
-    if let Some(first) = report.comparisons.first().filter(|first| first.evidence != Evidence::Imported) {
+    if let Some(first) = report.comparisons.first().filter(|first| first.evidence.is_paired()) {
         title = title + ", against " + Text::code(&first.baseline);
     }
-    if report.plan.sweep.pgo {
+    if report.origin.is_profile_guided() {
         title = title + ", both with a profile of each point";
     }
     if report.state != State::Finished {
@@ -219,10 +224,12 @@ pub fn describe(report: &Report) -> Document {
         if comparisons.is_empty() {
             continue;
         }
+        let evidence = target.method.evidence();
         blocks.push(Block::Heading(heading(report, target, &comparisons)));
-        blocks.push(Block::Table(match target.evidence {
-            Evidence::Imported => imported(&comparisons),
-            evidence => table(evidence, &comparisons),
+        blocks.push(Block::Table(if evidence.is_paired() {
+            table(evidence, &comparisons)
+        } else {
+            imported(&comparisons)
         }));
         let means = report.means.iter().filter(|each| each.target == target.name).map(mean);
         let searches = report.searches.iter().filter(|each| each.target == target.name).map(search);

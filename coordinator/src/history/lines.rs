@@ -3,7 +3,6 @@
 use anyhow::Result;
 use payoff_model::history::{History, Line};
 use payoff_model::report::Report;
-use payoff_model::sweep::Evidence;
 use sqlx::PgConnection;
 
 use super::observing::observe;
@@ -12,7 +11,7 @@ use crate::store::history::{self, LineFilter};
 
 pub async fn histories(database: &mut PgConnection, lines: &[i64]) -> Result<Vec<History>> {
     let segmented = |(line, observations): (Line, Vec<_>)| {
-        let is_exact = matches!(line.evidence, Evidence::Counted | Evidence::Modelled);
+        let is_exact = line.evidence.is_exact();
         History { segments: payoff_stats::history::segments(&observations, is_exact), line }
     };
     Ok(history::observations(database, lines).await?.into_iter().map(segmented).collect())

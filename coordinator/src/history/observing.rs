@@ -1,9 +1,10 @@
 //! Reads from a sweep what it adds to each line of its series.
 
 use indexmap::IndexMap;
+use payoff_model::artifact;
 use payoff_model::history::{Anchor, Line, Observation};
 use payoff_model::report::{BuildIndex, Comparison, Report};
-use payoff_proto::{artifact, document};
+use payoff_proto::document;
 
 fn short_hash(content: &impl serde::Serialize) -> String {
     artifact::hash(document::encode(content).as_bytes())[..24].to_owned()

@@ -9,6 +9,7 @@ use super::lines::histories;
 use super::observing::observe;
 use super::rises;
 use crate::coordinator::Coordinator;
+use crate::reading::report::Extent;
 use crate::store::{history, locks, regressions};
 
 /// Lines whose observations are in memory at once.
@@ -40,7 +41,8 @@ impl Coordinator {
             locks::lock_series(&mut transaction, &series).await?;
             let mut lines = BTreeSet::new();
             for (sweep, revision) in history::take_untracked(&mut transaction, &series).await? {
-                let report = self.report(Some(sweep), false).await?.context("a sweep has vanished")?;
+                let report =
+                    self.own_results(sweep, Extent::Findings).await?.context("a sweep has vanished")?;
                 let seen = observe(&report, &series, &revision);
                 lines.extend(history::record(&mut transaction, sweep, &seen).await?);
             }

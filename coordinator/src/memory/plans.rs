@@ -2,24 +2,24 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use anyhow::Result;
-use payoff_model::plan::Plan;
+use payoff_model::origin::Origin;
 use sqlx::PgConnection;
 use tokio::sync::Mutex;
 
 use crate::store::sweeps;
 
-/// The plans used last. A stored plan never changes.
+/// The origins used last, each with its plan. A stored one never changes.
 #[derive(Default)]
-pub struct PlanCache(Mutex<VecDeque<(i64, Arc<Plan>)>>);
+pub struct PlanCache(Mutex<VecDeque<(i64, Arc<Origin>)>>);
 
 impl PlanCache {
     const MOST: usize = 256;
 
-    pub async fn get(&self, database: &mut PgConnection, sweep: i64) -> Result<Arc<Plan>> {
+    pub async fn get(&self, database: &mut PgConnection, sweep: i64) -> Result<Arc<Origin>> {
         if let Some((_, plan)) = self.0.lock().await.iter().find(|(id, _)| *id == sweep) {
             return Ok(plan.clone());
         }
-        let plan = Arc::new(sweeps::plan(database, sweep).await?);
+        let plan = Arc::new(sweeps::origin(database, sweep).await?);
         let mut recent = self.0.lock().await;
         recent.push_front((sweep, plan.clone()));
         recent.truncate(Self::MOST);

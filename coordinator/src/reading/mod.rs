@@ -3,4 +3,4 @@
 pub mod listing;
 mod metrics;
 mod progress;
-mod report;
+pub mod report;

@@ -3,43 +3,53 @@
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, anyhow};
+use payoff_analysis::{summary, top_ups};
 use payoff_model::import;
-use payoff_model::plan::{Cell, Plan};
+use payoff_model::origin::Origin;
+use payoff_model::plan::Plan;
 use payoff_model::policy::Policy;
-use payoff_model::report::{Build, Comparison, Report, State};
-use payoff_model::sweep::Evidence;
+use payoff_model::report::{Build, Comparison, Report, State, SweepRef};
+use payoff_model::sweep::Cell;
+use payoff_model::target::Target;
 use payoff_proto::outcome;
-use payoff_stats::summary;
 
 use crate::coordinator::Coordinator;
 use crate::store::comparisons::{self, StoredComparison};
 use crate::store::sweeps::{self, Header};
 use crate::store::{artifacts, builds, database, machines, policies};
 
-fn comparison(plan: &Plan, found: StoredComparison) -> Result<Comparison> {
-    let (sweep, cell) = (&plan.sweep, Cell::from(found.cell));
-    let target = &sweep.targets[cell.target];
-    let own_metric = found.params.get(import::METRIC).filter(|_| target.evidence == Evidence::Imported);
-    let metric = own_metric.map_or_else(|| target.evidence.metric().to_owned(), ToString::to_string);
+fn comparison(origin: &Origin, targets: &[Target], found: StoredComparison) -> Result<Comparison> {
+    let (cell, variants) = (Cell::from(found.cell), origin.variant_names());
+    let evidence = targets[cell.target].method.evidence();
+    let own_metric = found.params.get(import::METRIC).filter(|_| !evidence.is_paired());
     Ok(Comparison {
         id: found.id,
-        kernel: sweep.kernels[cell.kernel].name.clone(),
-        target: target.name.clone(),
-        baseline: sweep.variants[0].name.clone(),
-        variant: sweep.variants[cell.variant].name.clone(),
+        kernel: origin.workload_name(cell).to_owned(),
+        target: targets[cell.target].name.clone(),
+        baseline: variants[0].to_owned(),
+        variant: variants[cell.variant].to_owned(),
+        metric: own_metric.map_or_else(|| evidence.metric().to_owned(), ToString::to_string),
         params: found.params.0,
-        evidence: target.evidence,
-        metric,
+        evidence,
         finding: found.finding.0,
         machine: found.machine_id,
         samples: found.blocks.as_deref().map(outcome::unpack).transpose()?,
     })
 }
 
+/// How much of a sweep to read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Findings,
+    FindingsAndSamples,
+    /// With its samples and its two builds.
+    OneComparison(i64),
+}
+
 /// A search adds its points in the order that it needs them; readers want them along each line.
 fn sort_searched(plan: &Plan, found: &mut [StoredComparison]) {
     for results in found.chunk_by_mut(|a, b| Cell::from(a.cell) == Cell::from(b.cell)) {
-        let Some((param, _)) = plan.sweep.kernels[Cell::from(results[0].cell).kernel].searched() else {
+        let Some((param, _)) = plan.sweep.workloads[Cell::from(results[0].cell).kernel].searched() else {
             continue;
         };
         let fixed = |found: &StoredComparison| -> Vec<_> {
@@ -58,17 +68,33 @@ fn sort_searched(plan: &Plan, found: &mut [StoredComparison]) {
 }
 
 impl Coordinator {
-    /// The latest sweep if `id` is none.
-    pub async fn report(&self, id: Option<i64>, with_samples: bool) -> Result<Option<Report>> {
-        self.read(id, None, with_samples).await
+    /// None if there is no such sweep yet. A sweep that is named by its id is not looked up.
+    pub async fn resolve(&self, which: SweepRef) -> Result<Option<i64>> {
+        match which {
+            SweepRef::Id(id) => Ok(Some(id)),
+            SweepRef::Latest => sweeps::latest(&self.pool).await,
+        }
+    }
+
+    /// A sweep as every reader sees it: with its top-ups merged in, and summed up.
+    pub async fn report(&self, which: SweepRef, extent: Extent) -> Result<Option<Report>> {
+        let Some(id) = self.resolve(which).await? else { return Ok(None) };
+        let Some(report) = self.own_results(id, extent).await? else { return Ok(None) };
+        let mut later = Vec::new();
+        for &top_up in &report.top_ups {
+            later.extend(self.own_results(top_up, extent).await?);
+        }
+        let whole = move || summary::summarized(later.into_iter().try_fold(report, top_ups::merge)?);
+        Ok(Some(tokio::task::spawn_blocking(whole).await??))
     }
 
     /// Its sweep's report, cut down to this comparison, with its samples and its two builds.
     pub async fn comparison(&self, id: i64) -> Result<Option<Report>> {
         let Some(sweep) = comparisons::sweep_of(&self.pool, id).await? else { return Ok(None) };
-        let report =
-            self.read(Some(sweep), Some(id), true).await?.filter(|report| !report.comparisons.is_empty());
-        Ok(report.map(|report| Report { means: Vec::new(), searches: Vec::new(), ..report }))
+        Ok(self
+            .own_results(sweep, Extent::OneComparison(id))
+            .await?
+            .filter(|report| !report.comparisons.is_empty()))
     }
 
     /// None if it is absent. Past `most_bytes` it is cut, at the end of a chunk.
@@ -81,7 +107,7 @@ impl Coordinator {
                 return Ok(Some(content));
             }
         }
-        Ok((payoff_proto::artifact::hash(&content) == hash).then_some(content))
+        Ok((payoff_model::artifact::hash(&content) == hash).then_some(content))
     }
 
     /// The latest that was learned from a sweep.
@@ -89,16 +115,17 @@ impl Coordinator {
         policies::latest_from(&self.pool, sweep).await
     }
 
-    async fn read(&self, id: Option<i64>, only: Option<i64>, with_samples: bool) -> Result<Option<Report>> {
-        let mut transaction = database::begin_snapshot(&self.pool).await?;
-        let id = match id {
-            Some(id) => Some(id),
-            None => sweeps::latest(&mut transaction).await?,
+    /// What the sweep itself recorded, with no means or searches.
+    pub(crate) async fn own_results(&self, id: i64, extent: Extent) -> Result<Option<Report>> {
+        let (only, with_samples) = match extent {
+            Extent::Findings => (None, false),
+            Extent::FindingsAndSamples => (None, true),
+            Extent::OneComparison(id) => (Some(id), true),
         };
-        let Some(id) = id else { return Ok(None) };
+        let mut transaction = database::begin_snapshot(&self.pool).await?;
         let header = sweeps::header(&mut transaction, id).await?;
         let Some(Header { state, started, unfinished, top_ups }) = header else { return Ok(None) };
-        let plan = self.plans.get(&mut transaction, id).await?;
+        let origin = self.plans.get(&mut transaction, id).await?;
         let mut found = comparisons::with_findings(&mut transaction, id, only, with_samples).await?;
         let mut builds = builds::finished(&mut transaction, id).await?;
         if let Some(cell) = only.and(found.first()).map(|found| Cell::from(found.cell)) {
@@ -106,38 +133,42 @@ impl Coordinator {
         }
         transaction.commit().await?;
 
-        sort_searched(&plan, &mut found);
+        if let Some(plan) = origin.plan() {
+            sort_searched(plan, &mut found);
+        }
+        let (targets, variants) = (origin.targets(), origin.variant_names());
         let machine_ids: BTreeSet<_> = found.iter().filter_map(|found| found.machine_id).collect();
         let comparisons: Vec<_> =
-            found.into_iter().map(|found| comparison(&plan, found)).collect::<Result<_>>()?;
-        let sweep = &plan.sweep;
+            found.into_iter().map(|found| comparison(&origin, &targets, found)).collect::<Result<_>>()?;
+
         let build = |finished: builds::Finished| {
             let cell = Cell::from(finished.cell);
             Build {
-                kernel: sweep.kernels[cell.kernel].name.clone(),
-                target: sweep.targets[cell.target].name.clone(),
-                variant: sweep.variants[cell.variant].name.clone(),
-                params: sweep.trained_at(cell),
+                kernel: origin.workload_name(cell).to_owned(),
+                target: targets[cell.target].name.clone(),
+                variant: variants[cell.variant].to_owned(),
+                params: origin.plan().and_then(|plan| plan.sweep.trained_at(cell)),
                 outcome: finished.outcome.0,
             }
         };
         Ok(Some(Report {
             sweep: id,
-            name: sweep.name.clone(),
+            name: origin.name(),
             state: State::try_from(state).map_err(|message| anyhow!(message))?,
             started,
-            series: sweep.series.clone(),
-            revision: sweep.revision.clone(),
+            series: origin.series().map(|place| place.series.clone()),
+            revision: origin.series().map(|place| place.revision.clone()),
             top_ups,
-            plan: Plan::clone(&plan),
-            options: plan.options.clone(),
+            merged: Vec::new(),
+            origin: Origin::clone(&origin),
+            options: origin.options(),
             unfinished: unfinished as usize,
             waiting: self.obstacles(id).await?,
-            means: summary::means(sweep, &comparisons),
-            searches: summary::searches(sweep, &comparisons),
+            means: Vec::new(),
+            searches: Vec::new(),
             comparisons,
-            targets: sweep.targets.clone(),
             builds: builds.into_iter().map(build).collect(),
+            targets,
             machines: machines::records(&self.pool, &Vec::from_iter(machine_ids)).await?,
         }))
     }

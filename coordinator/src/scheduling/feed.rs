@@ -1,12 +1,13 @@
 //! Feeds a sweep's work to the queue, a window at a time, and only where some agent could take it.
 
 use anyhow::Result;
+use payoff_model::fleet::Ability;
 use payoff_model::plan::Plan;
 use sqlx::PgConnection;
 
 use super::routing::Routing;
 use crate::store::{builds, comparisons, jobs};
-use crate::types::abilities::machine_ability;
+
 use crate::types::job::{JobKind, NewJob, WINDOW};
 
 /// A large sweep's comparisons travel in batches, so that the queue is not the bottleneck.
@@ -47,7 +48,7 @@ pub async fn fill_windows(database: &mut PgConnection, routing: &Routing<'_>) ->
         let alike = ready.chunk_by(|a, b| a.machine_id == b.machine_id && a.attempts == 0 && b.attempts == 0);
         for batch in alike.flat_map(|run| run.chunks(batch_size as usize)) {
             // Samples from two machines are never pooled.
-            let machine = batch[0].machine_id.map(machine_ability);
+            let machine = batch[0].machine_id.map(|id| Ability::Machine.of(id));
             jobs.push(NewJob {
                 kind,
                 subjects: batch.iter().map(|each| each.id).collect(),

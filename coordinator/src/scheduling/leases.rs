@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 use payoff_model::build::{BuildOutcome, Executables};
-use payoff_model::plan::{Cell, Plan};
-use payoff_model::program::Script;
-use payoff_model::run::{RunJob, RunOutcome, Tolerance};
+use payoff_model::plan::Plan;
+use payoff_model::run::{RunJob, RunOutcome};
+use payoff_model::sweep::Cell;
 use payoff_proto::v1::{Job, job};
 use payoff_proto::{document, outcome};
 use payoff_stats::budget;
@@ -24,8 +24,8 @@ fn executables(outcome: BuildOutcome) -> Result<Executables> {
 
 fn run_job(plan: &Plan, row: ToRun) -> Result<RunJob> {
     let cell = Cell::from(row.cell);
-    let (kernel, target, rule) =
-        (&plan.sweep.kernels[cell.kernel], &plan.sweep.targets[cell.target], plan.rule());
+    let (workload, target, rule) =
+        (&plan.sweep.workloads[cell.kernel], &plan.sweep.targets[cell.target], plan.stopping_rule());
     let first_allowance = budget::first_allowance(plan.options.budget_ns, rule.family);
     let samples = row.blocks.as_deref().map(outcome::unpack).transpose()?;
     Ok(RunJob {
@@ -33,13 +33,10 @@ fn run_job(plan: &Plan, row: ToRun) -> Result<RunJob> {
         params: row.params.0,
         baseline: executables(row.baseline_build.0)?,
         variant: executables(row.variant_build.0)?,
-        script: kernel.program.as_ref().map(|program| Script {
-            folder: plan.folder.join(&program.script.folder),
-            ..program.script.clone()
-        }),
-        tolerance: Tolerance { relative: kernel.tolerance, absolute: kernel.absolute_tolerance },
-        timeout_seconds: kernel.timeout_seconds,
-        memory_mb: kernel.memory_mb,
+        launch: plan.launch(cell),
+        tolerance: workload.tolerance,
+        timeout_seconds: workload.timeout_seconds,
+        memory_mb: workload.memory_mb,
         events: plan.sweep.events(target),
         rule,
         allowance_ns: row.allowance_ns.map_or(first_allowance, i64::cast_unsigned),
@@ -60,7 +57,8 @@ impl Coordinator {
         let leased =
             jobs::begin_lease(&mut transaction, queue_id, &token, agent, self.settings.lease).await?;
         let Some(leased) = leased else { return Ok(None) };
-        let plan = self.plans.get(&mut transaction, sweep).await?;
+        let origin = self.plans.get(&mut transaction, sweep).await?;
+        let plan = origin.runnable()?;
         let work = match leased.kind {
             JobKind::Build => {
                 let cell = builds::cell(&mut transaction, leased.subjects[0]).await?;
@@ -71,7 +69,7 @@ impl Coordinator {
             JobKind::Run { .. } => {
                 let rows = comparisons::to_run(&mut transaction, &leased.subjects).await?;
                 job::Work::Runs(document::encode(
-                    &rows.into_iter().map(|row| run_job(&plan, row)).collect::<Result<Vec<_>>>()?,
+                    &rows.into_iter().map(|row| run_job(plan, row)).collect::<Result<Vec<_>>>()?,
                 ))
             }
         };

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use payoff_model::param::Point;
-use payoff_model::plan::{Cell, Plan};
+use payoff_model::plan::{Plan, Scope};
+use payoff_model::sweep::Cell;
 use payoff_stats::budget::{self, Account};
 use payoff_stats::crossover;
 use sqlx::PgConnection;
@@ -14,8 +15,8 @@ fn narrowing_points(plan: &Plan, found: &[ResultSummary], out_of_time: bool) -> 
     let mut points = Vec::new();
     for results in found.chunk_by(|a, b| Cell::from(a.cell) == Cell::from(b.cell)) {
         let cell = Cell::from(results[0].cell);
-        let Some((param, range)) = plan.sweep.kernels[cell.kernel].searched() else { continue };
-        if out_of_time && !plan.sweep.targets[cell.target].evidence.is_emulated() {
+        let Some((param, range)) = plan.sweep.workloads[cell.kernel].searched() else { continue };
+        if out_of_time && plan.sweep.targets[cell.target].method.is_timed() {
             continue;
         }
         let verdicts = results.iter().filter_map(|each| Some((&each.params.as_ref()?.0, each.verdict)));
@@ -39,8 +40,8 @@ fn account(found: &ResultSummary) -> Option<Account> {
 /// Narrows the searches, and then spends what is left of the budget. False if there is no more to do.
 pub async fn begin(database: &mut PgConnection, sweep: i64, plan: &Plan) -> Result<bool> {
     let searched = (0..)
-        .zip(&plan.sweep.kernels)
-        .filter(|(_, kernel)| kernel.searched().is_some() && plan.only.is_empty());
+        .zip(&plan.sweep.workloads)
+        .filter(|(_, kernel)| kernel.searched().is_some() && plan.scope == Scope::Whole);
     let searched: Vec<_> = searched.map(|(index, _)| index).collect();
     let found = comparisons::summaries(database, sweep, &searched).await?;
     let accounts: Vec<_> = found.iter().filter_map(account).collect();
@@ -51,7 +52,7 @@ pub async fn begin(database: &mut PgConnection, sweep: i64, plan: &Plan) -> Resu
         comparisons::insert(database, sweep, &points).await?;
         return Ok(true);
     }
-    let grants = budget::top_up(plan.options.budget_ns, &accounts);
+    let grants = budget::grants(plan.options.budget_ns, &accounts);
     comparisons::grant(database, &grants).await?;
     Ok(!grants.is_empty())
 }

@@ -1,15 +1,17 @@
 //! Takes back the work of agents that have gone.
 
 use anyhow::Result;
-use payoff_model::build::{BuildOutcome, Failure};
-use payoff_model::run::Finding;
+use payoff_model::build::BuildOutcome;
+use payoff_model::failure::{FailureKind, Fault, Stage};
+use payoff_model::finding::Finding;
+use payoff_model::fleet::Ability;
 use payoff_proto::v1::Shortfall;
 
 use super::results::Returned;
 use crate::coordinator::Coordinator;
 use crate::store::jobs::{self, Jobs};
 use crate::store::{agents, builds, comparisons};
-use crate::types::abilities::{MACHINE, covers};
+use crate::types::abilities::covers;
 use crate::types::agent::Fleet;
 use crate::types::job::SlotKind;
 
@@ -35,7 +37,7 @@ impl Coordinator {
     async fn drop_stranded_grants(&self, fleet: &Fleet) -> Result<()> {
         for lane in self.offers.lanes() {
             let is_pinned = SlotKind::for_needs(&lane.needs) == SlotKind::Measuring
-                && lane.needs.iter().any(|need| need.starts_with(MACHINE));
+                && lane.needs.iter().any(|need| Ability::Machine.is_kind_of(need));
             if !is_pinned || fleet.iter().any(|agent| covers(&agent.abilities, &lane.needs)) {
                 continue;
             }
@@ -46,7 +48,10 @@ impl Coordinator {
             let (sweep, mut transaction) = (lane.share_key.sweep, self.pool.begin().await?);
             let subjects =
                 jobs::withdraw(&mut transaction, sweep, Jobs::Unclaimed { needs: &lane.needs }).await?;
-            let gone = Finding::failed(Failure::new("the machine that began it has gone"));
+            let gone = Finding::failed(
+                Fault::new(FailureKind::Lost, "the machine that began it has gone")
+                    .of_neither_side(Stage::Run),
+            );
             comparisons::set_aside(&mut transaction, &subjects, &gone).await?;
             transaction.commit().await?;
             self.changes.note(sweep);
@@ -55,13 +60,15 @@ impl Coordinator {
     }
 
     async fn fail_abandoned_builds(&self) -> Result<()> {
-        let failure =
-            Failure::new("the `payoff submit` that had the toolchain has gone; submit the sweep again");
+        let fault = Fault::new(
+            FailureKind::Lost,
+            "the `payoff submit` that had the toolchain has gone; submit the sweep again",
+        );
         for (sweep, builds) in builds::abandoned(&self.pool).await? {
             let mut transaction = self.pool.begin().await?;
             jobs::withdraw(&mut transaction, sweep, Jobs::Builds).await?;
             for build in builds {
-                builds::finish(&mut transaction, build, &BuildOutcome::Failed(failure.clone()), None).await?;
+                builds::finish(&mut transaction, build, &BuildOutcome::Failed(fault.clone()), None).await?;
             }
             transaction.commit().await?;
             self.changes.note(sweep);

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use payoff_model::build::{BuildOutcome, Failure};
-use payoff_model::run::Finding;
+use payoff_model::build::BuildOutcome;
+use payoff_model::failure::{FailureKind, Fault, Stage};
+use payoff_model::finding::Finding;
 use payoff_proto::v1::Shortfall;
 use sqlx::PgConnection;
 
@@ -42,18 +43,25 @@ impl Coordinator {
         tracing::info!(sweep = lease.sweep_id, agent, reason, "a job came back unfinished");
         self.counters.lost_jobs.inc();
         let blame = i32::from(!shortfall.blameless && !lease.is_unstarted_suspect);
-        let failure =
-            Failure::new(format!("set aside after {most} attempts; the last, on {agent}: {reason}"));
+        let fault = Fault::new(
+            FailureKind::Lost,
+            format!("set aside after {most} attempts; the last, on {agent}: {reason}"),
+        );
         match lease.kind {
             JobKind::Build => {
                 if builds::give_back(database, subjects[0], blame).await? >= most {
-                    builds::finish(database, subjects[0], &BuildOutcome::Failed(failure), None).await?;
+                    builds::finish(database, subjects[0], &BuildOutcome::Failed(fault), None).await?;
                 }
             }
             JobKind::Run { .. } => {
                 for (id, attempts) in comparisons::give_back(database, subjects, blame).await? {
                     if attempts >= most {
-                        comparisons::set_aside(database, &[id], &Finding::failed(failure.clone())).await?;
+                        comparisons::set_aside(
+                            database,
+                            &[id],
+                            &Finding::failed(fault.clone().of_neither_side(Stage::Run)),
+                        )
+                        .await?;
                     }
                 }
             }

@@ -7,10 +7,11 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use payoff_model::fleet::{MEASURE, builder_ability, core_ability, why_no_builder, why_no_runner};
+use payoff_model::fleet::Ability;
+use payoff_model::needs::{self, why_no_builder, why_no_runner};
 use payoff_model::plan::Plan;
 
-use crate::types::abilities::{MACHINE, covers, session_ability};
+use crate::types::abilities::{covers, session_ability};
 use crate::types::agent::Agent;
 use crate::types::sweep::{Bindings, RunningSweep};
 
@@ -30,8 +31,8 @@ fn commonest<'a>(agents: impl Iterator<Item = &'a Agent>, kind: fn(&Agent) -> St
     kinds.into_values().min_by_key(|(count, _)| Reverse(*count)).map(|(_, first)| first)
 }
 
-fn ability<'a>(agent: &'a Agent, kind: &str) -> Option<&'a String> {
-    agent.abilities.iter().find(|ability| ability.starts_with(kind))
+fn ability(agent: &Agent, kind: Ability) -> Option<&String> {
+    agent.abilities.iter().find(|ability| kind.is_kind_of(ability))
 }
 
 impl Routing<'_> {
@@ -43,8 +44,8 @@ impl Routing<'_> {
 
     fn able_builders(&self) -> impl Iterator<Item = &Agent> {
         self.agents().filter(|agent| {
-            agent.profile.tools.lacks(self.plan).is_empty()
-                && (!self.plan.options.time_builds || ability(agent, MEASURE).is_some())
+            agent.description.lacks_to_build(self.plan).is_empty()
+                && (!self.plan.options.time_builds || ability(agent, Ability::Measure).is_some())
         })
     }
 
@@ -57,22 +58,23 @@ impl Routing<'_> {
         let mut bindings = self.sweep.bindings.clone();
         let before = (bindings.build_kind.is_some(), bindings.cores.len());
         if self.sweep.builder.is_none() && bindings.build_kind.is_none() {
-            let kind = |agent: &Agent| agent.profile.tools.build_kind.clone();
+            let kind = |agent: &Agent| agent.description.tools.build_kind.clone();
             let chosen = commonest(self.able_builders(), kind);
             bindings.build_kind = chosen.map(kind);
             let timer = chosen.filter(|_| self.plan.options.time_builds);
-            bindings.build_timer = timer.and_then(|agent| ability(agent, MACHINE).cloned());
+            bindings.build_timer = timer.and_then(|agent| ability(agent, Ability::Machine).cloned());
         }
         for (index, target) in self.plan.sweep.targets.iter().enumerate() {
-            if target.uses_qemu_user() || bindings.cores.contains_key(&index) {
+            if target.method.hardware().is_none() || bindings.cores.contains_key(&index) {
                 continue;
             }
-            let needs = target.needs();
-            let able = self
-                .agents()
-                .filter(|agent| covers(&agent.abilities, &needs) && agent.profile.lacks(target).is_empty());
-            let chosen = commonest(able, |agent| agent.profile.machine.core_kind());
-            bindings.cores.extend(chosen.map(|agent| (index, agent.profile.machine.clone())));
+            let needs = needs::for_running(self.plan, target);
+            let able = self.agents().filter(|agent| {
+                covers(&agent.abilities, &needs)
+                    && agent.description.lacks_to_run(self.plan, target).is_empty()
+            });
+            let chosen = commonest(able, |agent| agent.description.machine.core_kind());
+            bindings.cores.extend(chosen.map(|agent| (index, agent.description.machine.clone())));
         }
         (before != (bindings.build_kind.is_some(), bindings.cores.len())).then_some(bindings)
     }
@@ -82,8 +84,9 @@ impl Routing<'_> {
         if let Some(session) = &self.sweep.builder {
             return Some(vec![session_ability(session)]);
         }
-        let kind = builder_ability(self.sweep.bindings.build_kind.as_ref()?);
-        self.if_covered([kind].into_iter().chain(self.sweep.bindings.build_timer.clone()).collect())
+        let kind = Ability::Build.of(self.sweep.bindings.build_kind.as_ref()?);
+        let timer = self.sweep.bindings.build_timer.clone();
+        self.if_covered([kind].into_iter().chain(timer).chain(needs::for_building(self.plan)).collect())
     }
 
     /// A build for `native` waits until its core is chosen.
@@ -95,15 +98,15 @@ impl Routing<'_> {
     /// None if no agent could take a run.
     pub fn run_needs(&self, target: usize) -> Option<Vec<String>> {
         let description = &self.plan.sweep.targets[target];
-        let mut needs = description.needs();
-        if !description.uses_qemu_user() {
-            needs.push(core_ability(self.sweep.bindings.cores.get(&target)?));
+        let mut needs = needs::for_running(self.plan, description);
+        if description.method.hardware().is_some() {
+            needs.push(Ability::Core.of(self.sweep.bindings.cores.get(&target)?.core_kind()));
         }
         self.if_covered(needs)
     }
 
     pub fn build_obstacle(&self) -> Option<String> {
-        let builders = || self.agents().map(|agent| &agent.profile.tools);
+        let builders = || self.agents().map(|agent| &agent.description);
         match &self.sweep.bindings.build_kind {
             _ if self.build_needs().is_some() => None,
             Some(_) if self.sweep.bindings.build_timer.is_some() => {
@@ -111,7 +114,7 @@ impl Routing<'_> {
             }
             Some(_) => Some("builds: no builder has the compilers that this sweep began with".to_owned()),
             None if self.able_builders().next().is_some() => None,
-            None if builders().any(|tools| tools.lacks(self.plan).is_empty()) => {
+            None if builders().any(|builder| builder.lacks_to_build(self.plan).is_empty()) => {
                 Some("builds: --time-builds needs a builder that measures".to_owned())
             }
             None => Some(format!("builds: {}", why_no_builder(self.plan, builders()))),
@@ -120,11 +123,13 @@ impl Routing<'_> {
 
     pub fn run_obstacle(&self, index: usize) -> Option<String> {
         let target = &self.plan.sweep.targets[index];
-        let profiles = || self.agents().map(|agent| &agent.profile);
+        let descriptions = || self.agents().map(|agent| &agent.description);
         let why = match self.sweep.bindings.cores.get(&index) {
             _ if self.run_needs(index).is_some() => return None,
-            _ if !profiles().any(|profile| profile.lacks(target).is_empty()) => {
-                why_no_runner(target, profiles())
+            _ if !descriptions()
+                .any(|description| description.lacks_to_run(self.plan, target).is_empty()) =>
+            {
+                why_no_runner(self.plan, target, descriptions())
             }
             Some(machine) => format!("it began on {}, and no agent has that core now", machine.core),
             None => return None,

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use payoff_model::build::{BuildOutcome, Failure};
+use payoff_model::build::BuildOutcome;
+use payoff_model::failure::{FailureKind, Fault, Side, Stage};
+use payoff_model::finding::Finding;
 use payoff_model::plan::Plan;
 use payoff_model::report::State;
-use payoff_model::run::Finding;
 
 use super::routing::Routing;
 use super::{feed, next_phase};
@@ -33,39 +34,32 @@ struct LoopState {
 
 /// The finding that two builds give without running, if any.
 fn finding_without_running(baseline: &BuildOutcome, variant: &BuildOutcome, plan: &Plan) -> Option<Finding> {
-    let failed = |role: &str, failure: &Failure| {
-        Some(Finding::failed(Failure {
-            error: format!("building the {role}: {}", failure.error),
-            ..failure.clone()
-        }))
+    let failed = |side, fault: &Fault| {
+        Finding::failed(fault.clone().within(&format!("building the {side}")).of(side, Stage::Build))
     };
-    match (baseline, variant) {
-        (BuildOutcome::Failed(failure), _) => failed("baseline", failure),
-        (_, BuildOutcome::Failed(failure)) => failed("variant", failure),
-        (BuildOutcome::Built(baseline), BuildOutcome::Built(variant))
-            if plan.sweep.pgo && !(baseline.has_profile() && variant.has_profile()) =>
-        {
-            Some(Finding::failed(Failure::new(
-                "the builder does not know `pgo`, and used no profile; upgrade its agent",
-            )))
-        }
-        (BuildOutcome::Built(baseline), BuildOutcome::Built(variant))
-            if baseline.driver_hash != variant.driver_hash =>
-        {
-            Some(Finding::failed(Failure::new(
-                "the driver, its compiler or an input file changed between the two builds; run the sweep again",
-            )))
-        }
-        (BuildOutcome::Built(baseline), BuildOutcome::Built(variant))
-            if let Some(library) = baseline.replaced_library(variant) =>
-        {
-            let error = format!("{} changed between the two builds; run the sweep again", library.display());
-            Some(Finding::failed(Failure::new(error)))
-        }
-        (BuildOutcome::Built(baseline), BuildOutcome::Built(variant)) => {
-            (baseline.code_hash == variant.code_hash && !plan.options.run_identical).then(Finding::identical)
-        }
-    }
+    let (baseline, variant) = match (baseline, variant) {
+        (BuildOutcome::Failed(fault), _) => return Some(failed(Side::Baseline, fault)),
+        (_, BuildOutcome::Failed(fault)) => return Some(failed(Side::Variant, fault)),
+        (BuildOutcome::Built(baseline), BuildOutcome::Built(variant)) => (baseline, variant),
+    };
+    let changed = |what: &str| {
+        Fault::new(
+            FailureKind::InputsChanged,
+            format!("{what} changed between the two builds; run the sweep again"),
+        )
+    };
+    // An agent from before `pgo` does not list its features either.
+    let fault = if plan.sweep.pgo && !(baseline.has_profile() && variant.has_profile()) {
+        Fault::unsupported("the builder does not know `pgo`, and used no profile; upgrade its agent")
+    } else if baseline.driver_hash != variant.driver_hash {
+        changed("the driver, its compiler or an input file")
+    } else if let Some(library) = baseline.replaced_library(variant) {
+        changed(&library.to_string_lossy())
+    } else {
+        return (baseline.code_hash == variant.code_hash && !plan.options.run_identical)
+            .then(Finding::identical);
+    };
+    Some(Finding::failed(fault.of_neither_side(Stage::Build)))
 }
 
 impl Coordinator {
@@ -135,22 +129,23 @@ impl Coordinator {
     async fn advance(&self, id: i64, fleet: &Fleet) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
         let Some(mut sweep) = sweeps::lock_running(&mut transaction, id).await? else { return Ok(true) };
-        let plan = self.plans.get(&mut transaction, id).await?;
-        if let Some(bindings) = (Routing { sweep: &sweep, plan: &plan, fleet }).new_bindings() {
+        let origin = self.plans.get(&mut transaction, id).await?;
+        let plan = origin.runnable()?;
+        if let Some(bindings) = (Routing { sweep: &sweep, plan, fleet }).new_bindings() {
             sweeps::set_bindings(&mut transaction, id, &bindings).await?;
             sweep.bindings = bindings;
         }
-        let routing = Routing { sweep: &sweep, plan: &plan, fleet };
+        let routing = Routing { sweep: &sweep, plan, fleet };
 
         for build in builds::release(&mut transaction, id).await? {
-            let finding = finding_without_running(&build.baseline, &build.variant, &plan);
+            let finding = finding_without_running(&build.baseline, &build.variant, plan);
             comparisons::release(&mut transaction, build.id, finding.as_ref()).await?;
         }
         let mut finished = false;
         if comparisons::any_open(&mut transaction, id).await? {
             let jobs = feed::fill_windows(&mut transaction, &routing).await?;
             self.queue.add(&mut transaction, id, &jobs).await?;
-        } else if next_phase::begin(&mut transaction, id, &plan).await? {
+        } else if next_phase::begin(&mut transaction, id, plan).await? {
             self.changes.note(id);
         } else {
             sweeps::end(&mut transaction, id, State::Finished).await?;

@@ -1,6 +1,7 @@
 use std::io::{Seek, Write};
 
-use payoff_proto::artifact::{self, MOST_ARTIFACT_BYTES};
+use payoff_model::artifact::MOST_ARTIFACT_BYTES;
+use payoff_proto::transfer;
 use payoff_proto::v1::artifacts_server::Artifacts;
 use payoff_proto::v1::{Chunk, Hash, Hashes};
 use tokio::sync::mpsc;
@@ -31,7 +32,7 @@ impl Artifacts for Service {
         let mut file = tempfile::tempfile().map_err(no_room)?;
         while let Some(Chunk { data }) = chunks.message().await? {
             if hasher.update(&data).count() > MOST_ARTIFACT_BYTES as u64 {
-                return Err(artifact::too_large());
+                return Err(transfer::too_large());
             }
             file.write_all(&data).map_err(no_room)?;
         }

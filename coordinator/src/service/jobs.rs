@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use payoff_model::fleet::{Profile, Role};
+use payoff_model::fleet::{AgentDescription, Role};
 use payoff_model::text::{check_name, diagnostic};
 use payoff_proto::v1::jobs_server::Jobs;
 use payoff_proto::v1::{
@@ -90,18 +90,27 @@ impl Service {
 #[tonic::async_trait]
 impl Jobs for Service {
     async fn register(&self, request: Request<Registration>) -> Reply<Terms> {
-        let (caller, Registration { session, profile }) = caller_and_message(request)?;
-        if profile.len() > MOST_PROFILE_BYTES {
+        let (caller, Registration { session, profile: description }) = caller_and_message(request)?;
+        if description.len() > MOST_PROFILE_BYTES {
             return Err(Status::invalid_argument("an agent's profile is at most 64 KiB"));
         }
-        let (profile, lease): (Profile, _) = (document::decode(profile)?, self.0.settings.lease);
-        for name in [&session, &profile.name].into_iter().chain(&profile.labels) {
+        let (description, lease): (AgentDescription, _) =
+            (document::decode(description)?, self.0.settings.lease);
+        for name in [&session, &description.name, &description.software.version]
+            .into_iter()
+            .chain(&description.labels)
+        {
             check_name(name).map_err(Status::invalid_argument)?;
         }
-        agents::register(&self.0.pool, caller.token_id(), scope(&caller), &session, &profile, lease)
+        agents::register(&self.0.pool, caller.token_id(), scope(&caller), &session, &description, lease)
             .await
             .map_err(status)?;
-        tracing::info!(agent = profile.name, core = profile.machine.core, "an agent joined");
+        tracing::info!(
+            agent = description.name,
+            core = description.machine.core,
+            version = description.software.version,
+            "an agent joined"
+        );
         self.0.fleet.invalidate().await;
         Ok(Response::new(Terms { heartbeat_ms: (lease / HEARTBEATS_IN_A_LEASE).as_millis() as u64 }))
     }

@@ -13,7 +13,7 @@ use payoff_proto::v1::artifacts_server::ArtifactsServer;
 use payoff_proto::v1::farm_server::FarmServer;
 use payoff_proto::v1::jobs_server::JobsServer;
 use payoff_proto::v1::sweeps_server::SweepsServer;
-use payoff_proto::{MOST_MESSAGE_BYTES, artifact};
+use payoff_proto::{MOST_MESSAGE_BYTES, transfer};
 use tokio_stream::{Stream, StreamExt};
 use tonic::service::Routes;
 use tonic::{Request, Response, Status};
@@ -36,7 +36,7 @@ fn caller_and_message<T>(request: Request<T>) -> Result<(Caller, T), Status> {
 }
 
 fn in_chunks(content: Vec<u8>) -> Response<Replies<Chunk>> {
-    Response::new(Box::pin(artifact::chunks(content).map(Ok)))
+    Response::new(Box::pin(transfer::chunks(content).map(Ok)))
 }
 
 impl Coordinator {

@@ -1,24 +1,26 @@
 use std::time::Duration;
 
+use payoff_model::artifact::MOST_ARTIFACT_BYTES;
 use payoff_model::fleet::Role;
 use payoff_model::import::Import;
-use payoff_model::plan::Plan;
+use payoff_model::origin::Origin;
+use payoff_model::plan::Scope;
 use payoff_model::policy::Policy;
-use payoff_model::report::{State, Summary};
-use payoff_model::sweep_file::MOST_COMPARISONS;
-use payoff_proto::artifact::{self, MOST_ARTIFACT_BYTES};
-use payoff_proto::document;
+use payoff_model::report::{State, Summary, SweepRef};
+use payoff_model::sweep::MOST_COMPARISONS;
 use payoff_proto::v1::sweeps_server::Sweeps;
 use payoff_proto::v1::{
     CalibrationRecord, Chunk, Count, Empty, ListRequest, PolicyRecord, Progress, RegressionRequest,
     ReportRequest, SubmitRequest, SweepId, SweepList, SweepSummary, TriageRequest,
 };
+use payoff_proto::{document, transfer};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{Replies, Reply, Service, caller_and_message, in_chunks, shutting_down};
 use crate::access::Caller;
+use crate::reading::report::Extent;
 use crate::status::status;
 use crate::store::regressions::RegressionFilter;
 use crate::store::sweeps::{self, SweepFilter};
@@ -66,17 +68,18 @@ impl Sweeps for Service {
 
     async fn submit(&self, request: Request<SubmitRequest>) -> Reply<SweepId> {
         let (caller, SubmitRequest { plan, builder, priority, key }) = caller_and_message(request)?;
-        let plan: Plan = document::decode(plan)?;
+        let origin: Origin = document::decode(plan)?;
+        let plan = origin.runnable().map_err(|why| Status::invalid_argument(why.to_string()))?;
         plan.sweep.validate().map_err(|problem| Status::invalid_argument(problem.to_string()))?;
         plan.options.validate().map_err(Status::invalid_argument)?;
-        if plan.only.len() > MOST_COMPARISONS {
+        if matches!(&plan.scope, Scope::Only(points) if points.len() > MOST_COMPARISONS) {
             return Err(Status::invalid_argument("a top-up has too many comparisons"));
         }
-        if let Some(id) = plan.tops_up {
+        if let Origin::TopUp { of: id, .. } = origin {
             self.check_ownership(&caller, id).await?;
         }
         let priority = priority.try_into().map_err(Status::invalid_argument)?;
-        let submission = Submission { plan, builder, priority, key, token_id: caller.token_id() };
+        let submission = Submission { origin, builder, priority, key, token_id: caller.token_id() };
         Ok(Response::new(SweepId { id: self.0.submit(&submission).await.map_err(status)? }))
     }
 
@@ -117,9 +120,20 @@ impl Sweeps for Service {
 
     async fn get_report(&self, request: Request<ReportRequest>) -> Reply<Replies<Chunk>> {
         let ReportRequest { id, with_samples } = request.into_inner();
-        let report =
-            self.0.report(id, with_samples).await.map_err(status)?.ok_or_else(|| no_such_sweep(id))?;
+        let extent = if with_samples { Extent::FindingsAndSamples } else { Extent::Findings };
+        let report = self
+            .0
+            .report(id.map_or(SweepRef::Latest, SweepRef::Id), extent)
+            .await
+            .map_err(status)?
+            .ok_or_else(|| no_such_sweep(id))?;
         Ok(in_chunks(document::encode(&report).into_bytes()))
+    }
+
+    async fn latest(&self, _: Request<Empty>) -> Reply<SweepId> {
+        let id =
+            self.0.resolve(SweepRef::Latest).await.map_err(status)?.ok_or_else(|| no_such_sweep(None))?;
+        Ok(Response::new(SweepId { id }))
     }
 
     async fn list(&self, request: Request<ListRequest>) -> Reply<SweepList> {
@@ -147,7 +161,7 @@ impl Sweeps for Service {
 
     async fn import(&self, request: Request<Streaming<Chunk>>) -> Reply<Chunk> {
         let (caller, chunks) = caller_and_message(request)?;
-        let imports: Vec<Import> = document::decode(artifact::join(chunks, MOST_ARTIFACT_BYTES).await?)?;
+        let imports: Vec<Import> = document::decode(transfer::join(chunks, MOST_ARTIFACT_BYTES).await?)?;
         imports.iter().try_for_each(Import::validate).map_err(Status::invalid_argument)?;
         let stored = self.0.import(&imports, caller.token_id()).await.map_err(status)?;
         Ok(Response::new(Chunk { data: document::encode(&stored).into_bytes() }))

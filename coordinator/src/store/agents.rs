@@ -1,13 +1,13 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use payoff_model::fleet::{AgentRecord, Profile};
+use payoff_model::fleet::{Ability, AgentDescription, AgentRecord, AgentState};
 use payoff_proto::document;
 use sqlx::PgPool;
 use sqlx::types::Json;
 
 use super::machines;
-use crate::types::abilities::{machine_ability, session_ability};
+use crate::types::abilities::session_ability;
 use crate::types::agent::Agent;
 
 /// Whose jobs an agent may take.
@@ -26,14 +26,14 @@ pub async fn register(
     token_id: Option<i64>,
     scope: Scope,
     session: &str,
-    profile: &Profile,
+    description: &AgentDescription,
     lease: Duration,
 ) -> Result<()> {
-    let machine = machines::record(pool, &profile.machine).await?;
+    let machine = machines::record(pool, &description.machine).await?;
     let mut abilities = vec![session_ability(session)];
     if scope != Scope::OwnBuilds {
-        abilities.extend(profile.abilities());
-        abilities.push(machine_ability(machine));
+        abilities.extend(description.abilities());
+        abilities.push(Ability::Machine.of(machine));
     }
     let registered = sqlx::query(
         "INSERT INTO agents (session, token_id, shared, name, profile, machine_id, abilities, present_until)
@@ -44,8 +44,8 @@ pub async fn register(
     .bind(session)
     .bind(token_id)
     .bind(scope == Scope::Shared)
-    .bind(&profile.name)
-    .bind(document::encode(profile))
+    .bind(&description.name)
+    .bind(document::encode(description))
     .bind(machine)
     .bind(abilities)
     .bind(lease.as_secs_f64())
@@ -88,8 +88,13 @@ pub async fn available(pool: &PgPool, owner: Option<&str>) -> Result<Vec<i64>> {
 pub async fn by_ids(pool: &PgPool, ids: &[i64]) -> Result<Vec<Agent>> {
     let query =
         sqlx::query_as("SELECT id, session, shared, profile, abilities FROM agents WHERE id = ANY($1)");
-    let agent =
-        |(id, session, shared, Json(profile), abilities)| Agent { id, session, shared, profile, abilities };
+    let agent = |(id, session, shared, Json(description), abilities)| Agent {
+        id,
+        session,
+        shared,
+        description,
+        abilities,
+    };
     Ok(query.bind(ids).fetch_all(pool).await?.into_iter().map(agent).collect())
 }
 
@@ -112,7 +117,7 @@ pub async fn any_left_recently(pool: &PgPool, needs: &[String], within: Duration
 
 /// Those present, and the last of each name and core that has gone.
 pub async fn records(pool: &PgPool) -> Result<Vec<AgentRecord>> {
-    let rows: Vec<(Json<Profile>, bool, bool, i64, i64)> = sqlx::query_as(
+    let rows: Vec<(Json<AgentDescription>, bool, bool, i64, i64)> = sqlx::query_as(
         "SELECT profile, present_until > now(), name IN (SELECT name FROM drained), coalesce(jobs, 0),
                 extract(epoch FROM now() - last_seen)::bigint
          FROM (SELECT *, max(id) OVER (PARTITION BY name, profile->'machine'->>'core') AS latest
@@ -122,15 +127,15 @@ pub async fn records(pool: &PgPool) -> Result<Vec<AgentRecord>> {
     )
     .fetch_all(pool)
     .await?;
-    let record = |(Json(profile), is_present, is_drained, jobs, seen_seconds_ago)| {
+    let record = |(Json(description), is_present, is_drained, jobs, seen_seconds_ago)| {
         let state = match (is_present, is_drained, jobs) {
-            (false, ..) => "gone",
-            (true, true, 0) => "drained",
-            (true, true, _) => "draining",
-            (true, false, 0) => "idle",
-            (true, false, _) => "busy",
+            (false, ..) => AgentState::Gone,
+            (true, true, 0) => AgentState::Drained,
+            (true, true, _) => AgentState::Draining,
+            (true, false, 0) => AgentState::Idle,
+            (true, false, _) => AgentState::Busy,
         };
-        AgentRecord { profile, state: state.to_owned(), jobs, seen_seconds_ago }
+        AgentRecord { description, state, jobs, seen_seconds_ago }
     };
     Ok(rows.into_iter().map(record).collect())
 }

@@ -3,7 +3,7 @@ use std::io::Read;
 use std::time::Duration;
 
 use anyhow::Result;
-use payoff_proto::artifact::CHUNK_BYTES;
+use payoff_proto::transfer::CHUNK_BYTES;
 use payoff_proto::v1::Garbage;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 

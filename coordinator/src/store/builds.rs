@@ -1,6 +1,6 @@
 use anyhow::Result;
 use payoff_model::build::BuildOutcome;
-use payoff_model::plan::Cell;
+use payoff_model::sweep::Cell;
 use payoff_proto::document;
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};

@@ -1,4 +1,4 @@
-use payoff_model::plan::Cell;
+use payoff_model::sweep::Cell;
 
 /// A [`Cell`] as the `builds` table holds it.
 #[derive(Clone, Copy, sqlx::FromRow)]

@@ -1,8 +1,8 @@
 use anyhow::Result;
 use payoff_model::build::BuildOutcome;
+use payoff_model::finding::{Effort, Finding, Verdict};
 use payoff_model::param::Point;
-use payoff_model::plan::Cell;
-use payoff_model::run::{Effort, Finding, Verdict};
+use payoff_model::sweep::Cell;
 use payoff_proto::document;
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};

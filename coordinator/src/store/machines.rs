@@ -1,7 +1,8 @@
 use anyhow::Result;
+use payoff_model::artifact;
 use payoff_model::machine::{Calibration, Machine};
 use payoff_model::report::MachineRecord;
-use payoff_proto::{artifact, document};
+use payoff_proto::document;
 use sqlx::PgPool;
 use sqlx::types::Json;
 

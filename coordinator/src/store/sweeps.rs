@@ -1,5 +1,5 @@
 use anyhow::Result;
-use payoff_model::plan::Plan;
+use payoff_model::origin::Origin;
 use payoff_model::report::{State, Summary};
 use payoff_proto::document;
 use payoff_proto::v1::Progress;
@@ -17,38 +17,28 @@ pub async fn insert(
     submission: &Submission,
     owner: Option<&str>,
 ) -> Result<(i64, bool)> {
-    let Submission { plan, builder, priority, key, token_id } = submission;
+    let Submission { origin, builder, priority, key, token_id } = submission;
+    let tops_up = match origin {
+        Origin::TopUp { of, .. } => Some(of),
+        Origin::User(_) | Origin::BisectionStep { .. } | Origin::Import(_) => None,
+    };
     let query = sqlx::query_as(
         "INSERT INTO sweeps (name, plan, owner, builder, priority, key, token_id, series, revision, tops_up)
          VALUES ($1, $2::json, $3, $4, $5, $6, $7, $8, $9, $10)
          ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING id, xmax = 0",
     );
     let query = query
-        .bind(&plan.sweep.name)
-        .bind(document::encode(plan))
+        .bind(origin.name())
+        .bind(document::encode(origin))
         .bind(owner)
         .bind(builder)
         .bind(priority.rank())
         .bind(key)
         .bind(token_id)
-        .bind(&plan.sweep.series)
-        .bind(&plan.sweep.revision)
-        .bind(plan.tops_up);
+        .bind(origin.series().map(|place| &place.series))
+        .bind(origin.series().map(|place| &place.revision))
+        .bind(tops_up);
     Ok(query.fetch_one(database).await?)
-}
-
-pub async fn insert_imported(
-    database: &mut PgConnection,
-    plan: &Plan,
-    key: &str,
-    token_id: Option<i64>,
-) -> Result<i64> {
-    let query = sqlx::query_scalar(
-        "INSERT INTO sweeps (name, plan, priority, key, token_id, series, revision)
-         VALUES ($1, $2::json, 0, $3, $4, $5, $6) RETURNING id",
-    );
-    let query = query.bind(&plan.sweep.name).bind(document::encode(plan)).bind(key).bind(token_id);
-    Ok(query.bind(&plan.sweep.series).bind(&plan.sweep.revision).fetch_one(database).await?)
 }
 
 pub async fn with_key(database: &mut PgConnection, key: &str) -> Result<Option<i64>> {
@@ -56,15 +46,16 @@ pub async fn with_key(database: &mut PgConnection, key: &str) -> Result<Option<i
     Ok(query.bind(key).fetch_optional(database).await?)
 }
 
-/// The newest sweep that is not a step of a bisection.
-pub async fn latest(database: &mut PgConnection) -> Result<Option<i64>> {
-    let query =
-        sqlx::query_scalar("SELECT id FROM sweeps WHERE plan->'bisects' IS NULL ORDER BY id DESC LIMIT 1");
-    Ok(query.fetch_optional(database).await?)
+/// What `latest` means, everywhere: the newest sweep that a user submitted or imported.
+pub async fn latest(pool: &PgPool) -> Result<Option<i64>> {
+    let query = sqlx::query_scalar(
+        "SELECT id FROM sweeps WHERE tops_up IS NULL AND plan->'bisects' IS NULL ORDER BY id DESC LIMIT 1",
+    );
+    Ok(query.fetch_optional(pool).await?)
 }
 
-pub async fn plan(database: &mut PgConnection, sweep: i64) -> Result<Plan> {
-    let query = sqlx::query_scalar::<_, Json<Plan>>("SELECT plan FROM sweeps WHERE id = $1");
+pub async fn origin(database: &mut PgConnection, sweep: i64) -> Result<Origin> {
+    let query = sqlx::query_scalar::<_, Json<Origin>>("SELECT plan FROM sweeps WHERE id = $1");
     Ok(query.bind(sweep).fetch_one(database).await?.0)
 }
 

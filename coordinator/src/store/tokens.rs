@@ -24,7 +24,7 @@ pub struct TokenRecord {
 
 /// A token is 244 random bits, so a fast hash with no salt is enough.
 pub fn hash(token: &str) -> String {
-    payoff_proto::artifact::hash(token.as_bytes())
+    payoff_model::artifact::hash(token.as_bytes())
 }
 
 /// All that are not revoked, or the one with this hash.

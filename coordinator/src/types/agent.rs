@@ -1,13 +1,13 @@
 use std::sync::Arc;
 
-use payoff_model::fleet::Profile;
+use payoff_model::fleet::AgentDescription;
 
 pub struct Agent {
     pub id: i64,
     pub session: String,
     /// False for the agent inside a `payoff run` or `payoff submit`.
     pub shared: bool,
-    pub profile: Profile,
+    pub description: AgentDescription,
     pub abilities: Vec<String>,
 }
 

@@ -1,4 +1,4 @@
-use payoff_model::fleet::MEASURE;
+use payoff_model::fleet::Ability;
 
 /// Unclaimed jobs for each sweep and target. A long queue slows every claim, even of other jobs.
 pub const WINDOW: i64 = 32;
@@ -31,6 +31,6 @@ pub enum SlotKind {
 impl SlotKind {
     /// The kind that takes a job with these needs.
     pub fn for_needs(needs: &[String]) -> Self {
-        if needs[0].starts_with(MEASURE) { Self::Measuring } else { Self::Other }
+        if Ability::Measure.is_kind_of(&needs[0]) { Self::Measuring } else { Self::Other }
     }
 }

@@ -2,11 +2,11 @@ use std::collections::BTreeMap;
 
 use payoff_model::fleet::Priority;
 use payoff_model::machine::Machine;
-use payoff_model::plan::Plan;
+use payoff_model::origin::Origin;
 use serde::{Deserialize, Serialize};
 
 pub struct Submission {
-    pub plan: Plan,
+    pub origin: Origin,
     pub builder: Option<String>,
     pub priority: Priority,
     pub key: String,

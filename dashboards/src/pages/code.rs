@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use maud::{Markup, html};
+use payoff_model::build::ArtifactKind;
 use payoff_model::report::{Comparison, Report};
 
 use crate::{diff, remarks};
@@ -12,15 +13,15 @@ use crate::{diff, remarks};
 pub const MOST_BYTES: usize = 2 << 20;
 
 type Render = fn([&str; 2], [&str; 2]) -> Markup;
-const SECTIONS: [(&str, &str, Render); 3] = [
-    ("asm", "Assembly", diff::side_by_side),
-    ("remarks", "Remarks that differ", remarks::differing),
-    ("ir", "Optimized IR", diff::side_by_side),
+const SECTIONS: [(ArtifactKind, &str, Render); 3] = [
+    (ArtifactKind::Assembly, "Assembly", diff::side_by_side),
+    (ArtifactKind::Remarks, "Remarks that differ", remarks::differing),
+    (ArtifactKind::Ir, "Optimized IR", diff::side_by_side),
 ];
 
 pub fn hashes<'a>(report: &'a Report, comparison: &Comparison) -> Vec<&'a String> {
     let builds = report.builds_of(comparison).into_iter().flatten();
-    builds.flat_map(|built| SECTIONS.iter().filter_map(|(kind, ..)| built.artifacts.get(*kind))).collect()
+    builds.flat_map(|built| SECTIONS.iter().filter_map(|(kind, ..)| built.artifacts.get(kind))).collect()
 }
 
 pub struct Listings<'a> {
@@ -31,10 +32,10 @@ pub struct Listings<'a> {
 }
 
 impl Listings<'_> {
-    fn texts(&self, kind: &str) -> Result<[Cow<'_, str>; 2], &'static str> {
+    fn texts(&self, kind: ArtifactKind) -> Result<[Cow<'_, str>; 2], &'static str> {
         let [before, after]: [Result<_, &str>; 2] = self.report.builds_of(self.comparison).map(|built| {
             let hash =
-                built.ok_or("One side was not built.")?.artifacts.get(kind).ok_or("One side has none.")?;
+                built.ok_or("One side was not built.")?.artifacts.get(&kind).ok_or("One side has none.")?;
             let content = self.artifacts.get(hash).filter(|content| content.len() <= MOST_BYTES);
             Ok(String::from_utf8_lossy(
                 content.ok_or("A file is over 2 MiB, or `payoff gc` has removed it.")?,

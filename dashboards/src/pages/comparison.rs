@@ -7,8 +7,8 @@ use axum::extract::{Path, State};
 use indexmap::IndexMap;
 use maud::{Markup, html};
 use payoff_model::build::Built;
+use payoff_model::finding::Sides;
 use payoff_model::report::{Comparison, Report};
-use payoff_model::run::Sides;
 use payoff_model::{figures, param};
 use tokio::task::block_in_place;
 
@@ -33,7 +33,7 @@ fn summary(report: &Report, comparison: &Comparison) -> Markup {
             @if let Some(((before, after), speedup)) = finding.baseline_value.zip(finding.value).zip(finding.speedup) {
                 strong { (figures::speedup(speedup)) }
                 span { (figures::cost(before, metric)) " → " (figures::cost(after, metric)) }
-                @if let Some((low, high)) = finding.low.zip(finding.high).filter(|_| !evidence.is_emulated()) {
+                @if let Some((low, high)) = finding.low.zip(finding.high).filter(|_| evidence.is_measured()) {
                     span.quiet { "95% interval " (figures::interval(low, high)) }
                 }
             } @else if let Some(value) = finding.value { strong { (figures::cost(value, metric)) } }
@@ -49,7 +49,7 @@ fn summary(report: &Report, comparison: &Comparison) -> Markup {
         @if finding.placement.is_some_and(|spread| spread.sign_depends) {
             p.notice { "The sign depends on where the code lands: one build may show a win, and the next a loss." }
         }
-        @if let Some(error) = &finding.error { pre.alarm { (error) } }
+        @if let Some(failure) = &finding.failure { pre.alarm { (failure) } }
         @for note in &finding.notes { p.notice { (note) } }
     }
 }
@@ -99,7 +99,7 @@ fn costs(comparison: &Comparison, builds: [Option<&Built>; 2]) -> Markup {
 fn reproduction(report: &Report, comparison: &Comparison) -> Markup {
     html! {
         h2 #reproduce { "Reproduce" }
-        @for command in report.command_for(comparison).iter().chain(&comparison.finding.reproduce) { pre.command { (command) } }
+        @for command in report.command_for(comparison).iter().chain(comparison.finding.failure.iter().flat_map(|failure| &failure.fault.reproduce)) { pre.command { (command) } }
         @for (name, built) in [&comparison.baseline, &comparison.variant].into_iter().zip(report.builds_of(comparison)) {
             @if let Some(built) = built { details {
                 summary { (name) " was built by " (built.toolchain.version) }

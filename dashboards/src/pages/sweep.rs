@@ -8,10 +8,9 @@ use payoff_analysis::frame::Frame;
 use payoff_analysis::headline::headlines;
 use payoff_analysis::policy::cases;
 use payoff_analysis::slice::Slice;
-use payoff_coordinator::Coordinator;
+use payoff_coordinator::{Coordinator, Extent};
+use payoff_model::finding::Verdict;
 use payoff_model::report::{self, Comparison, Report};
-use payoff_model::run::Verdict;
-use payoff_model::sweep::Evidence;
 use payoff_model::text::count;
 use tokio::task::block_in_place;
 
@@ -45,7 +44,7 @@ impl SweepPage<'_> {
 
     /// With no baseline, it has no speedup to plot.
     fn is_imported(&self) -> bool {
-        self.report.targets.iter().all(|target| target.evidence == Evidence::Imported)
+        self.report.origin.plan().is_none()
     }
 
     pub(super) fn link(&self, comparison: i64) -> String {
@@ -69,7 +68,7 @@ impl SweepPage<'_> {
             p.quiet {
                 "Sweep " (report.sweep) ", started " (report.started.replace('T', " ").replace('Z', " UTC"))
                 @if let Some(first) = report.comparisons.first().filter(|_| !self.is_imported()) { ", against " strong { (first.baseline) } }
-                @if report.plan.sweep.pgo { ". Built with a profile of each point" }
+                @if report.origin.is_profile_guided() { ". Built with a profile of each point" }
                 @if let Some((series, revision)) = report.series.as_ref().zip(report.revision.as_ref()) { ". Series " (series) " at " (revision) }
                 "."
             }
@@ -161,16 +160,13 @@ impl SweepPage<'_> {
 }
 
 pub async fn load(farm: &Coordinator, which: &str) -> Reply<Report> {
-    let id = if which == "latest" { None } else { Some(which.parse().ok().or_no("sweep")?) };
-    farm.report(id, false).await?.or_no("sweep")
+    farm.report(which.parse().ok().or_no("sweep")?, Extent::Findings).await?.or_no("sweep")
 }
 
 async fn choices(farm: &Coordinator, report: &Report) -> Result<Choices> {
-    Ok(farm
-        .policy_from(report.sweep)
+    farm.policy_from(report.sweep)
         .await?
-        .map(|policy| cases::choices(&policy, report))
-        .unwrap_or_default())
+        .map_or_else(|| Ok(Choices::new()), |policy| cases::choices(&policy, report))
 }
 
 pub async fn page(State(farm): Farm, Path(which): Path<String>, Query(view): Query<View>) -> Reply {

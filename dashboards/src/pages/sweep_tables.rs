@@ -3,10 +3,11 @@
 use anyhow::Result;
 use indexmap::IndexMap;
 use maud::{Markup, html};
-use payoff_analysis::frame::{Digest, Frame};
+use payoff_analysis::frame::{Frame, Key};
+use payoff_analysis::summary::{self, Digest};
+use payoff_model::evidence::Evidence;
+use payoff_model::finding::Verdict;
 use payoff_model::report::Comparison;
-use payoff_model::run::Verdict;
-use payoff_model::sweep::Evidence;
 use payoff_model::text::count;
 use payoff_model::{figures, param};
 
@@ -43,7 +44,7 @@ impl SweepPage<'_> {
                         a href=(self.link(group[0].id)) { (variant) " on " (target) ", " (kernel) " " (param::describe(&group[0].params)) }
                         @if group.len() > 1 { " and " (count(group.len() - 1, "more point")) }
                     }
-                    pre { (group[0].finding.error.as_deref().unwrap_or_default().lines().take(4).collect::<Vec<_>>().join("\n")) }
+                    pre { (group[0].finding.error().lines().take(4).collect::<Vec<_>>().join("\n")) }
                 }
                 @if groups.len() > MOST_PROBLEMS { p { "The list below has the rest." } }
             }
@@ -54,7 +55,7 @@ impl SweepPage<'_> {
         let targets: IndexMap<&str, Evidence> =
             self.report.comparisons.iter().map(|each| (&*each.target, each.evidence)).collect();
         let mut rows: IndexMap<_, IndexMap<&str, Digest<'_>>> = IndexMap::new();
-        for digest in frame.digests()? {
+        for digest in summary::digests(self.report, frame)? {
             rows.entry((digest.kernel, digest.variant)).or_default().insert(digest.target, digest);
         }
         Ok(html! { div {
@@ -79,7 +80,7 @@ impl SweepPage<'_> {
         let Comparison { finding, evidence, metric, .. } = comparison;
         let link = self.code_links.map_or_else(|| Some(self.link(comparison.id)), |links| links(comparison));
         let interval =
-            finding.low.zip(finding.high).filter(|_| !evidence.is_emulated() && finding.value.is_some());
+            finding.low.zip(finding.high).filter(|_| evidence.is_measured() && finding.value.is_some());
         html! { tr id={ "c" (comparison.id) } {
             td { a href=[link] { (comparison.kernel) " " (param::describe(&comparison.params)) } }
             td { (comparison.variant) }
@@ -93,7 +94,7 @@ impl SweepPage<'_> {
     }
 
     pub(super) fn comparisons(&self, frame: &Frame<'_>) -> Result<Markup> {
-        let rows = frame.only("verdict", self.view.get("verdict"))?.worst_first()?.rows()?;
+        let rows = self.view.narrowed(frame, Key::Verdict, "verdict")?.worst_first()?.rows()?;
         let pages: Vec<_> = rows.chunks(if self.is_file() { usize::MAX } else { PAGE }).collect();
         let page = self.view.get("page").parse().unwrap_or(1).clamp(1, pages.len().max(1));
         let turn_to =

@@ -1,8 +1,8 @@
 use axum::extract::{Query, State};
 use maud::{Markup, html};
 use payoff_coordinator::listing::SweepFilter;
+use payoff_model::finding::Verdict;
 use payoff_model::report::{self, Summary};
-use payoff_model::run::Verdict;
 
 use crate::reply::Reply;
 use crate::{Farm, html};

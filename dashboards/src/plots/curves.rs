@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use payoff_analysis::slice::Slice;
+use payoff_model::finding::Verdict;
 use payoff_model::param;
 use payoff_model::report::Crossover;
-use payoff_model::run::Verdict;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use payoff_analysis::slice::{Dimension, Slice};
+use payoff_model::finding::Verdict;
 use payoff_model::param;
 use payoff_model::report::Comparison;
-use payoff_model::run::Verdict;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 

@@ -1,19 +1,14 @@
 //! Has a Google Benchmark program run one of its benchmarks, and reads the time that it reports.
 
-use anyhow::{Context, Result};
-use payoff_model::build::{BuildJob, BuildOutcome};
+use anyhow::Result;
 use serde::Deserialize;
-
-use crate::cache::Cache;
-use crate::command::Tool;
-use crate::run::unpack::Unpacked;
 
 pub const REPORT: &str = "payoff-benchmark.json";
 /// How long each process times its benchmark.
 pub const TIMED_NS: f64 = 1e7;
 
 #[derive(Deserialize)]
-struct Report {
+struct BenchmarkOutput {
     benchmarks: Vec<Row>,
 }
 
@@ -41,40 +36,27 @@ pub fn arguments(benchmark: &str) -> [String; 4] {
     ]
 }
 
-/// Nanoseconds for one iteration, or what the program did in place of giving them.
-pub fn iteration_ns(report: &[u8]) -> Result<f64, String> {
-    let lack = "has no such benchmark, or reported no time for it";
+pub enum NoTime {
+    ReportedAnError(String),
+    Missing,
+}
+
+/// Nanoseconds for one iteration.
+pub fn iteration_ns(report: &[u8]) -> Result<f64, NoTime> {
     // A counter may be a bare NaN, which is not JSON but is YAML.
-    let Report { benchmarks } = serde_norway::from_slice(report).map_err(|_| lack)?;
+    let BenchmarkOutput { benchmarks } = serde_norway::from_slice(report).map_err(|_| NoTime::Missing)?;
     if let Some(message) =
         benchmarks.iter().find_map(|row| row.error_message.as_ref().or(row.skip_message.as_ref()))
     {
-        return Err(format!("reported: {}", payoff_model::text::diagnostic(message.as_bytes())));
+        return Err(NoTime::ReportedAnError(payoff_model::text::diagnostic(message.as_bytes())));
     }
     let is_time = |row: &&Row| {
         row.run_type.as_deref() != Some("aggregate") || row.aggregate_name.as_deref() == Some("median")
     };
-    let row = benchmarks.iter().rfind(is_time).ok_or(lack)?;
+    let row = benchmarks.iter().rfind(is_time).ok_or(NoTime::Missing)?;
     let is_wall = row.name.contains("/real_time") || row.name.contains("/manual_time");
     let time = if is_wall { row.real_time } else { row.cpu_time };
-    Some(time * payoff_model::figures::unit_ns(&row.time_unit).ok_or(lack)?)
+    Some(time * payoff_model::figures::unit_ns(&row.time_unit).ok_or(NoTime::Missing)?)
         .filter(|ns| *ns > 0.0)
-        .ok_or_else(|| lack.to_owned())
-}
-
-/// Builds a program for this machine, and asks it for its benchmarks' names.
-pub fn list(job: &BuildJob, cache: &Cache) -> Result<Vec<String>> {
-    let executables = match crate::build::build(job, cache)? {
-        BuildOutcome::Built(built) => built.executables,
-        BuildOutcome::Failed(failure) => return Err(failure.into()),
-    };
-    let bundle = cache.get(&executables.bundle)?.context("an artifact vanished from the cache")?;
-    let unpacked = Unpacked::new(&executables, &bundle)?;
-    let args = job.program.iter().flat_map(|program| &program.script.steps).flat_map(|step| &step.args);
-    let names = Tool::new(unpacked.path(0))
-        .within(&job.folder)
-        .args(args)
-        .arg("--benchmark_list_tests")
-        .stdout_text()?;
-    Ok(names.lines().map(str::to_owned).collect())
+        .ok_or(NoTime::Missing)
 }

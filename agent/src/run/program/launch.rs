@@ -6,31 +6,33 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
-use payoff_model::build::Failure;
+use anyhow::{Context, Result, bail};
 use payoff_model::program::{BENCHMARK_PARAM, Script, Step, filled};
 use payoff_model::text::{diagnostic, shell_line};
 
-use super::{Programs, google};
-use crate::command::{self, memory_file, path_for_children, read_back};
-use crate::run::process::Side;
+use super::google::{self, NoTime};
+use crate::run::launchers::Launchers;
+use crate::run::process::Launcher;
+use payoff_host::command::{self, memory_file, path_for_children, read_back};
+use payoff_model::failure::{FailureKind, Fault, Stage};
+use tempfile::TempDir;
 
 const MOST_FILE_BYTES: u64 = 256 << 20;
 /// How much longer a program may take while QEMU counts its instructions.
 const EMULATION_SLOWDOWN: u32 = 20;
 
 /// An executable on pages of its own, since a file's pages keep their physical addresses.
-pub struct Entrant<'a> {
-    pub side: &'a Side<'a>,
+pub struct ExecutableCopy<'a> {
+    pub side: &'a Launcher<'a>,
     pub layout: usize,
-    copy: File,
+    file: File,
 }
 
-impl<'a> Entrant<'a> {
-    pub fn new(side: &'a Side<'a>, layout: usize) -> Result<Self> {
-        let mut copy = memory_file()?;
-        std::io::copy(&mut File::open(side.executables.path(layout))?, &mut copy)?;
-        Ok(Self { side, layout, copy })
+impl<'a> ExecutableCopy<'a> {
+    pub fn new(side: &'a Launcher<'a>, layout: usize) -> Result<Self> {
+        let mut file = memory_file()?;
+        std::io::copy(&mut File::open(side.executables.path(layout))?, &mut file)?;
+        Ok(Self { side, layout, file })
     }
 }
 
@@ -47,9 +49,36 @@ pub struct Ran {
     pub counts: String,
 }
 
-impl Programs<'_> {
+/// Where a run's figure comes from.
+#[derive(Clone, Copy)]
+pub enum Clock<'a> {
+    CpuTime,
+    /// The program's own report.
+    GoogleBenchmark,
+    /// Instructions, counted by the plugin at this path.
+    QemuPlugin(&'a Path),
+}
+
+pub struct ProgramRunner<'a> {
+    pub(super) launchers: &'a Launchers<'a>,
+    pub(super) script: &'a Script,
+    pub(super) clock: Clock<'a>,
+    scratch: TempDir,
+    pub(super) references: Vec<Option<Vec<u8>>>,
+}
+
+impl<'a> ProgramRunner<'a> {
+    pub fn new(launchers: &'a Launchers<'a>, script: &'a Script, clock: Clock<'a>) -> Result<Self> {
+        let runner = Self { launchers, script, clock, scratch: tempfile::tempdir()?, references: Vec::new() };
+        Ok(Self { references: runner.read_references()?, ..runner })
+    }
+
+    pub(super) fn times_itself(&self) -> bool {
+        matches!(self.clock, Clock::GoogleBenchmark)
+    }
+
     fn path(&self, file: &Path) -> PathBuf {
-        filled(&file.to_string_lossy(), &self.contest.job.params).into()
+        filled(&file.to_string_lossy(), &self.launchers.job.params).into()
     }
 
     fn in_copy(&self, file: &Path) -> PathBuf {
@@ -63,11 +92,11 @@ impl Programs<'_> {
             fs::remove_dir_all(&root)?;
         }
         fs::create_dir_all(root.join(self.script.nest()))?;
-        Ok(tar::Archive::new(&self.contest.baseline.executables.inputs[..]).unpack(root)?)
+        Ok(tar::Archive::new(&self.launchers.baseline.executables.inputs[..]).unpack(root)?)
     }
 
     /// Each check's reference, as it is before any run.
-    pub(super) fn read_references(&self) -> Result<Vec<Option<Vec<u8>>>> {
+    fn read_references(&self) -> Result<Vec<Option<Vec<u8>>>> {
         self.restore_files()?;
         let read = |file: &PathBuf| {
             fs::read(self.in_copy(file)).with_context(|| format!("cannot read {}", file.display()))
@@ -76,15 +105,18 @@ impl Programs<'_> {
     }
 
     fn arguments(&self, step: &Step) -> Vec<String> {
-        let point = &self.contest.job.params;
+        let point = &self.launchers.job.params;
         let mut words: Vec<_> = step.args.iter().map(|word| filled(word, point)).collect();
-        if let Some(name) = point.get(BENCHMARK_PARAM).filter(|_| self.script.google_benchmark) {
+        if let Some(name) = point.get(BENCHMARK_PARAM).filter(|_| self.times_itself()) {
             words.extend(google::arguments(&name.to_string()));
         }
         words
     }
 
-    pub(super) fn reproducer(&self, &Entrant { side, layout, .. }: &Entrant<'_>) -> Result<String> {
+    pub(super) fn reproducer(
+        &self,
+        &ExecutableCopy { side, layout, .. }: &ExecutableCopy<'_>,
+    ) -> Result<String> {
         let quoted = |path: &Path| shell_line([&self.path(path).display().to_string()]);
         // In a copy, since a program may change its inputs.
         let mut lines =
@@ -114,9 +146,9 @@ impl Programs<'_> {
         Ok(lines.join(" && "))
     }
 
-    fn command(&self, entrant: &Entrant<'_>, step: &Step, counting: Option<&str>) -> Command {
-        let (executable, name) = (path_for_children(&entrant.copy), &self.script.name);
-        let mut command = if let Some(emulator) = entrant.side.emulator {
+    fn command(&self, copy: &ExecutableCopy<'_>, step: &Step, counting: Option<&str>) -> Command {
+        let (executable, name) = (path_for_children(&copy.file), &self.script.name);
+        let mut command = if let Some(emulator) = copy.side.emulator {
             let words = emulator.words();
             let mut qemu = Command::new(&words[0]);
             qemu.args(&words[1..]).args(counting.iter().flat_map(|plugin| ["-plugin", plugin])).args([
@@ -139,29 +171,31 @@ impl Programs<'_> {
     }
 
     /// A crash or a hang is a [`Failure`].
-    pub(super) fn launch(&self, entrant: &Entrant<'_>) -> Result<Ran> {
+    pub(super) fn launch(&self, copy: &ExecutableCopy<'_>) -> Result<Ran> {
         self.restore_files()?;
-        let (side, Script { steps, transcript, .. }) = (entrant.side, self.script);
+        let (side, Script { steps, transcript, .. }) = (copy.side, self.script);
         let (mut printed, log, mut ran) = (memory_file()?, memory_file()?, Ran::default());
         let errors = if *transcript { printed.try_clone()? } else { log };
-        let failure = |what: &str| {
-            let error = format!("the {} {what}\n{}", side.role, diagnostic(&read_back(&errors)?));
-            anyhow::Ok(Failure {
-                error: error.trim_end().to_owned(),
-                reproduce: Some(self.reproducer(entrant)?),
-            })
+        let failure = |stage, kind, what: &str| {
+            let message = format!("the {} {what}\n{}", side.role, diagnostic(&read_back(&errors)?));
+            anyhow::Ok(
+                Fault::new(kind, message.trim_end()).shown_by(self.reproducer(copy)?).of(side.role, stage),
+            )
         };
         for step in steps {
             let counts = memory_file()?;
-            let counting = self.plugin.map(|plugin| {
-                format!("file={},whole=on,out={}", plugin.display(), path_for_children(&counts))
-            });
+            let counting = match self.clock {
+                Clock::QemuPlugin(plugin) => {
+                    Some(format!("file={},whole=on,out={}", plugin.display(), path_for_children(&counts)))
+                }
+                Clock::CpuTime | Clock::GoogleBenchmark => None,
+            };
             let sink = |file: &Option<PathBuf>, or: &File| {
                 file.as_ref().map_or_else(|| or.try_clone(), |file| File::create(self.in_copy(file)))
             };
             let source = step.stdin.as_ref().map(|file| File::open(self.in_copy(file))).transpose()?;
             let child = self
-                .command(entrant, step, counting.as_deref())
+                .command(copy, step, counting.as_deref())
                 .stdin(source.map_or_else(Stdio::null, Stdio::from))
                 .stdout(sink(&step.stdout, &printed)?)
                 .stderr(sink(&step.stderr, &errors)?)
@@ -173,18 +207,16 @@ impl Programs<'_> {
             crate::run::process::limit(&child, libc::RLIMIT_CPU, limit.as_secs() + 2);
             let (in_time, ended) = (command::exits_within(&child, limit), command::end(&child)?);
             if !in_time? {
-                return Err(failure(&format!(
-                    "did not finish within {} s (see its `timeout_seconds`)",
-                    limit.as_secs_f64()
-                ))?
-                .into());
+                let what =
+                    format!("did not finish within {} s (see its `timeout_seconds`)", limit.as_secs_f64());
+                bail!(failure(Stage::Run, FailureKind::Timeout, &what)?);
             }
             let Some(status) = ended.status.code() else {
-                return Err(failure(&side.describe_death(&ended))?.into());
+                bail!(failure(Stage::Run, FailureKind::Crash, &side.describe_death(&ended))?);
             };
             let counted = String::from_utf8(read_back(&counts)?)?;
-            if self.plugin.is_some() && counted.is_empty() {
-                return Err(failure("could not be counted")?.into());
+            if counting.is_some() && counted.is_empty() {
+                bail!(failure(Stage::Evaluate, FailureKind::NoFigure, "could not be counted")?);
             }
             ran.counts += &counted;
             ran.ns += ended.cpu_time.as_nanos() as f64;
@@ -195,11 +227,17 @@ impl Programs<'_> {
                 break;
             }
         }
-        if self.script.google_benchmark {
+        if self.times_itself() {
             match google::iteration_ns(&fs::read(self.in_copy(Path::new(google::REPORT))).unwrap_or_default())
             {
                 Ok(ns) => ran.ns = ns,
-                Err(what) => return Err(failure(&what)?.into()),
+                Err(NoTime::ReportedAnError(error)) => {
+                    bail!(failure(Stage::Run, FailureKind::WrongOutput, &format!("reported: {error}"))?)
+                }
+                Err(NoTime::Missing) => {
+                    let what = "has no such benchmark, or reported no time for it";
+                    bail!(failure(Stage::Evaluate, FailureKind::NoFigure, what)?);
+                }
             }
         }
         for check in &self.script.checks {

@@ -1,25 +1,23 @@
 //! Compares two builds of a whole program. A call is one run of it, and every run is checked.
 
-pub mod google;
+mod google;
 mod launch;
 mod text;
 
-use std::path::Path;
-
-use anyhow::Result;
-use payoff_model::build::Failure;
-use payoff_model::program::Script;
-use payoff_model::run::{Difference, Finding, Verdict};
+use anyhow::{Result, bail};
+use payoff_model::failure::{FailureKind, Fault, Side, Stage};
+use payoff_model::finding::{Difference, Finding};
 use payoff_model::sample::{Design, Pair};
-use tempfile::TempDir;
 
-use self::launch::{Entrant, Ran};
+pub use self::launch::{Clock, ProgramRunner};
+use self::launch::{ExecutableCopy, Ran};
 use self::text::{Mismatch, first_mismatch};
 use super::counters::{self, Tallies};
 use super::emulator::Emulator;
-use super::measure::{Rivals, leaders, plain_design};
-use super::profile::Profile;
-use super::{Contest, count, perf};
+use super::execution::Execution;
+use super::measure::{Sampler, leaders, plain_design};
+use super::{count, perf};
+use crate::run::wrong::WrongOutput;
 
 /// A short program runs until both sides together have had this long.
 const PAIR_NS: f64 = 40e6;
@@ -30,31 +28,16 @@ const SHORT_RUN_NS: f64 = 10e6;
 const BASELINE_REPEATS: usize = 4;
 const TIMES_ITSELF: &str = "Google Benchmark chooses how often to run, so events have no count per iteration";
 
-pub(super) struct Programs<'a> {
-    contest: &'a Contest<'a>,
-    script: &'a Script,
-    /// QEMU's, when counting.
-    plugin: Option<&'a Path>,
-    scratch: TempDir,
-    references: Vec<Option<Vec<u8>>>,
-}
-
-impl<'a> Programs<'a> {
-    pub fn new(contest: &'a Contest<'a>, script: &'a Script) -> Result<Self> {
-        let programs =
-            Self { contest, script, plugin: None, scratch: tempfile::tempdir()?, references: Vec::new() };
-        Ok(Self { references: programs.read_references()?, ..programs })
-    }
-
-    fn entrants(&self, layout: usize, rotation: usize) -> Result<[Entrant<'a>; 2]> {
+impl<'a> ProgramRunner<'a> {
+    fn copies(&self, layout: usize, rotation: usize) -> Result<[ExecutableCopy<'a>; 2]> {
         Ok([
-            Entrant::new(&self.contest.baseline, layout)?,
-            Entrant::new(&self.contest.variant, layout + rotation)?,
+            ExecutableCopy::new(&self.launchers.baseline, layout)?,
+            ExecutableCopy::new(&self.launchers.variant, layout + rotation)?,
         ])
     }
 
     /// The first way in which a run departs from the references, or from `baseline` where there are none.
-    fn fault(&self, ran: &Ran, baseline: &Ran) -> Option<(String, Option<Difference>)> {
+    fn mismatch(&self, ran: &Ran, baseline: &Ran) -> Option<(String, Option<Difference>)> {
         // A transcript's reference holds the status.
         let status = if self.script.transcript { baseline.status } else { self.script.exit_status.into() };
         if ran.status != status {
@@ -76,29 +59,29 @@ impl<'a> Programs<'a> {
     }
 
     /// One run of each side, the `leader` first.
-    fn turn(&self, entrants: &[Entrant<'_>; 2], leader: usize) -> Result<Result<[Ran; 2], Finding>> {
-        let mut runs = [self.launch(&entrants[leader])?, self.launch(&entrants[1 - leader])?];
+    fn turn(&self, copies: &[ExecutableCopy<'_>; 2], leader: usize) -> Result<[Ran; 2]> {
+        let mut runs = [self.launch(&copies[leader])?, self.launch(&copies[1 - leader])?];
         runs.swap(0, leader);
-        let vouch_for = |run: &Ran, preface: &str| match self.fault(run, &runs[0]) {
+        let vouch_for = |run: &Ran, kind, preface: &str| match self.mismatch(run, &runs[0]) {
             Some((what, _)) => {
-                let error = format!("{preface}: {}", what.trim_end());
-                Err(Failure { error, reproduce: Some(self.reproducer(&entrants[0])?) }.into())
+                let fault =
+                    Fault::new(kind, what.trim_end()).within(preface).shown_by(self.reproducer(&copies[0])?);
+                Err(fault.of(Side::Baseline, Stage::Run).into())
             }
             None => anyhow::Ok(()),
         };
-        vouch_for(&runs[0], "the baseline fails its own check")?;
-        let Some((what, difference)) = self.fault(&runs[1], &runs[0]) else { return Ok(Ok(runs)) };
+        vouch_for(&runs[0], FailureKind::WrongOutput, "the baseline fails its own check")?;
+        let Some((what, difference)) = self.mismatch(&runs[1], &runs[0]) else { return Ok(runs) };
         for layout in 0..BASELINE_REPEATS {
-            let again = self.launch(&Entrant::new(&self.contest.baseline, layout)?)?;
-            vouch_for(&again, "the baseline disagrees with itself, so nothing can be checked")?;
+            let again = self.launch(&ExecutableCopy::new(&self.launchers.baseline, layout)?)?;
+            vouch_for(
+                &again,
+                FailureKind::Unrepeatable,
+                "the baseline disagrees with itself, so nothing can be checked",
+            )?;
         }
-        let [baseline, variant] = [self.reproducer(&entrants[0])?, self.reproducer(&entrants[1])?];
-        Ok(Err(Finding {
-            error: Some(what.trim_end().to_owned()),
-            reproduce: Some(format!("diff <({baseline}) <({variant})")),
-            difference,
-            ..Finding::bare(Verdict::Wrong)
-        }))
+        let commands = [self.reproducer(&copies[0])?, self.reproducer(&copies[1])?];
+        bail!(WrongOutput { message: what.trim_end().to_owned(), commands, difference })
     }
 
     fn unchecked_note(&self) -> Option<String> {
@@ -106,80 +89,69 @@ impl<'a> Programs<'a> {
     }
 
     /// Every instruction from its start to its exit.
-    pub fn count(self, emulator: &Emulator, plugin: &'a Path) -> Result<Finding> {
-        let programs = Self { plugin: Some(plugin), ..self };
-        let (job, entrants) = (programs.contest.job, programs.entrants(0, 0)?);
-        let profile = |ran: &Ran| Profile::parse(&ran.counts, 1, &(0..0));
-        let profiles = match programs.turn(&entrants, 0)? {
-            Ok([baseline, variant]) => [profile(&baseline)?, profile(&variant)?],
-            Err(wrong) => return Ok(wrong),
-        };
+    pub fn count(&self, emulator: &Emulator) -> Result<Finding> {
+        let (job, copies) = (self.launchers.job, self.copies(0, 0)?);
+        let execution = |ran: &Ran| Execution::parse(&ran.counts, 1, &(0..0));
+        let [baseline, variant] = self.turn(&copies, 0)?;
+        let executions = [execution(&baseline)?, execution(&variant)?];
         let [first, second] =
-            [&profiles[0], &profile(&programs.launch(&entrants[0])?)?].map(Profile::instructions_per_call);
-        anyhow::ensure!(
-            (second / first - 1.0).abs() <= job.rule.margin / 10.0,
-            Failure::new(format!(
+            [&executions[0], &execution(&self.launch(&copies[0])?)?].map(Execution::instructions_per_call);
+        if (second / first - 1.0).abs() > job.rule.margin / 10.0 {
+            let message = format!(
                 "the baseline executed {first} instructions and then {second}, so it has no exact count"
-            ))
-        );
-        let mut finding = count::counted(job, &profiles);
-        finding.notes.extend(programs.unchecked_note());
+            );
+            bail!(Fault::new(FailureKind::Unrepeatable, message).of(Side::Baseline, Stage::Run));
+        }
+        let mut finding = count::counted(job, &executions);
+        finding.notes.extend(self.unchecked_note());
         Ok(Finding { emulator: Some(emulator.describe()), ..finding })
     }
 
-    fn count_events(&self, entrant: &Entrant<'_>, events: &[String]) -> Result<Vec<perf::Reading>> {
-        if self.script.google_benchmark {
+    fn count_events(&self, copy: &ExecutableCopy<'_>, events: &[String]) -> Result<Vec<perf::Reading>> {
+        if self.times_itself() {
             return Ok(vec![Err(TIMES_ITSELF.to_owned()); events.len()]);
         }
         let opened: Vec<_> =
-            events.iter().map(|name| perf::open_for_children(name, entrant.side.core)).collect();
+            events.iter().map(|name| perf::open_for_children(name, copy.side.core)).collect();
         if opened.iter().any(Result::is_ok) {
-            self.launch(entrant)?;
+            self.launch(copy)?;
         }
         Ok(opened.into_iter().map(|counter| counter?.take()).collect())
     }
 }
 
-impl Rivals for Programs<'_> {
-    fn prepare(&self) -> Result<Result<(Design, Vec<String>), Finding>> {
-        Ok(self.turn(&self.entrants(0, 0)?, 0)?.map(|[baseline, variant]| {
-            let (mut design, mut notes) =
-                (plain_design(self.contest.job), Vec::from_iter(self.unchecked_note()));
-            if self.script.google_benchmark {
-                // A block is in whole nanoseconds, so it stands for about as many iterations as were timed.
-                design.calls = (google::TIMED_NS / baseline.ns.max(variant.ns)).ceil() as u64;
-                return (design, notes);
-            }
-            design.turns =
-                (2 * (PAIR_NS / (baseline.ns + variant.ns) / 2.0).ceil() as usize).clamp(2, MOST_TURNS);
-            if baseline.ns < SHORT_RUN_NS {
-                notes.push("it runs for under 10 ms, so starting it is much of its time".to_owned());
-            }
-            (design, notes)
-        }))
+impl Sampler for ProgramRunner<'_> {
+    fn prepare(&self) -> Result<(Design, Vec<String>)> {
+        let [baseline, variant] = self.turn(&self.copies(0, 0)?, 0)?;
+        let (mut design, mut notes) =
+            (plain_design(self.launchers.job), Vec::from_iter(self.unchecked_note()));
+        if self.times_itself() {
+            // A block is in whole nanoseconds, so it stands for about as many iterations as were timed.
+            design.calls = (google::TIMED_NS / baseline.ns.max(variant.ns)).ceil() as u64;
+            return Ok((design, notes));
+        }
+        design.turns =
+            (2 * (PAIR_NS / (baseline.ns + variant.ns) / 2.0).ceil() as usize).clamp(2, MOST_TURNS);
+        if baseline.ns < SHORT_RUN_NS {
+            notes.push("it runs for under 10 ms, so starting it is much of its time".to_owned());
+        }
+        Ok((design, notes))
     }
 
-    fn sample(
-        &self,
-        design: Design,
-        layout: usize,
-        tallies: Option<&mut Tallies>,
-    ) -> Result<Result<Pair, Finding>> {
-        let entrants = self.entrants(layout, design.rotation)?;
+    fn sample(&self, design: Design, layout: usize, tallies: Option<&mut Tallies>) -> Result<Pair> {
+        let copies = self.copies(layout, design.rotation)?;
         let mut pair = Pair { layout, baseline_ns: Vec::new(), variant_ns: Vec::new() };
         for leader in leaders(design) {
-            let [baseline, variant] = match self.turn(&entrants, leader)? {
-                Ok(runs) => runs.map(|ran| (ran.ns * design.calls as f64).round() as u64),
-                Err(wrong) => return Ok(Err(wrong)),
-            };
+            let [baseline, variant] =
+                self.turn(&copies, leader)?.map(|ran| (ran.ns * design.calls as f64).round() as u64);
             pair.baseline_ns.push(baseline);
             pair.variant_ns.push(variant);
         }
         if let Some(tallies) = tallies {
             tallies.sample(|events| {
-                counters::on_both_sides(events, |side, batch| self.count_events(&entrants[side], batch))
+                counters::on_both_sides(events, |side, batch| self.count_events(&copies[side], batch))
             })?;
         }
-        Ok(Ok(pair))
+        Ok(pair)
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use md5::{Digest, Md5};
-use payoff_model::program::Check;
-use payoff_model::run::Tolerance;
+use payoff_model::program::OutputCheck;
+use payoff_model::tolerance::Tolerance;
 use regex::bytes::Regex;
 
 const SHOWN_BYTES: usize = 120;
@@ -31,7 +31,7 @@ fn is_excused(expected: &[u8], actual: &[u8], tolerance: Tolerance) -> bool {
 }
 
 /// Where each text first departs from the other.
-fn departure(texts: [&[u8]; 2], check: &Check) -> Option<[usize; 2]> {
+fn departure(texts: [&[u8]; 2], check: &OutputCheck) -> Option<[usize; 2]> {
     let [mut expected, mut actual] = texts.map(|text| {
         TOKENS[usize::from(!check.ignores_spaces)]
             .find_iter(text)
@@ -61,10 +61,10 @@ fn line_at(text: &[u8], place: usize) -> String {
     line.map_or("the end".to_owned(), |line| format!("\"{}\"", line.escape_ascii()))
 }
 
-pub fn first_mismatch(expected: &[u8], actual: &[u8], check: &Check) -> Option<Mismatch> {
+pub fn first_mismatch(expected: &[u8], actual: &[u8], check: &OutputCheck) -> Option<Mismatch> {
     if check.hashed {
         let sum = Md5::digest(actual).iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().concat();
-        let exact = Check { ignores_spaces: true, ..Check::default() };
+        let exact = OutputCheck { ignores_spaces: true, ..OutputCheck::default() };
         return first_mismatch(expected, sum.as_bytes(), &exact);
     }
     if expected == actual {
@@ -80,8 +80,11 @@ mod tests {
     use super::*;
 
     fn line(expected: &str, actual: &str, relative: f64, ignores_spaces: bool) -> Option<usize> {
-        let check =
-            Check { tolerance: Tolerance { relative, absolute: 0.0 }, ignores_spaces, ..Check::default() };
+        let check = OutputCheck {
+            tolerance: Tolerance { relative, absolute: 0.0 },
+            ignores_spaces,
+            ..OutputCheck::default()
+        };
         first_mismatch(expected.as_bytes(), actual.as_bytes(), &check).map(|mismatch| mismatch.line)
     }
 
@@ -106,7 +109,7 @@ mod tests {
     #[test]
     fn a_hashed_reference_is_the_outputs_md5() {
         let (check, sum) =
-            (Check { hashed: true, ..Check::default() }, b"900150983cd24fb0d6963f7d28e17f72\n");
+            (OutputCheck { hashed: true, ..OutputCheck::default() }, b"900150983cd24fb0d6963f7d28e17f72\n");
         assert_eq!(first_mismatch(sum, b"abc", &check), None);
         assert!(first_mismatch(sum, b"abd", &check).is_some());
     }

@@ -1,6 +1,0 @@
-fn main() {
-    // `include_dir` does not tell Cargo what it read.
-    for folder in ["calibration", "../examples/starter", "../studies"] {
-        println!("cargo:rerun-if-changed={folder}");
-    }
-}

@@ -1,0 +1,18 @@
+//! Standard output.
+
+use std::io::{ErrorKind, Write};
+
+use anyhow::Result;
+
+/// Writes results to stdout. A reader that has left, such as `head`, is no error.
+pub fn print(content: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = std::io::stdout();
+    match stdout.write_all(content.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => Ok(result?),
+    }
+}
+
+pub fn json(value: &impl serde::Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
+}

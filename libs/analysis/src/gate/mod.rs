@@ -1,0 +1,334 @@
+//! Judges a recorded sweep by a set of rules. Only an interval that lies wholly on one side of a limit decides.
+
+mod judgement;
+mod points;
+pub mod rules;
+
+use std::cmp::Reverse;
+use std::time::SystemTime;
+
+use payoff_model::build::Built;
+use payoff_model::figures::{self, change, percent};
+use payoff_model::param::{self};
+use payoff_model::plan::TIMED_BUILD_REPEATS;
+use payoff_model::report::{Comparison, Report, State};
+use payoff_model::text::count;
+
+pub use self::judgement::{Check, GateRule, Judgement, Status, TopUp};
+use self::rules::Rules;
+use crate::frame::{Frame, Key};
+use crate::summary::Grids;
+use anyhow::Result;
+use payoff_model::finding::Verdict;
+
+/// Whether a figure between `low` and `high` is at least `limit`.
+fn at_least(low: f64, high: f64, limit: f64) -> Status {
+    match (low >= limit, high < limit) {
+        (true, _) => Status::Pass,
+        (_, true) => Status::Fail,
+        _ => Status::Undecided,
+    }
+}
+
+struct Judge<'a> {
+    report: &'a Report,
+    rules: &'a Rules,
+    now: SystemTime,
+    checks: Vec<Check>,
+    top_up: TopUp,
+}
+
+fn pair_name(comparison: &Comparison) -> String {
+    format!("{} on {}", comparison.variant, comparison.target)
+}
+
+impl Judge<'_> {
+    fn today(&self) -> String {
+        humantime::format_rfc3339(self.now).to_string()[..10].to_owned()
+    }
+
+    fn is_stale(&self, comparison: &Comparison) -> bool {
+        let started =
+            humantime::parse_rfc3339(self.report.started_of(comparison)).unwrap_or(SystemTime::UNIX_EPOCH);
+        self.rules.max_age.is_some_and(|most| self.now.duration_since(started).is_ok_and(|age| age > most))
+    }
+
+    fn ask_for(&mut self, comparison: &Comparison, distance: Option<f64>) {
+        let Some(cell) = points::cell_of(self.report, comparison) else { return };
+        let params = &comparison.params;
+        self.top_up.points.insert((cell, param::describe(params)), params.clone());
+        // Half the way to the limit, so that a new estimate may move and still be clear of it.
+        let needed = distance.map(|distance| (distance.abs() / 2.0).clamp(0.0005, 0.01));
+        self.top_up.precision = self.top_up.precision.into_iter().chain(needed).reduce(f64::min);
+    }
+
+    /// Returns the status after waivers.
+    fn note(
+        &mut self,
+        rule: GateRule,
+        comparison: &Comparison,
+        mut status: Status,
+        mut detail: String,
+    ) -> Status {
+        let today = self.today();
+        let is_about_the_build = rule.is_about_the_build();
+        let spans_points = is_about_the_build && !self.report.origin.is_profile_guided();
+        let waiver =
+            self.rules.waivers.iter().find(|waiver| {
+                waiver.covers(comparison, spans_points) && waiver.expires.to_string() >= today
+            });
+        if let Some(waiver) = waiver.filter(|_| status != Status::Pass && rule.can_be_waived()) {
+            (status, detail) =
+                (Status::Waived, format!("{detail}; waived until {}: {}", waiver.expires, waiver.reason));
+        }
+        let point = if spans_points { String::new() } else { param::describe(&comparison.params) };
+        let subject =
+            format!("{}: {} {point}", pair_name(comparison), comparison.kernel).trim_end().to_owned();
+        self.checks.push(Check {
+            rule,
+            subject,
+            evidence: Some(comparison.evidence).filter(|_| !is_about_the_build),
+            status,
+            detail,
+        });
+        status
+    }
+
+    fn point(&mut self, comparison: &Comparison) {
+        let finding = &comparison.finding;
+        let (rule, status, detail, distance) =
+            match (finding.speedup.zip(finding.low).zip(finding.high), self.rules.max_slowdown) {
+                (None, _) => (
+                    GateRule::Coverage,
+                    Status::Undecided,
+                    finding.error().lines().next().unwrap_or_default().to_owned(),
+                    None,
+                ),
+                _ if self.is_stale(comparison) => (
+                    GateRule::MaxAge,
+                    Status::Undecided,
+                    format!("its result is from {}", self.report.started_of(comparison)),
+                    None,
+                ),
+                (Some(((speedup, low), high)), Some(most)) => {
+                    let status = match at_least(low, high, 1.0 / (1.0 + most)) {
+                        // Among many points, one interval may miss by chance. A verdict allows for that.
+                        Status::Fail if finding.verdict == Verdict::Inconclusive => Status::Undecided,
+                        status => status,
+                    };
+                    let interval = if low < high {
+                        format!(" ({} to {})", change(1.0 / high), change(1.0 / low))
+                    } else {
+                        String::new()
+                    };
+                    (
+                        GateRule::MaxSlowdown,
+                        status,
+                        format!("cost {}{interval}", change(1.0 / speedup)),
+                        Some((speedup * (1.0 + most)).ln()),
+                    )
+                }
+                (Some(_), None) => return,
+            };
+        if self.note(rule, comparison, status, detail) == Status::Undecided {
+            self.ask_for(comparison, distance);
+        }
+    }
+
+    /// `served` are the points of one pair of builds, which top-ups may have made again.
+    fn builds(&mut self, served: &[&Comparison]) {
+        let report = self.report;
+        // Builds that were timed, then the newest, and among equals the first point, which is the one that a top-up runs.
+        let rank = |each: &Comparison| {
+            let is_timed =
+                report.builds_of(each)[1].is_some_and(|built| !built.compile_repeats_ns.is_empty());
+            Reverse((is_timed, report.top_up_of(each).map(|top_up| top_up.sweep)))
+        };
+        let Some(comparison) =
+            served.iter().copied().min_by_key(|each| rank(each)).filter(|each| !self.is_stale(each))
+        else {
+            return;
+        };
+        let [Some(before), Some(after)] = report.builds_of(comparison) else { return };
+        if let Some(most) = self.rules.max_code_growth {
+            let status = if after.code_bytes as f64 <= before.code_bytes as f64 * (1.0 + most) {
+                Status::Pass
+            } else {
+                Status::Fail
+            };
+            self.note(
+                GateRule::MaxCodeGrowth,
+                comparison,
+                status,
+                format!("{} to {} bytes", before.code_bytes, after.code_bytes),
+            );
+        }
+        let Some(most) = self.rules.max_compile_time_growth else { return };
+        let range = |built: &Built| {
+            let times = &built.compile_repeats_ns;
+            Some((*times.iter().min()? as f64, *times.iter().max()? as f64))
+                .filter(|_| times.len() >= TIMED_BUILD_REPEATS)
+        };
+        let (status, detail) = match range(before).zip(range(after)) {
+            Some(((least, greatest), (new_least, new_greatest))) => (
+                at_least(least / new_greatest, greatest / new_least, 1.0 / (1.0 + most)),
+                format!(
+                    "measured compile time {} to {}",
+                    change(new_least / greatest),
+                    change(new_greatest / least)
+                ),
+            ),
+            None => {
+                (Status::Undecided, "one compilation has no interval; --time-builds repeats it".to_owned())
+            }
+        };
+        if self.note(GateRule::MaxCompileTimeGrowth, comparison, status, detail) == Status::Undecided {
+            self.ask_for(comparison, None);
+        }
+    }
+
+    fn mean(&mut self, grids: &Grids<'_>, group: &[&Comparison], least: f64) {
+        let Some(mean) = grids.mean(group) else { return };
+        let mut status = at_least(mean.low, mean.high, 1.0 + least);
+        if status == Status::Undecided {
+            for comparison in
+                group.iter().filter(|comparison| comparison.finding.low < comparison.finding.high)
+            {
+                self.ask_for(comparison, Some((mean.speedup / (1.0 + least)).ln()));
+            }
+        }
+        // The points that are missing or stale have checks of their own, and could turn a failing mean.
+        if status == Status::Fail
+            && (mean.left_out > 0 || group.iter().any(|comparison| self.is_stale(comparison)))
+        {
+            status = Status::Undecided;
+        }
+        let detail = format!(
+            "mean speedup {} ({}), where {} is needed",
+            figures::speedup(mean.speedup),
+            figures::interval(mean.low, mean.high),
+            percent(least)
+        );
+        self.checks.push(Check {
+            rule: GateRule::MinGain,
+            subject: pair_name(group[0]),
+            evidence: Some(mean.evidence),
+            status,
+            detail,
+        });
+    }
+
+    fn lacking(&mut self, subject: &str, detail: String) {
+        self.checks.push(Check {
+            rule: GateRule::Coverage,
+            subject: subject.to_owned(),
+            evidence: None,
+            status: Status::Undecided,
+            detail,
+        });
+    }
+
+    fn coverage(&mut self, grids: &Grids<'_>, judged: &[&Comparison]) {
+        let (rules, report) = (self.rules, self.report);
+        for name in
+            rules.targets.iter().filter(|name| !judged.iter().any(|comparison| comparison.target == **name))
+        {
+            self.lacking(
+                name,
+                match report.targets.iter().find(|target| target.name == *name) {
+                    Some(target) if !rules.accepts(target.method.evidence()) => format!(
+                        "its evidence is {}, which is not accepted; run it on hardware",
+                        target.method.evidence()
+                    ),
+                    _ => "the sweep does not cover this target; add it, and run the sweep again".to_owned(),
+                },
+            );
+        }
+        for name in
+            rules.variants.iter().filter(|name| !judged.iter().any(|comparison| comparison.variant == **name))
+        {
+            self.lacking(
+                name,
+                "the sweep has no accepted result for this variant; add it, and run the sweep again"
+                    .to_owned(),
+            );
+        }
+
+        if report.state != State::Finished
+            && judged.iter().any(|comparison| grids.searched_param(comparison).is_some())
+        {
+            self.lacking(
+                &report.name,
+                format!(
+                    "it is {}, so its search may have more points; `payoff retry` takes it up again",
+                    report.state
+                ),
+            );
+        }
+        if judged.is_empty() {
+            self.lacking(
+                &report.name,
+                "no target has accepted evidence; run it on hardware, or accept another kind with --evidence"
+                    .to_owned(),
+            );
+        }
+    }
+}
+
+fn notes(report: &Report, rules: &Rules, today: &str, passed_over: usize) -> Vec<String> {
+    let expired = rules.waivers.iter().filter(|waiver| waiver.expires.to_string().as_str() < today);
+    let mut notes: Vec<_> =
+        expired.map(|waiver| format!("a waiver expired on {}: {}", waiver.expires, waiver.reason)).collect();
+    let idle = rules
+        .waivers
+        .iter()
+        .filter(|waiver| !report.comparisons.iter().any(|each| waiver.covers(each, false)));
+    notes.extend(idle.map(|waiver| format!("a waiver names nothing in this sweep: {}", waiver.reason)));
+    let rejected = report.merged.iter().map(|top_up| top_up.rejected).sum();
+    for (number, what) in [
+        (passed_over, "with other evidence: checked only for wrong results"),
+        (rejected, "of a top-up ran other code, or had another compiler or core: not used"),
+    ] {
+        notes.extend((number > 0).then(|| format!("{} {what}", count(number, "comparison"))));
+    }
+    notes
+}
+
+/// `report` has its top-ups merged in.
+pub fn judge(report: &Report, rules: &Rules, now: SystemTime) -> Result<Judgement> {
+    let (points, grids) = (points::all(report)?, Grids::of(&report.origin));
+    let top_up = TopUp { times_builds: rules.max_compile_time_growth.is_some(), ..TopUp::default() };
+    let mut judge = Judge { report, rules, now, checks: Vec::new(), top_up };
+    for miscompiled in points.iter().filter(|each| each.finding.shows_a_miscompile()) {
+        judge.note(GateRule::Correctness, miscompiled, Status::Fail, miscompiled.finding.error().to_owned());
+    }
+    let chosen = Frame::new(&points)?.filter(|each| {
+        !each.finding.shows_a_miscompile()
+            && (rules.variants.is_empty() || rules.variants.contains(&each.variant))
+    })?;
+    let judged = chosen.filter(|each| rules.accepts(each.evidence))?;
+    let rows = judged.rows()?;
+    judge.coverage(&grids, &rows);
+    for comparison in rows {
+        judge.point(comparison);
+    }
+    let one_build = if report.origin.is_profile_guided() {
+        &Key::IDENTITY[..]
+    } else {
+        &[Key::Target, Key::Kernel, Key::Variant]
+    };
+    for served in judged.grouped_rows(one_build)? {
+        judge.builds(&served);
+    }
+    if let Some(least) = rules.min_gain {
+        for group in judged.grouped_rows(&[Key::Variant, Key::Target])? {
+            judge.mean(&grids, &group, least);
+        }
+    }
+    let notes = notes(report, rules, &judge.today(), chosen.len() - judged.len());
+    let Judge { mut checks, top_up, .. } = judge;
+    checks.sort_by_key(|check| Reverse(check.status));
+    let worst = checks.first().map(|check| check.status);
+    let status = worst.filter(|&status| status > Status::Waived).unwrap_or(Status::Pass);
+    Ok(Judgement { sweep: report.sweep, status, rules: rules.describe(), checks, notes, top_up })
+}

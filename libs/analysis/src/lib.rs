@@ -1,0 +1,11 @@
+//! Sums up, slices, judges and learns from recorded comparisons. It does no I/O.
+//!
+//! Comparisons are grouped and joined in [`frame`], the only user of polars.
+
+pub mod frame;
+pub mod gate;
+pub mod headline;
+pub mod policy;
+pub mod slice;
+pub mod summary;
+pub mod top_ups;

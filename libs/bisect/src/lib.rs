@@ -1,0 +1,41 @@
+//! Finds the compiler, commit or pass behind a comparison that is slower or wrong.
+
+mod bisection;
+mod conclusion;
+mod passes;
+mod request;
+mod revisions;
+
+use anyhow::Result;
+use payoff_client::farm::Farm;
+use payoff_client::observer::Observer;
+use payoff_model::report::{Comparison, Report};
+
+use self::bisection::Bisection;
+pub use self::bisection::Earlier;
+pub use self::conclusion::Conclusion;
+pub use self::request::{Candidates, Commits, Selection};
+use self::revisions::Revisions;
+
+/// Each step is a sweep on `farm`. An interrupted search resumes when it is asked for again.
+pub async fn bisect(
+    report: &Report,
+    comparison: &Comparison,
+    candidates: &Candidates,
+    earlier: Earlier,
+    farm: &Farm,
+    observer: &dyn Observer,
+) -> Result<Conclusion> {
+    let mut bisection = Bisection::open(report, comparison, candidates, earlier, farm, observer)?;
+    let conclusion = match candidates {
+        Candidates::Passes => passes::search(&mut bisection).await?,
+        Candidates::Toolchains(names) => {
+            revisions::search(&Revisions::of_toolchains(names)?, &mut bisection).await?
+        }
+        Candidates::Commits(commits) => {
+            revisions::search(&Revisions::of_commits(commits, &bisection)?, &mut bisection).await?
+        }
+    };
+    bisection.close()?;
+    Ok(conclusion)
+}

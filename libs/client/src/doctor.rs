@@ -1,0 +1,189 @@
+//! Tries each thing that a sweep may need, for real.
+
+use std::path::Path;
+
+use anyhow::Result;
+use payoff_agent::run::mca::Mca;
+use payoff_agent::run::{disassembly, emulator, perf};
+use payoff_host::command::Tool;
+use payoff_host::home;
+use payoff_host::machine::{self, Core};
+use payoff_model::arch::Arch;
+use payoff_model::machine::Machine;
+use payoff_toolchain::compiler::{self, Toolchain};
+use payoff_toolchain::survey;
+
+use crate::local::keeper;
+
+/// The newest LLVM that Debian packages, for a machine that has none.
+const SUGGESTED_LLVM: u32 = 22;
+
+pub struct Requirement {
+    pub subject: String,
+    /// What was found, or else what is wrong.
+    pub finding: Result<String, String>,
+    pub mend: String,
+    /// No sweep at all runs without it.
+    pub essential: bool,
+}
+
+impl Requirement {
+    fn new(subject: impl Into<String>, finding: Result<String, String>, mend: impl Into<String>) -> Self {
+        Self { subject: subject.into(), finding, mend: mend.into(), essential: false }
+    }
+
+    fn essential(self, essential: bool) -> Self {
+        Self { essential, ..self }
+    }
+}
+
+fn install(packages: &str) -> String {
+    format!("sudo apt-get install {packages}")
+}
+
+fn located(path: Option<impl AsRef<Path>>) -> Result<String, String> {
+    path.map(|path| path.as_ref().display().to_string()).ok_or_else(|| "not found".to_owned())
+}
+
+fn database() -> Requirement {
+    let finding = match home::setting("DATABASE_URL") {
+        Some(_) => Ok("DATABASE_URL is set".to_owned()),
+        None => located(keeper::binaries(None)),
+    };
+    Requirement::new("Postgres", finding, install("postgresql")).essential(true)
+}
+
+fn linking(toolchain: &Toolchain, arch: Arch, host: Arch, cpp: bool) -> Requirement {
+    let finding = match survey::link_a_program(toolchain, arch, cpp) {
+        Ok(_) => Ok("links".to_owned()),
+        Err(_) if toolchain.linker().is_err() => Err("needs lld".to_owned()),
+        Err(_) => Err("its headers or static libraries are missing".to_owned()),
+    };
+    let debian = match arch {
+        _ if arch == host => "",
+        Arch::X86_64 => "-amd64-cross",
+        Arch::Aarch64 => "-arm64-cross",
+        Arch::Riscv64 => "-riscv64-cross",
+    };
+    let packages = if cpp {
+        format!("libstdc++-12-dev{debian}")
+    } else {
+        format!("libc6-dev{debian} libgcc-12-dev{debian}")
+    };
+    let subject = format!("{} for {arch}", if cpp { "C++" } else { "C" });
+    Requirement::new(subject, finding, install(&packages)).essential(arch == host && !cpp)
+}
+
+fn profile_runtime(toolchain: &Toolchain) -> Option<String> {
+    let link = toolchain.clang().args(["-fprofile-instr-generate", "-x", "c", "/dev/null"]);
+    let words = compiler::planned_command(&link).ok()?.1;
+    words.into_iter().find(|word| word.contains("libclang_rt.profile") && Path::new(word).exists())
+}
+
+fn compilers(host: Arch) -> Result<Vec<Requirement>> {
+    let toolchain = match Toolchain::resolve(None, Path::new("."), &home::cache()?) {
+        Ok(toolchain) => toolchain,
+        Err(error) => {
+            let packages = format!("clang-{SUGGESTED_LLVM} lld-{SUGGESTED_LLVM} llvm-{SUGGESTED_LLVM}-dev");
+            let why = if compiler::installed("clang").is_empty() {
+                "not found".to_owned()
+            } else {
+                error.to_string()
+            };
+            return Ok(vec![Requirement::new("clang", Err(why), install(&packages)).essential(true)]);
+        }
+    };
+    let major = toolchain.major;
+    let clangs: Vec<_> = compiler::installed("clang")
+        .iter()
+        .filter_map(|clang| Some(clang.file_name()?.display().to_string()))
+        .collect();
+    let headers = payoff_toolchain::build::plugin::headers(&toolchain).ok();
+    let mut requirements = vec![
+        Requirement::new("clang", Ok(format!("{}; the default is {major}", clangs.join(", "))), ""),
+        Requirement::new("lld", located(toolchain.linker().ok()), install(&format!("lld-{major}")))
+            .essential(true),
+        Requirement::new(
+            "opt, for `passes`",
+            located(toolchain.companion("opt").ok()),
+            install(&format!("llvm-{major}")),
+        ),
+        Requirement::new(
+            "LLVM headers, for `transforms`",
+            located(headers),
+            install(&format!("llvm-{major}-dev")),
+        ),
+        Requirement::new(
+            "profile runtime, for `pgo`",
+            located(profile_runtime(&toolchain)),
+            install(&format!("libclang-rt-{major}-dev llvm-{major}")),
+        ),
+    ];
+    for &arch in Arch::ALL {
+        requirements.extend([linking(&toolchain, arch, host, false), linking(&toolchain, arch, host, true)]);
+    }
+    Ok(requirements)
+}
+
+fn counting(arch: Arch) -> Requirement {
+    let finding =
+        located(emulator::locate(arch)).and_then(|qemu| match Tool::new(&qemu).arg("-h").stdout_text() {
+            Ok(help) if help.contains("-plugin") => Ok(qemu),
+            _ => Err(format!("{qemu} cannot load plugins")),
+        });
+    Requirement::new(format!("counted {arch}"), finding, install("qemu-user"))
+}
+
+fn modelling() -> [Requirement; 2] {
+    let mend = install(&format!("llvm-{SUGGESTED_LLVM}"));
+    let mca = Mca::find().map(Mca::to_string).map_err(|failure| failure.message);
+    [
+        Requirement::new("llvm-mc, for the instruction mix", located(disassembly::locate()), &mend),
+        Requirement::new("llvm-mca, for modelled evidence", mca, mend),
+    ]
+}
+
+fn measuring(machine: &Machine, core: Core) -> Vec<Requirement> {
+    let hardware = if machine.emulated {
+        Err("this machine is emulated".to_owned())
+    } else {
+        Ok(format!("{}, core {}", machine.core, core.cpu))
+    };
+    let cycles = perf::try_out("cycles", core).map(|_| "available".to_owned());
+    let forbidden = cycles.as_ref().is_err_and(|why| why.contains("perf_event_paranoid"));
+    let governor = match machine.governor.as_deref() {
+        None => Ok("none; the frequency is not this system's to set".to_owned()),
+        Some("performance") => Ok("performance".to_owned()),
+        Some(other) => Err(format!("{other}, which makes verdicts take longer")),
+    };
+    vec![
+        Requirement::new(format!("measured {}", machine.arch), hardware, "run on real hardware"),
+        Requirement::new(
+            "hardware counters",
+            cycles,
+            if forbidden {
+                "sudo sysctl kernel.perf_event_paranoid=2"
+            } else {
+                "pass the PMU through to this machine; time is measured without it"
+            },
+        ),
+        Requirement::new("frequency governor", governor, "sudo cpupower frequency-set -g performance"),
+    ]
+}
+
+pub fn examine() -> Result<Vec<Requirement>> {
+    let core = Core::choose(None)?;
+    let machine = machine::describe(core)?;
+    let mut requirements = vec![database()];
+    requirements.extend(compilers(machine.arch)?);
+    requirements.extend(Arch::ALL.iter().copied().map(counting));
+    requirements.extend(modelling());
+    requirements.extend(measuring(&machine, core));
+    requirements.push(Requirement::new(
+        "sandbox, for payoff-agent",
+        located(which::which("bwrap").ok()),
+        install("bubblewrap"),
+    ));
+
+    Ok(requirements)
+}

@@ -1,0 +1,122 @@
+//! The one way to run a plan, on this machine or on a farm.
+
+use std::collections::BTreeSet;
+use std::ops::Deref;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use payoff_host::signals::StopSignals;
+use payoff_model::fleet::Priority;
+use payoff_model::origin::Origin;
+use payoff_model::report::{Report, SweepRef};
+
+use crate::client::{Client, Detail, Until};
+use crate::local::agent::OwnAgent;
+use crate::local::coordinator::LocalCoordinator;
+use crate::observer::Observer;
+
+pub enum Farm {
+    /// A coordinator and an agent inside this process. It measures on `cpu`, or else chooses a core.
+    Here {
+        cpu: Option<usize>,
+    },
+    Remote {
+        client: Client,
+        priority: Priority,
+    },
+}
+
+/// A client, which keeps this machine's coordinator and database up for as long as it needs them.
+pub struct Session {
+    client: Client,
+    _local: Option<LocalCoordinator>,
+}
+
+impl Deref for Session {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
+impl Farm {
+    pub async fn connect(&self) -> Result<Session> {
+        match self {
+            Self::Here { .. } => {
+                let local = LocalCoordinator::start().await?;
+                Ok(Session { client: local.client.clone(), _local: Some(local) })
+            }
+            Self::Remote { client, .. } => Ok(Session { client: client.clone(), _local: None }),
+        }
+    }
+
+    /// Runs a sweep to its end. On this machine a signal interrupts it, and the report says so.
+    pub async fn run(&self, origin: &Origin, detail: Detail, observer: &dyn Observer) -> Result<Report> {
+        let plan = origin.runnable()?;
+        ensure!(
+            plan.upload.is_some() || plan.folder.is_dir(),
+            "the sweep's folder {} is not on this machine",
+            plan.folder.display()
+        );
+        match self {
+            Self::Here { cpu } => {
+                let agent = OwnAgent::survey(plan, *cpu)?;
+                let targets: BTreeSet<_> = plan.cells().iter().map(|cell| cell.target).collect();
+                let runs_here =
+                    targets.iter().all(|&target| agent.why_not(plan, &plan.sweep.targets[target]).is_none());
+                ensure!(runs_here && plan.upload.is_none(), "this sweep needs the farm; set PAYOFF_URL");
+                let mut local = LocalCoordinator::start().await?;
+                let id = local.run(origin, agent, observer).await?;
+                local.client.report(SweepRef::Id(id), detail).await
+            }
+            Self::Remote { client, priority } => {
+                let id = submit(client, origin, *priority, Until::Ended, observer).await?;
+                client.patient().report(SweepRef::Id(id), detail).await
+            }
+        }
+    }
+}
+
+fn goes_on(id: i64) -> anyhow::Error {
+    anyhow!("sweep {id} goes on; `payoff watch {id}` follows it, and `payoff cancel {id}` stops it")
+}
+
+/// A signal ends the wait, and not the sweep.
+pub async fn wait(client: &Client, id: i64, until: Until, observer: &dyn Observer) -> Result<()> {
+    let mut signals = StopSignals::catch()?;
+    tokio::select! {
+        watched = client.watch(id, until, observer) => watched,
+        () = signals.next() => Err(goes_on(id)),
+    }
+}
+
+/// Sends a sweep to a farm, waits as long as asked, and returns its id. One with no upload is built here, so
+/// the wait lasts at least until then. Staying to the end lets a damaged executable be made again.
+pub async fn submit(
+    client: &Client,
+    origin: &Origin,
+    priority: Priority,
+    until: Until,
+    observer: &dyn Observer,
+) -> Result<i64> {
+    let plan = origin.runnable()?;
+    if plan.upload.is_some() {
+        let id = client.submit(origin, None, priority).await?;
+        return wait(client, id, until, observer).await.map(|()| id);
+    }
+    let session = uuid::Uuid::new_v4().to_string();
+    let worker = OwnAgent::survey(plan, None)?.join(&client.connection, session.clone()).await?;
+    let mut signals = StopSignals::catch()?;
+    let id = client.submit(origin, Some(&session), priority).await?;
+    tokio::select! {
+        watched = client.watch(id, until.max(Until::Built), observer) => watched.map(|()| id),
+        worked = worker.work(OwnAgent::slots(0)?) => Err(worked.err().unwrap_or_else(|| anyhow!("the builder stopped"))),
+        () = signals.next() => {
+            if client.report(SweepRef::Id(id), Detail::Findings).await?.builds.len() >= plan.cells().len() {
+                return Err(goes_on(id));
+            }
+            client.cancel(id).await?;
+            bail!("sweep {id} is cancelled, since its builds needed this machine")
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The coordinator inside this process, reached over the same gRPC as a farm's.
+
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::PermissionsExt;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use payoff_coordinator::{Coordinator, Settings};
+use payoff_host::home;
+use payoff_host::signals::StopSignals;
+use payoff_model::fleet::Priority;
+use payoff_model::origin::Origin;
+use payoff_proto::connection::Connection;
+use tokio::net::UnixListener;
+use tokio::task::JoinSet;
+use tokio_stream::wrappers::UnixListenerStream;
+use tonic::transport::{Endpoint, Server};
+
+use super::agent::OwnAgent;
+use super::database;
+use super::postgres::PrivatePostgres;
+use crate::client::{Client, Until};
+use crate::observer::Observer;
+
+pub struct LocalCoordinator {
+    pub client: Client,
+    coordinator: Arc<Coordinator>,
+    session: String,
+    /// Each runs until it fails. Declared before `_postgres`, so that they stop first.
+    tasks: JoinSet<anyhow::Error>,
+    _postgres: Option<PrivatePostgres>,
+}
+
+impl LocalCoordinator {
+    pub async fn start() -> Result<Self> {
+        let session = uuid::Uuid::new_v4().to_string();
+        let (options, postgres) = database::open()?;
+        let coordinator =
+            Coordinator::connect(options, Settings { owner: Some(session.clone()), ..Settings::default() })
+                .await?;
+
+        // The socket exists just long enough to connect, in a folder that nobody else can enter.
+        let private = tempfile::Builder::new()
+            .permissions(std::fs::Permissions::from_mode(0o700))
+            .tempdir_in(home::folder()?)?;
+        let handle = std::fs::File::open(&private)?;
+        let socket = format!("/proc/self/fd/{}/grpc", handle.as_raw_fd());
+        let incoming = UnixListenerStream::new(UnixListener::bind(&socket)?);
+        let server = Server::builder().add_routes(coordinator.private_routes()).serve_with_incoming(incoming);
+        let mut tasks = JoinSet::new();
+        tasks.spawn(async {
+            server.await.map_or_else(anyhow::Error::from, |()| anyhow!("the coordinator stopped"))
+        });
+        let channel = Endpoint::from_shared(format!("unix://{socket}"))?.connect().await?;
+        Ok(Self {
+            client: Client { connection: Connection::private(channel) },
+            coordinator,
+            session,
+            tasks,
+            _postgres: postgres,
+        })
+    }
+
+    /// Runs a sweep until it finishes or a signal interrupts it, and returns its id.
+    pub async fn run(&mut self, origin: &Origin, agent: OwnAgent, observer: &dyn Observer) -> Result<i64> {
+        let (mut signals, slots) = (StopSignals::catch()?, OwnAgent::slots(2)?);
+        let worker = agent.join(&self.client.connection, self.session.clone()).await?;
+        let id = self.client.submit(origin, Some(&self.session), Priority::Normal).await?;
+        let coordinator = self.coordinator.clone();
+        self.tasks
+            .spawn(async { coordinator.schedule().await.unwrap_err().context("the coordinator failed") });
+        self.tasks.spawn(async move {
+            worker.work(slots).await.err().unwrap_or_else(|| anyhow!("the agent stopped"))
+        });
+        tokio::select! {
+            watched = self.client.watch(id, Until::Ended, observer) => watched?,
+            Some(failure) = self.tasks.join_next() => return Err(failure?),
+            () = signals.next() => self.client.cancel(id).await?,
+        }
+        Ok(id)
+    }
+}

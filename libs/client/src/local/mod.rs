@@ -1,0 +1,8 @@
+//! A farm of one, on this machine: its coordinator, its agent and its database.
+
+pub mod agent;
+pub mod backup;
+pub mod coordinator;
+pub mod database;
+pub mod keeper;
+pub mod postgres;

@@ -1,0 +1,194 @@
+//! Runs a compiler or another tool, within limits, as a command that a person could repeat.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::memfd::{MFdFlags, memfd_create};
+use nix::sys::resource::{Resource, UsageWho, getrusage, setrlimit};
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+use payoff_model::failure::Fault;
+use payoff_model::text::{diagnostic, shell_line};
+
+pub const TIME_LIMIT: Duration = Duration::from_mins(5);
+const MEMORY_LIMIT: u64 = 8 << 30;
+const FILE_LIMIT: u64 = 1 << 30;
+
+#[derive(Clone, Debug)]
+pub struct Tool {
+    words: Vec<String>,
+    folder: Option<PathBuf>,
+    time_limit: Duration,
+    keeps_stdout: bool,
+}
+
+pub struct Output {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    pub cpu_time: Duration,
+}
+
+pub fn memory_file() -> Result<File> {
+    Ok(memfd_create("payoff", MFdFlags::MFD_CLOEXEC)?.into())
+}
+
+/// A path by which this process's children can open one of its files.
+pub fn path_for_children(file: &File) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
+}
+
+pub fn read_back(mut file: &File) -> Result<Vec<u8>> {
+    let mut content = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut content)?;
+    Ok(content)
+}
+
+impl Tool {
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self { words: Vec::new(), folder: None, time_limit: TIME_LIMIT, keeps_stdout: true }.arg(program)
+    }
+
+    #[must_use]
+    pub fn arg(mut self, word: impl AsRef<OsStr>) -> Self {
+        self.words.push(word.as_ref().to_string_lossy().into_owned());
+        self
+    }
+
+    #[must_use]
+    pub fn args(self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        words.into_iter().fold(self, Self::arg)
+    }
+
+    #[must_use]
+    pub fn within(self, folder: &Path) -> Self {
+        Self { folder: Some(folder.to_owned()), ..self }
+    }
+
+    #[must_use]
+    pub fn limited_to(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
+    }
+
+    #[must_use]
+    pub fn without_stdout(self) -> Self {
+        Self { keeps_stdout: false, ..self }
+    }
+
+    pub fn line(&self) -> String {
+        let command = shell_line(&self.words);
+        match &self.folder {
+            Some(folder) => format!("cd {} && {command}", shell_line([&folder.display().to_string()])),
+            None => command,
+        }
+    }
+
+    /// A tool that fails, or cannot be started, gives a [`Fault`].
+    pub fn run(&self) -> Result<Output> {
+        let name = Path::new(&self.words[0]).file_name().unwrap_or_default().display();
+        let failure = |error: String| Fault::tool(error).shown_by(self.line());
+        let (stdout, stderr) = (memory_file()?, memory_file()?);
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]).process_group(0);
+        command.stdin(Stdio::null()).stderr(stderr.try_clone()?);
+        command.stdout(if self.keeps_stdout { stdout.try_clone()?.into() } else { Stdio::null() });
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
+        // SAFETY: the closure makes system calls only.
+        unsafe {
+            command.pre_exec(|| {
+                nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
+                // These fail only where a lower limit already holds.
+                let _ = setrlimit(Resource::RLIMIT_DATA, MEMORY_LIMIT, MEMORY_LIMIT);
+                let _ = setrlimit(Resource::RLIMIT_FSIZE, FILE_LIMIT, FILE_LIMIT);
+                Ok(())
+            });
+        }
+        let child = command.spawn().map_err(|error| failure(format!("cannot start {name}: {error}")))?;
+        let in_time = exits_within(&child, self.time_limit);
+        let ended = end(&child)?;
+        let stderr = read_back(&stderr)?;
+        if !in_time? {
+            return Err(failure(format!(
+                "{name} did not finish in {} s",
+                self.time_limit.as_secs_f64().ceil()
+            ))
+            .into());
+        }
+        if !ended.status.success() {
+            let error = format!("{name} {}\n{}", describe(ended.status), diagnostic(&stderr));
+            // A full disk or an outside kill says nothing about the user's code.
+            let is_machines_fault =
+                error.contains("No space left on device") || ended.status.signal() == Some(libc::SIGKILL);
+            anyhow::ensure!(!is_machines_fault, error);
+            return Err(failure(error.trim_end().to_owned()).into());
+        }
+        Ok(Output { stdout: read_back(&stdout)?, stderr, cpu_time: ended.cpu_time })
+    }
+
+    pub fn stdout_text(&self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.run()?.stdout).into_owned())
+    }
+}
+
+/// "exited with status 1", "crashed with SIGSEGV"
+pub fn describe(status: ExitStatus) -> String {
+    match status.signal().map(Signal::try_from) {
+        Some(Ok(signal)) => format!("crashed with {signal}"),
+        _ => format!("exited with status {}", status.code().unwrap_or(-1)),
+    }
+}
+
+pub fn pid(child: &Child) -> Pid {
+    Pid::from_raw(child.id().cast_signed())
+}
+
+pub fn exits_within(child: &Child, limit: Duration) -> Result<bool> {
+    // SAFETY: the call takes no pointer, and the descriptor that it returns is ours alone.
+    let handle = unsafe {
+        let descriptor = nix::errno::Errno::result(libc::syscall(libc::SYS_pidfd_open, child.id(), 0))?;
+        OwnedFd::from_raw_fd(descriptor as i32)
+    };
+    loop {
+        match poll(&mut [PollFd::new(handle.as_fd(), PollFlags::POLLIN)], PollTimeout::try_from(limit)?) {
+            Err(nix::errno::Errno::EINTR) => {}
+            ready => return Ok(ready? > 0),
+        }
+    }
+}
+
+pub struct Ended {
+    pub status: ExitStatus,
+    pub cpu_time: Duration,
+    /// None if it stayed below this process's own peak, which a child's figure starts from.
+    pub peak_bytes: Option<u64>,
+}
+
+/// Kills whatever is left of a child's process group, and collects the child.
+pub fn end(child: &Child) -> Result<Ended> {
+    let _ = killpg(pid(child), Signal::SIGKILL);
+    let mut status = 0;
+    // SAFETY: zero is a valid `rusage`, and both pointers are to locals.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        nix::errno::Errno::result(libc::wait4(pid(child).as_raw(), &raw mut status, 0, &raw mut usage))
+            .context("cannot wait for a child process")?;
+        usage
+    };
+    let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    Ok(Ended {
+        status: ExitStatus::from_raw(status),
+        cpu_time: duration(usage.ru_utime) + duration(usage.ru_stime),
+        peak_bytes: (usage.ru_maxrss > getrusage(UsageWho::RUSAGE_SELF)?.max_rss())
+            .then_some(usage.ru_maxrss as u64 * 1024),
+    })
+}

@@ -1,0 +1,9 @@
+//! This machine: its cores, its cache, and the processes that payoff starts on it.
+
+pub mod cache;
+pub mod command;
+pub mod home;
+pub mod machine;
+pub mod signals;
+pub mod trim;
+pub mod user_file;

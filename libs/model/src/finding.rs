@@ -1,0 +1,148 @@
+//! What one comparison found.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::failure::Failure;
+use crate::keyword::keyword_enum;
+
+keyword_enum!(Verdict, "verdict", {
+    Faster = "faster",
+    Slower = "slower",
+    Same = "same",
+    Inconclusive = "inconclusive",
+    Identical = "identical",
+    Wrong = "wrong",
+    Failed = "failed",
+    Unpaired = "unpaired",
+});
+
+impl Verdict {
+    pub fn is_broken(self) -> bool {
+        matches!(self, Self::Wrong | Self::Failed)
+    }
+}
+
+/// A comparison's result. A figure that was not obtained is null, never zero.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub baseline_value: Option<f64>,
+    pub value: Option<f64>,
+    pub speedup: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub verdict: Verdict,
+    /// Present when the verdict is `wrong` or `failed`.
+    #[serde(flatten)]
+    pub failure: Option<Failure>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub difference: Option<Difference>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub placement: Option<Spread>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effort: Option<Effort>,
+    /// Events per call.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub counters: IndexMap<String, Sides>,
+    /// Why each event that is not in `counters` is missing.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub missing_counters: IndexMap<String, String>,
+    /// The emulator's version and processor, for evidence that is not measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub emulator: Option<String>,
+    /// llvm-mca's version and the core, for modelled evidence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// Instructions of each class executed per call, for evidence that is not measured.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub mix: IndexMap<String, Sides>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// Each run's figure, for imported evidence.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<f64>,
+}
+
+impl Finding {
+    /// A verdict with no figures.
+    pub fn bare(verdict: Verdict) -> Self {
+        Self {
+            baseline_value: None,
+            value: None,
+            speedup: None,
+            low: None,
+            high: None,
+            verdict,
+            failure: None,
+            difference: None,
+            placement: None,
+            effort: None,
+            counters: IndexMap::new(),
+            missing_counters: IndexMap::new(),
+            emulator: None,
+            model: None,
+            mix: IndexMap::new(),
+            notes: Vec::new(),
+            runs: Vec::new(),
+        }
+    }
+
+    /// The variant gave other outputs, or did not run to its end.
+    pub fn shows_a_miscompile(&self) -> bool {
+        self.verdict == Verdict::Wrong || self.failure.as_ref().is_some_and(Failure::is_a_miscompile)
+    }
+
+    pub fn identical() -> Self {
+        Self { speedup: Some(1.0), low: Some(1.0), high: Some(1.0), ..Self::bare(Verdict::Identical) }
+    }
+
+    pub fn failed(failure: Failure) -> Self {
+        Self { failure: Some(failure), ..Self::bare(Verdict::Failed) }
+    }
+
+    pub fn wrong(failure: Failure, difference: Option<Difference>) -> Self {
+        Self { failure: Some(failure), difference, ..Self::bare(Verdict::Wrong) }
+    }
+
+    /// The failure's whole message, or nothing.
+    pub fn error(&self) -> &str {
+        self.failure.as_ref().map_or("", |failure| &failure.fault.message)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Sides {
+    pub baseline: f64,
+    pub variant: f64,
+}
+
+/// The first element in which the outputs differ.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Difference {
+    pub call: u64,
+    /// Outputs are numbered in the order that the driver asked for them.
+    pub output: usize,
+    pub index: usize,
+    pub expected: String,
+    pub actual: String,
+}
+
+/// The speedup when each side lands on its best or its worst placement.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Spread {
+    pub least: f64,
+    pub most: f64,
+    pub sign_depends: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Effort {
+    pub cpu: usize,
+    pub rounds: usize,
+    pub pairs: usize,
+    /// Time inside the timed blocks.
+    pub measured_ns: u64,
+    /// All the time for which the comparison held the machine.
+    pub machine_ns: u64,
+}

@@ -1,0 +1,70 @@
+//! The parts of a job that an agent may be too old to understand.
+
+use crate::keyword::keyword_enum;
+use crate::plan::{Options, Plan};
+use crate::sweep::{Sweep, Variant};
+use crate::workload::{Workload, WorkloadKind};
+
+keyword_enum!(
+    /// An agent lists those that it understands, and gets no job that uses another.
+    JobFeature, "job feature", {
+    Programs = "programs",
+    GoogleBenchmark = "google-benchmark",
+    Pgo = "pgo",
+    Policies = "policies",
+    TimedBuilds = "timed-builds",
+});
+
+impl JobFeature {
+    /// Agents of 0.1.0 understand these, and list none.
+    pub const IN_THE_FIRST_RELEASE: &[Self] =
+        &[Self::Programs, Self::GoogleBenchmark, Self::Pgo, Self::Policies, Self::TimedBuilds];
+
+    /// Every feature is a builder's business. These are a runner's too.
+    pub fn changes_runs(self) -> bool {
+        match self {
+            Self::Programs | Self::GoogleBenchmark => true,
+            Self::Pgo | Self::Policies | Self::TimedBuilds => false,
+        }
+    }
+
+    /// The patterns name every field, so that whoever adds one must decide here whether an old agent could overlook it.
+    pub fn used_by(plan: &Plan) -> Vec<Self> {
+        let Sweep { pgo, workloads, variants, name: _, series: _, counters: _, targets: _ } = &plan.sweep;
+        let Options { time_builds, margin: _, precision: _, budget_ns: _, run_identical: _ } = plan.options;
+        let of_workload = |workload: &Workload| {
+            let Workload {
+                kind,
+                name: _,
+                params: _,
+                features: _,
+                flags: _,
+                tolerance: _,
+                timeout_seconds: _,
+                memory_mb: _,
+            } = workload;
+            match kind {
+                WorkloadKind::Kernel { source: _, driver: _ } => None,
+                WorkloadKind::Program(_) => Some(Self::Programs),
+                WorkloadKind::GoogleBenchmark(_) => Some(Self::GoogleBenchmark),
+            }
+        };
+        let of_variant = |variant: &Variant| {
+            let Variant {
+                policy,
+                name: _,
+                toolchain: _,
+                flags: _,
+                passes: _,
+                transforms: _,
+                sources: _,
+                targets: _,
+                target_flags: _,
+            } = variant;
+            policy.as_ref().map(|_| Self::Policies)
+        };
+        let of_sweep = [pgo.then_some(Self::Pgo), time_builds.then_some(Self::TimedBuilds)];
+        let used = workloads.iter().map(of_workload).chain(variants.iter().map(of_variant)).chain(of_sweep);
+        indexmap::IndexSet::<Self>::from_iter(used.flatten()).into_iter().collect()
+    }
+}

@@ -1,0 +1,42 @@
+//! Plans, jobs and results. Nothing here does I/O.
+//!
+//! Released JSON never changes its meaning. A plain record is its own JSON, so a field added to one needs a default.
+//! A type whose shape differs from its JSON has that form in `wire`, which nothing else sees.
+
+pub mod arch;
+pub mod artifact;
+pub mod build;
+pub mod cores;
+pub mod event;
+pub mod evidence;
+mod extensions;
+pub mod failure;
+pub mod figures;
+pub mod finding;
+pub mod fleet;
+pub mod history;
+pub mod import;
+pub mod job_feature;
+mod keyword;
+pub mod language;
+pub mod machine;
+mod narrow;
+pub mod native;
+pub mod needs;
+pub mod origin;
+pub mod param;
+pub mod plan;
+pub mod policy;
+pub mod problem;
+pub mod program;
+pub mod report;
+pub mod revision;
+pub mod run;
+pub mod sample;
+pub mod sweep;
+pub mod target;
+pub mod text;
+pub mod tolerance;
+mod validate;
+mod wire;
+pub mod workload;

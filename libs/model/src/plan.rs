@@ -1,0 +1,131 @@
+//! A sweep that is ready to run: where its files are, how it is to be judged, and the jobs that it makes.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::build::{BuildJob, Training, Upload};
+use crate::param::Point;
+use crate::program::Script;
+use crate::run::{Launch, StoppingRule};
+use crate::sweep::{Cell, Sweep};
+use crate::workload::WorkloadKind;
+
+/// How a sweep is to be judged.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Options {
+    /// A change smaller than this share counts as none.
+    pub margin: f64,
+    /// Sample until each interval is this tight, in place of stopping at a verdict.
+    pub precision: Option<f64>,
+    /// Machine time for all measured comparisons together.
+    pub budget_ns: Option<u64>,
+    /// Run comparisons whose two sides have the same machine code.
+    pub run_identical: bool,
+    /// Compile each kernel several times, so that its compile time has an interval.
+    pub time_builds: bool,
+}
+
+pub const TIMED_BUILD_REPEATS: usize = 7;
+
+impl Options {
+    pub fn validate(&self) -> Result<(), &'static str> {
+        let shares = [self.margin].into_iter().chain(self.precision).all(|share| share > 0.0 && share < 1.0);
+        let fits = self.budget_ns.is_none_or(|ns| i64::try_from(ns).is_ok());
+        if shares && fits { Ok(()) } else { Err("the margin, precision or budget is out of range") }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { margin: 0.01, precision: None, budget_ns: None, run_identical: false, time_builds: false }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    pub sweep: Sweep,
+    /// The folder that the sweep's paths are relative to.
+    pub folder: PathBuf,
+    pub options: Options,
+    /// Present when the farm's builders make the builds.
+    pub upload: Option<Upload>,
+    /// The words that start it again, such as `payoff run FILE`.
+    pub command: Vec<String>,
+    pub scope: Scope,
+}
+
+/// Which of a sweep's comparisons are to run.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Scope {
+    /// All of them, and those that a search adds.
+    Whole,
+    Only(Vec<(Cell, Point)>),
+}
+
+impl Plan {
+    pub fn new(sweep: Sweep, folder: PathBuf, options: Options) -> Self {
+        Self { sweep, folder, options, upload: None, command: Vec::new(), scope: Scope::Whole }
+    }
+
+    pub fn cells(&self) -> Vec<Cell> {
+        let mut cells = self.sweep.cells();
+        if let Scope::Only(points) = &self.scope {
+            let wanted: HashSet<_> = points.iter().flat_map(|(cell, _)| [*cell, cell.baseline()]).collect();
+            cells.retain(|cell| wanted.contains(cell));
+        }
+        cells
+    }
+
+    pub fn first_comparisons(&self) -> Vec<(Cell, Point)> {
+        match &self.scope {
+            Scope::Whole => self.sweep.first_comparisons(),
+            Scope::Only(points) => points.clone(),
+        }
+    }
+
+    pub fn stopping_rule(&self) -> StoppingRule {
+        let family = match &self.scope {
+            Scope::Whole => self.sweep.most_comparisons(|target| target.method.is_timed()),
+            Scope::Only(points) => points.len(),
+        };
+        StoppingRule { margin: self.options.margin, precision: self.options.precision, family: family.max(1) }
+    }
+
+    pub fn build_job(&self, cell: Cell) -> BuildJob {
+        let target = &self.sweep.targets[cell.target];
+        let workload = &self.sweep.workloads[cell.kernel];
+        let variant = &self.sweep.variants[cell.variant];
+        let on_target = variant.target_flags.get(&target.name).map_or(&[][..], Vec::as_slice);
+        let training = |point| Training { point, timeout_seconds: workload.timeout_seconds };
+        BuildJob {
+            folder: self.folder.clone(),
+            upload: self.upload.clone(),
+            runs_on: None,
+            own_machine: None,
+            target: target.clone(),
+            workload: workload.for_building(variant.sources.get(&workload.name)),
+            toolchain: variant.toolchain.clone(),
+            flags: [&workload.flags, &variant.flags, on_target].concat(),
+            passes: variant.passes.clone(),
+            transforms: variant.transforms.clone(),
+            policy: variant.policy.clone(),
+            training: self.sweep.trained_at(cell).map(training),
+            times_itself: self.options.time_builds,
+            driver_toolchain: self.sweep.variants[0].toolchain.clone(),
+            driver_flags: workload.flags.clone(),
+        }
+    }
+
+    pub fn launch(&self, cell: Cell) -> Launch {
+        let placed = |script: &Script| Script { folder: self.folder.join(&script.folder), ..script.clone() };
+        match &self.sweep.workloads[cell.kernel].kind {
+            WorkloadKind::Kernel { .. } => Launch::Kernel,
+            WorkloadKind::Program(program) => Launch::Program(placed(&program.script)),
+            WorkloadKind::GoogleBenchmark(program) => Launch::GoogleBenchmark(placed(&program.script)),
+        }
+    }
+}

@@ -1,0 +1,291 @@
+//! A recorded sweep, as `--format json` prints it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::build::{BuildOutcome, Built};
+use crate::evidence::Evidence;
+use crate::finding::{Finding, Verdict};
+use crate::keyword::keyword_enum;
+use crate::machine::{Calibration, Machine};
+use crate::origin::Origin;
+use crate::param::{self, Point, Value};
+use crate::plan::Options;
+use crate::sample::Samples;
+use crate::target::Target;
+use crate::text::shell_line;
+
+keyword_enum!(State, "state", {
+    Running = "running",
+    Finished = "finished",
+    Interrupted = "interrupted",
+});
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    pub sweep: i64,
+    pub name: String,
+    pub state: State,
+    pub started: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub series: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// The sweeps that ran its undecided points again, oldest first.
+    pub top_ups: Vec<i64>,
+    /// What each of those has put in place of the sweep's own results.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub merged: Vec<MergedTopUp>,
+    pub options: Options,
+    pub comparisons: Vec<Comparison>,
+    /// Comparisons that have no result yet.
+    pub unfinished: usize,
+    /// What a running sweep lacks, if no agent can take some of its work.
+    pub waiting: Vec<String>,
+    pub means: Vec<Mean>,
+    pub searches: Vec<Search>,
+    pub targets: Vec<Target>,
+    pub builds: Vec<Build>,
+    pub machines: Vec<MachineRecord>,
+    #[serde(rename = "plan")]
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Comparison {
+    pub id: i64,
+    pub kernel: String,
+    pub target: String,
+    pub baseline: String,
+    pub variant: String,
+    pub params: Point,
+    pub evidence: Evidence,
+    pub metric: String,
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// An id in the report's `machines`; null if nothing had to run.
+    pub machine: Option<i64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub samples: Option<Samples>,
+}
+
+/// A top-up's part in the report of the sweep that it belongs to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct MergedTopUp {
+    pub sweep: i64,
+    pub started: String,
+    /// The ids of its results that are among the report's comparisons.
+    pub comparisons: BTreeSet<i64>,
+    /// Its results that ran other code, or had another compiler or core.
+    pub rejected: usize,
+    /// They are the sweep's own code, but their compile times are this top-up's.
+    pub builds: Vec<Build>,
+}
+
+/// The geometric mean of one variant's speedups on one target.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Mean {
+    pub target: String,
+    pub variant: String,
+    pub evidence: Evidence,
+    pub speedup: f64,
+    pub low: f64,
+    pub high: f64,
+    pub comparisons: usize,
+    /// Comparisons that are `wrong` or `failed`, and so not in the mean.
+    pub left_out: usize,
+}
+
+/// Where the verdict flips along a searched parameter, the others held fixed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Search {
+    pub kernel: String,
+    pub target: String,
+    pub variant: String,
+    pub param: String,
+    pub fixed: Point,
+    pub points: usize,
+    pub crossovers: Vec<Crossover>,
+}
+
+/// Two decided points with different verdicts, and no decided point between them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Crossover {
+    pub low: Value,
+    pub high: Value,
+    pub below: Verdict,
+    pub above: Verdict,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Build {
+    pub kernel: String,
+    pub target: String,
+    pub variant: String,
+    /// Under `pgo`, the one point that it is for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub params: Option<Point>,
+    #[serde(flatten)]
+    pub outcome: BuildOutcome,
+}
+
+impl Build {
+    /// What tells it from the other builds of its sweep.
+    pub fn identity(&self) -> ([&str; 3], Option<&Point>) {
+        ([&self.target, &self.kernel, &self.variant], self.params.as_ref())
+    }
+
+    /// Whether it is for this comparison's kernel, target and point.
+    pub fn serves(&self, comparison: &Comparison) -> bool {
+        (&self.kernel, &self.target) == (&comparison.kernel, &comparison.target)
+            && self.params.as_ref().is_none_or(|params| *params == comparison.params)
+    }
+
+    /// Its kernel, and its point if it has one.
+    pub fn subject(&self) -> String {
+        let point = self.params.as_ref().filter(|point| !point.is_empty());
+        point.map_or_else(
+            || self.kernel.clone(),
+            |point| format!("{} {}", self.kernel, param::describe(point)),
+        )
+    }
+}
+
+/// A report's successful builds, for looking up many.
+pub struct BuildIndex<'a> {
+    is_by_point: bool,
+    built: HashMap<([&'a str; 3], Option<String>), &'a Built>,
+}
+
+impl<'a> BuildIndex<'a> {
+    pub fn new(report: &'a Report) -> Self {
+        let entry = |build: &'a Build| {
+            let built = build.outcome.built()?;
+            let names = [&*build.target, &build.kernel, &build.variant];
+            Some(((names, build.params.as_ref().map(param::describe)), built))
+        };
+        Self {
+            is_by_point: report.origin.is_profile_guided(),
+            built: report.builds.iter().filter_map(entry).collect(),
+        }
+    }
+
+    pub fn get(&self, comparison: &'a Comparison, variant: &'a str) -> Option<&'a Built> {
+        let point = self.is_by_point.then(|| param::describe(&comparison.params));
+        self.built.get(&([&*comparison.target, &comparison.kernel, variant], point)).copied()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct MachineRecord {
+    pub id: i64,
+    #[serde(flatten)]
+    pub machine: Machine,
+    pub calibration: Option<Calibration>,
+}
+
+impl Crossover {
+    /// "pays off from n between 3 and 4"
+    pub fn describe(&self, param: &str) -> String {
+        format!("{} from {param} between {} and {}", self.change(), self.low, self.high)
+    }
+
+    pub fn change(&self) -> &'static str {
+        match (self.below, self.above) {
+            (_, Verdict::Faster) => "pays off",
+            (_, Verdict::Slower) => "loses",
+            (Verdict::Faster, _) => "stops paying",
+            _ => "stops losing",
+        }
+    }
+}
+
+/// A sweep in a list.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    pub sweep: i64,
+    pub name: String,
+    pub state: State,
+    pub started: String,
+    pub series: Option<String>,
+    pub revision: Option<String>,
+    /// The name of its token.
+    pub submitter: Option<String>,
+    /// How many comparisons have each verdict, or are `unfinished`.
+    pub verdicts: BTreeMap<String, u64>,
+}
+
+impl Summary {
+    pub fn comparisons(&self) -> u64 {
+        self.verdicts.values().sum()
+    }
+
+    pub fn done(&self) -> u64 {
+        self.comparisons() - self.verdicts.get("unfinished").unwrap_or(&0)
+    }
+}
+
+impl Report {
+    /// The top-up that gave a comparison, unless the sweep itself did.
+    pub fn top_up_of(&self, comparison: &Comparison) -> Option<&MergedTopUp> {
+        self.merged.iter().find(|top_up| top_up.comparisons.contains(&comparison.id))
+    }
+
+    /// When the run that gave a comparison began.
+    pub fn started_of(&self, comparison: &Comparison) -> &str {
+        self.top_up_of(comparison).map_or(&self.started, |top_up| &top_up.started)
+    }
+
+    pub fn machine_of(&self, comparison: &Comparison) -> Option<&Machine> {
+        self.machines
+            .iter()
+            .find(|record| Some(record.id) == comparison.machine)
+            .map(|record| &record.machine)
+    }
+
+    /// The baseline's and the variant's, where they succeeded.
+    pub fn builds_of(&self, comparison: &Comparison) -> [Option<&Built>; 2] {
+        let builds = self.top_up_of(comparison).map_or(&self.builds, |top_up| &top_up.builds);
+        [&comparison.baseline, &comparison.variant].map(|variant| {
+            builds.iter().find(|build| build.variant == *variant && build.serves(comparison))?.outcome.built()
+        })
+    }
+
+    /// A shell command that runs this one comparison again.
+    pub fn command_for(&self, comparison: &Comparison) -> Option<String> {
+        let names = [
+            ("kernel", &comparison.kernel),
+            ("variant", &comparison.variant),
+            ("target", &comparison.target),
+        ];
+        let command = &self.origin.plan()?.command;
+        let mut words = command.clone();
+        words.extend(names.map(|(flag, name)| format!("--{flag}={name}")));
+        words.extend(comparison.params.iter().map(|(name, value)| format!("--param={name}={value}")));
+        (!command.is_empty()).then(|| shell_line(&words))
+    }
+
+    pub fn has_broken(&self) -> bool {
+        self.comparisons.iter().any(|comparison| comparison.finding.verdict.is_broken())
+    }
+}
+
+/// A recorded sweep, as a person names one. Only the coordinator knows which is the latest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SweepRef {
+    Id(i64),
+    Latest,
+}
+
+impl std::str::FromStr for SweepRef {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text.eq_ignore_ascii_case("latest") {
+            return Ok(Self::Latest);
+        }
+        text.parse().map(Self::Id).map_err(|_| "give a sweep's id, or `latest`")
+    }
+}

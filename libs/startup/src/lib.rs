@@ -1,0 +1,77 @@
+//! What `payoff` and `payoff-agent` share as commands: the flags that name a farm, logs, and how they end.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::builder::FalseyValueParser;
+use payoff_proto::remote::Remote;
+use tracing_subscriber::EnvFilter;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Farm")]
+pub struct FarmFlags {
+    /// The coordinator, such as https://farm.example.org:7878; several, with commas, if they share a database
+    #[arg(long, env = "PAYOFF_URL")]
+    #[allow(clippy::doc_markdown, reason = "this is help text")]
+    url: Option<String>,
+    /// A file that holds the token [default: the token is in the variable PAYOFF_TOKEN]
+    #[arg(long, env = "PAYOFF_TOKEN_FILE", value_name = "FILE")]
+    #[allow(clippy::doc_markdown, reason = "this is help text")]
+    token_file: Option<PathBuf>,
+    /// The certificate to trust, in PEM, in place of the system's
+    #[arg(long, env = "PAYOFF_CA", value_name = "FILE")]
+    ca: Option<PathBuf>,
+    /// Send the token and the code unencrypted to another machine
+    #[arg(long, env = "PAYOFF_ALLOW_CLEARTEXT", value_parser = FalseyValueParser::new())]
+    allow_cleartext: bool,
+}
+
+impl FarmFlags {
+    pub fn remote(&self) -> Remote {
+        Remote {
+            url: self.url.clone(),
+            token_file: self.token_file.clone(),
+            ca: self.ca.clone(),
+            allow_cleartext: self.allow_cleartext,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+/// Logs go to stderr. `PAYOFF_LOG` overrides `level`.
+pub fn start_logging(level: &str, format: LogFormat) {
+    let filter =
+        EnvFilter::try_from_env("PAYOFF_LOG").unwrap_or_else(|_| EnvFilter::new(format!("payoff={level}")));
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    // A log on a full disk must not end the program.
+    let logs = logs.log_internal_errors(false);
+    match format {
+        LogFormat::Text => logs.with_target(false).with_ansi(false).init(),
+        LogFormat::Json => logs.json().flatten_event(true).init(),
+    }
+}
+
+pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(work);
+    // A job may still be running. Its processes die with this one.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// The exit status when a command could not do its work.
+pub const COULD_NOT_RUN: u8 = 2;
+
+pub fn fail(error: &anyhow::Error) -> ExitCode {
+    match error.downcast_ref::<tonic::Status>() {
+        Some(status) => eprintln!("error: {}", status.message()),
+        None => eprintln!("error: {}", format!("{error:#}").trim_start_matches("error: ")),
+    }
+    ExitCode::from(COULD_NOT_RUN)
+}

@@ -1,0 +1,17 @@
+//! From raw samples to verdicts. Nothing here does I/O; `docs/method.md` gives the reasoning.
+
+pub mod bisection;
+pub mod budget;
+pub mod calibration;
+pub mod change_points;
+pub mod crossover;
+pub mod history;
+pub mod matching;
+pub mod mean;
+mod moments;
+pub mod processes;
+pub mod sequential;
+mod speedup;
+mod spread;
+
+pub mod verdict;

@@ -1,0 +1,20 @@
+use payoff_stats::budget::{Account, DEFAULT_SHARE_NS, grants};
+
+fn account(id: i64, spent_ns: u64, next_look_ns: Option<u64>) -> Account {
+    Account { id, spent_ns, rounds: 4, next_look_ns }
+}
+
+#[test]
+fn what_is_left_goes_to_the_undecided_that_can_use_it() {
+    let accounts =
+        [account(1, 10, None), account(2, 10, Some(30)), account(3, 10, Some(20)), account(4, 10, Some(500))];
+    assert_eq!(grants(Some(100), &accounts), [(3, 25), (2, 35)]);
+    assert_eq!(grants(Some(59), &accounts), []);
+    assert_eq!(grants(Some(1), &accounts), []);
+}
+
+#[test]
+fn the_default_budget_grows_for_a_slow_kernel() {
+    let slow = 10 * DEFAULT_SHARE_NS;
+    assert_eq!(grants(None, &[account(1, slow, Some(slow / 2))]), [(1, slow)]);
+}

@@ -1,0 +1,132 @@
+//! The flags that each stage gets.
+
+use payoff_model::arch::Arch;
+use payoff_model::failure::Fault;
+use payoff_model::native::is_native;
+use payoff_model::target::Target;
+
+pub fn triple(arch: Arch) -> String {
+    format!("--target={arch}-linux-gnu")
+}
+
+fn is_for_linker(flag: &str) -> bool {
+    ["-l", "-L", "-Wl,"].iter().any(|prefix| flag.starts_with(prefix))
+}
+
+/// Splits off `-mllvm X` pairs and their like, whose second word may look like anything.
+fn with_values(flags: &[String]) -> impl Iterator<Item = &[String]> {
+    let mut rest = flags;
+    std::iter::from_fn(move || {
+        let takes_value = matches!(rest.first()?.as_str(), "-mllvm" | "-Xclang" | "-Xlinker" | "-L" | "-l");
+        let (flag, after) = rest.split_at(rest.len().min(1 + usize::from(takes_value)));
+        rest = after;
+        Some(flag)
+    })
+}
+
+/// The target's flags, then `own`, less the linker's.
+pub fn for_compiling(target: &Target, own: &[String]) -> Vec<String> {
+    let all = [&target.flags, own].concat();
+    let compiling = with_values(&all).filter(|flag| !is_for_linker(&flag[0]) && flag[0] != "-Xlinker");
+    let mut flags: Vec<_> = compiling.flatten().cloned().collect();
+    // "native" is the core that runs the code, which under emulation is not this machine's.
+    let count = flags.len();
+    if !target.method.has_real_core() {
+        flags.retain(|flag| !is_native(flag));
+    }
+    let wants_core =
+        flags.len() < count || target.vector_bits.is_some() || target.method.modelled_core().is_some();
+    if wants_core && !flags.iter().any(|flag| flag.starts_with("-march=") || flag.starts_with("-mcpu=")) {
+        flags.insert(0, target.default_isa().flag.to_owned());
+    }
+    flags.insert(0, triple(target.arch));
+    flags
+}
+
+/// Libraries, and the flags that choose among the system's own.
+pub fn for_linking(target: &Target, own: &[String]) -> Vec<String> {
+    let all = [&target.flags, own].concat();
+    let shared = ["-Xlinker", "--sysroot", "--gcc-", "-stdlib=", "-rtlib=", "-pthread", "-fopenmp"];
+    // These decide whether clang links the code that flushes denormals to zero.
+    let sets_float_mode = |flag: &str| {
+        ["fast-math", "unsafe-math-optimizations", "daz-ftz", "-Ofast"].iter().any(|end| flag.ends_with(end))
+    };
+    let linking = with_values(&all).filter(|flag| {
+        is_for_linker(&flag[0])
+            || sets_float_mode(&flag[0])
+            || shared.iter().any(|prefix| flag[0].starts_with(prefix))
+    });
+    linking.flatten().cloned().collect()
+}
+
+/// Those that decide what a source means and what it links with. Any clang takes them, for any architecture.
+pub fn portable(flags: &[String]) -> Vec<String> {
+    let starts = [
+        "-D", "-U", "-I", "-i", "-std", "-O", "-Wl,", "-Wno-", "-w", "-l", "-L", "-pthread", "-fopenmp",
+        "-fms-", "@",
+    ];
+    let ends =
+        ["wrapv", "strict-aliasing", "signed-char", "exceptions", "rtti", "fast-math", "enable-matrix"];
+    let mut is_kept = false;
+    let kept = with_values(flags).map(|flag| {
+        let word = &flag[0];
+        // A bare word is the value of the flag before it.
+        if word.starts_with(['-', '@']) {
+            is_kept = starts.iter().any(|start| word.starts_with(start))
+                || ends.iter().any(|end| word.ends_with(end));
+        }
+        if is_kept { flag } else { &[] }
+    });
+    kept.flatten().cloned().collect()
+}
+
+pub fn has_optimization_level(flags: &[String]) -> bool {
+    flags.iter().any(|flag| flag.starts_with("-O"))
+}
+
+/// The values that follow each `name` in a command of clang's front end.
+fn values<'a>(front_end: &'a [String], name: &'a str) -> impl Iterator<Item = &'a str> {
+    front_end.windows(2).filter(move |pair| pair[0] == name).map(|pair| pair[1].as_str())
+}
+
+/// What `opt` needs to see the same target and options as clang's own optimizer.
+pub fn for_opt(front_end: &[String]) -> Vec<String> {
+    let mut flags: Vec<_> = values(front_end, "-target-cpu").map(|cpu| format!("-mcpu={cpu}")).collect();
+    let features: Vec<_> =
+        values(front_end, "-target-feature").filter(|feature| feature.starts_with('+')).collect();
+    if !features.is_empty() {
+        flags.push(format!("-mattr={}", features.join(",")));
+    }
+    let plugins = front_end.iter().filter_map(|word| word.strip_prefix("-fpass-plugin="));
+    flags.extend(plugins.map(|plugin| format!("-load-pass-plugin={plugin}")));
+    flags.extend(values(front_end, "-mllvm").map(str::to_owned));
+    flags
+}
+
+/// Code built for longer vectors than it runs on computes nonsense, which would pass for a miscompile.
+pub fn check_vector_length(target: &Target, front_end: &[String]) -> Result<(), Fault> {
+    let Some(bits) =
+        target.vector_bits.or((!target.method.has_real_core()).then(|| target.emulated_vector_bits()))
+    else {
+        return Ok(());
+    };
+    let number = |prefix: &str, suffix: &str| {
+        front_end
+            .iter()
+            .filter_map(|word| word.strip_prefix(prefix)?.strip_suffix(suffix)?.parse::<u32>().ok())
+            .max()
+    };
+    let scale_bits = if target.arch == Arch::Riscv64 { 64 } else { 128 };
+    let least =
+        number("+zvl", "b").max(number("-mvscale-min=", "").map(|scale| scale * scale_bits)).unwrap_or(0);
+    let most =
+        number("-mvscale-max=", "").filter(|&scale| scale > 0).map_or(u32::MAX, |scale| scale * scale_bits);
+    if (least..=most).contains(&bits) {
+        return Ok(());
+    }
+    let assumed = bits.clamp(least, most.max(least));
+    Err(Fault::unsupported(format!(
+        "the flags assume vectors of {assumed} bits, but target `{}` has {bits}; set its `vector_bits`",
+        target.name
+    )))
+}

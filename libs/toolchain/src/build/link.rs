@@ -1,0 +1,151 @@
+//! Links one executable for each layout of the kernel's code.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use payoff_model::artifact;
+use serde::{Deserialize, Serialize};
+
+use super::flags;
+use super::object_file::{Code, LINE_BYTES, Library};
+use crate::compiler::{Toolchain, fingerprint, planned_command};
+use payoff_host::cache::{self, Cache, Entry};
+use payoff_host::command::Tool;
+use payoff_host::machine::host_arch;
+use payoff_model::arch::Arch;
+use payoff_model::target::Target;
+
+pub const BUNDLE: &str = "executables.zst";
+/// Enough that each placement is seen on several lines of the page.
+const FEWEST_LAYOUTS: usize = 16;
+
+pub struct Link<'a> {
+    pub toolchain: &'a Toolchain,
+    pub target: &'a Target,
+    pub folder: &'a Path,
+    /// The code under test.
+    pub code: &'a Code,
+    /// Its objects, as the linker takes them.
+    pub objects: Vec<String>,
+    pub support: Vec<PathBuf>,
+    pub flags: Vec<String>,
+    /// A program's input files, as a tar archive. They follow the executables in the bundle.
+    pub files: Vec<u8>,
+    pub is_dynamic: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Linked {
+    /// The command for the last layout.
+    pub command: String,
+    pub sizes: Vec<usize>,
+    pub libraries: IndexMap<PathBuf, String>,
+}
+
+/// Puts the kernel on pages of its own, `padding` bytes in. The linker still honours its alignment.
+fn script(layout: usize, placements: usize) -> String {
+    // The odd stride takes each placement to odd and even lines in turn, all over the page.
+    let line = (layout / placements * 23 + layout % placements * 10) % 64;
+    let padding = line * LINE_BYTES + layout % placements * (LINE_BYTES / placements);
+    format!(
+        "SECTIONS {{ .payoff.kernel : ALIGN(4096) {{ payoff_kernel_start = .; . += {padding}; \
+         INPUT_SECTION_FLAGS(SHF_EXECINSTR) */kernel.o(*) payoff_kernel_end = .; }} }} INSERT AFTER .text;\n"
+    )
+}
+
+/// The files that a Makefile rule depends on.
+fn dependencies(rule: &str, folder: &Path) -> Vec<PathBuf> {
+    let targets = rule.lines().skip(1).filter_map(|line| line.strip_suffix(':'));
+    targets.map(|path| folder.join(path.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$"))).collect()
+}
+
+/// The flags by which flang would link its own runtime.
+pub fn fortran_runtime(flang: &Toolchain, target: &Target) -> Result<Vec<String>> {
+    // Its runtime is filed under its own spelling of the host's triple.
+    let triple = (target.arch != host_arch()?).then(|| flags::triple(target.arch));
+    let probe = flang.clang().args(triple).args(["-static", "-x", "f95", "/dev/null"]);
+    let is_wanted =
+        |word: &String| ["-L", "-lflang", "-lFortran"].iter().any(|start| word.starts_with(start));
+    Ok(planned_command(&probe)?.1.into_iter().filter(is_wanted).collect())
+}
+
+impl Link<'_> {
+    pub fn clang(&self, linker: &Path) -> Result<Tool> {
+        let kernel = self.code;
+        let support = self.support.iter().map(|object| Code::read(object)).collect::<Result<Vec<_>>>()?;
+        let mut clang = self.toolchain.clang().within(self.folder);
+        if support.iter().chain([kernel]).any(|code| code.needs.contains(&Library::Cpp)) {
+            clang = clang.arg("--driver-mode=g++");
+        }
+        // A static PIE lands somewhere new in every process. Debian's RISC-V C library cannot start one.
+        let movable =
+            kernel.position_independent && self.target.method.is_timed() && self.target.arch != Arch::Riscv64;
+        Ok(clang
+            .arg(flags::triple(self.target.arch))
+            .arg(match (self.is_dynamic, movable) {
+                (false, true) => "-static-pie",
+                (false, false) => "-static",
+                (true, true) => "-pie",
+                (true, false) => "-no-pie",
+            })
+            .args(["-fuse-ld=lld".to_owned(), format!("--ld-path={}", linker.display())])
+            // First, so that its copies of inline functions and templates win over the driver's.
+            .args(&self.objects)
+            .args(&self.support)
+            .args(&self.flags)
+            .arg("-lm"))
+    }
+
+    pub fn run(&self, cache: &Cache) -> Result<Entry<Linked>> {
+        let kernel = self.code;
+        let linker = self.toolchain.linker()?;
+        let clang = self.clang(&linker)?;
+        // Placement does not change what an emulator counts.
+        let layouts =
+            if self.target.method.is_timed() { (2 * kernel.placements).max(FEWEST_LAYOUTS) } else { 1 };
+        let scripts: Vec<_> = (0..layouts).map(|layout| script(layout, kernel.placements)).collect();
+        let linker_hash = fingerprint(&linker, cache)?;
+        let key = cache::key(&(
+            &self.toolchain.identity.fingerprint,
+            &linker_hash,
+            clang.line(),
+            &scripts,
+            artifact::hash(&self.files),
+        ));
+        cache.entry_with_inputs("links", &key, |out| {
+            let (script, executable, rule) =
+                (out.join("layout.ld"), out.join("kernel"), out.join("kernel.d"));
+            fs::write(&script, "")?;
+            let clang = clang.arg("-T").arg(&script).arg("-o").arg(&executable);
+            // Starting clang costs as much as a link, so ask it once for the linker's command.
+            let (_, words) = planned_command(&clang)?;
+            let lld = Tool::new(&words[0]).within(self.folder).args(&words[1..]).arg("--threads=1");
+            let lld = lld.arg(format!("--dependency-file={}", rule.display()));
+
+            let mut bundle = zstd::Encoder::new(fs::File::create(out.join(BUNDLE))?, 1)?;
+            // The layouts are nearly the same bytes, so all but the first cost almost nothing.
+            bundle.long_distance_matching(true)?;
+            let mut sizes = Vec::new();
+            for text in &scripts {
+                fs::write(&script, text)?;
+                lld.run()?;
+                let bytes = fs::read(&executable)?;
+                sizes.push(bytes.len());
+                bundle.write_all(&bytes)?;
+            }
+            bundle.write_all(&self.files)?;
+            bundle.finish()?;
+            fs::remove_file(executable)?;
+            let inputs = dependencies(&fs::read_to_string(rule)?, self.folder);
+            let mut libraries = IndexMap::from([(linker.clone(), linker_hash)]);
+            for archive in inputs.iter().filter(|path| path.extension().is_some_and(|ending| ending == "a")) {
+                libraries
+                    .insert(archive.canonicalize()?, artifact::hash(&fs::read(archive)?)[..16].to_owned());
+            }
+            Ok((Linked { command: clang.line(), sizes, libraries }, inputs))
+        })
+    }
+}

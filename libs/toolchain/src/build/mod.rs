@@ -1,0 +1,169 @@
+//! A build job: optimize and compile the workload, then link it once for each layout.
+
+mod compile;
+mod files;
+pub mod flags;
+mod inputs;
+mod link;
+mod native;
+mod object_file;
+pub mod plugin;
+mod profile;
+mod remarks;
+pub mod stages;
+pub mod support;
+mod training;
+mod units;
+
+use std::fs;
+
+use anyhow::{Result, bail};
+use payoff_model::artifact;
+use payoff_model::build::{ArtifactKind, BuildJob, BuildOutcome, Built, Executables, Upload};
+use payoff_model::text::shell_line;
+
+pub use self::inputs::as_argument;
+use self::link::Link;
+use self::object_file::{Code, Library};
+use self::units::Units;
+use crate::compiler::Toolchain;
+use payoff_host::cache::{self, Cache};
+use payoff_model::failure::Fault;
+use payoff_model::language::Language;
+use payoff_model::workload::WorkloadKind;
+
+/// Each costs whole runs, and one cold function that is aligned to a byte would make them 64.
+const MOST_PROGRAM_PLACEMENTS: usize = 4;
+
+/// An error here is the machine's; the user's mistakes are outcomes.
+pub fn build(job: &BuildJob, cache: &Cache) -> Result<BuildOutcome> {
+    match try_build(job, cache) {
+        Ok(built) => Ok(BuildOutcome::Built(Box::new(built))),
+        Err(error) => error.downcast::<Fault>().map(BuildOutcome::Failed),
+    }
+}
+
+/// Builds from files that were sent to the farm.
+pub fn build_uploaded(
+    job: &BuildJob,
+    upload: &Upload,
+    archive: &[u8],
+    cache: &Cache,
+) -> Result<BuildOutcome> {
+    let name = payoff_host::cache::key(&upload.archive);
+    let entry =
+        cache.entry("uploads", &name, |out| Ok(tar::Archive::new(archive).unpack(out.join("files"))?))?;
+    let folder = entry.folder.join("files").join(&upload.folder);
+    std::fs::create_dir_all(&folder)?;
+    let mut outcome = build(&BuildJob { folder: folder.clone(), ..job.clone() }, cache)?;
+    // The submitter has the same sources in another place, and none of this cache.
+    if let BuildOutcome::Failed(fault) = &mut outcome
+        && let Some(command) = &mut fault.reproduce
+    {
+        let [here, there] = [&folder, &job.folder].map(|path| shell_line([&path.display().to_string()]));
+        *command = command.replacen(&here, &there, 1);
+        if let Some((compile, _)) = command.rsplit_once(" -o ") {
+            *command = format!("{compile} -o /dev/null");
+        }
+    }
+    Ok(outcome)
+}
+
+/// The baseline's clang, which compiles the driver and links.
+fn linking_toolchain(job: &BuildJob, own: &Toolchain, cache: &Cache) -> Result<Toolchain> {
+    let toolchain = if job.driver_toolchain == job.toolchain && !own.is_flang() {
+        own.clone()
+    } else {
+        Toolchain::resolve(job.driver_toolchain.as_deref(), &job.folder, cache)?
+    };
+    if toolchain.is_flang() { Toolchain::resolve(None, &job.folder, cache) } else { Ok(toolchain) }
+}
+
+/// A program that is measured may need a library that is only there as a shared one.
+fn needs_dynamic_link(job: &BuildJob, error: &anyhow::Error) -> bool {
+    let signs = ["unable to find library", "static link of dynamic object"];
+    job.workload.program().is_some()
+        && job.target.method.has_real_core()
+        && signs.iter().any(|sign| error.to_string().contains(sign))
+}
+
+fn try_build(job: &BuildJob, cache: &Cache) -> Result<Built> {
+    let units = Units::compile(job, &job.units(), cache)?;
+    let (mut code, toolchain) =
+        (Code::of_all(&units.objects())?, linking_toolchain(job, &units.toolchain, cache)?);
+    let mut flags = flags::for_linking(&job.target, &job.flags);
+    if code.needs.contains(&Library::Fortran) {
+        let flang = Toolchain::for_language(job.toolchain.as_deref(), Language::Fortran, &job.folder, cache)?;
+        flags.extend(link::fortran_runtime(&flang, &job.target)?);
+    }
+    let mut artifacts = units.artifacts(cache)?;
+    let (mut commands, mut sources) = (units.commands(), units.sources());
+    let (mut support, mut files) = (Vec::new(), Vec::new());
+    match &job.workload {
+        WorkloadKind::Kernel { driver: source, .. } => {
+            let driver = support::driver(job, source, &toolchain, cache)?;
+            let harness = support::harness(&job.target, &toolchain, cache)?;
+            support.extend(support::objects(&harness).chain(support::objects(&driver)));
+            artifacts.insert(ArtifactKind::Driver, cache.put(&fs::read(job.folder.join(source))?)?);
+            commands.extend(driver.value.commands);
+            sources.push(driver.value.sources);
+        }
+        WorkloadKind::Program(_) if code.needs.contains(&Library::GoogleBenchmark) => {
+            let advice = "it uses Google Benchmark, which runs for as long however fast the code is; set google_benchmark = true";
+            bail!(Fault::unsupported(advice));
+        }
+        WorkloadKind::Program(program) | WorkloadKind::GoogleBenchmark(program) => {
+            code.placements = code.placements.min(MOST_PROGRAM_PLACEMENTS);
+            files = files::pack(&program.script, &job.folder)?;
+            sources.push(cache::key(&(artifact::hash(&files), &program.script.steps)));
+        }
+    }
+    sources.extend(job.training.as_ref().map(|_| "pgo".to_owned()));
+    let surroundings =
+        support.iter().map(|object| Ok(Code::read(object)?.hash)).collect::<Result<Vec<_>>>()?;
+    let driver_hash = cache::key(&(surroundings, artifact::hash(&files)));
+
+    let objects = match (&job.training, &units.objects()[..]) {
+        // Many points' profiles give the same object, and those can share their links.
+        (Some(_), [object]) => {
+            vec![compile::adopt(object, cache)?.folder.join(compile::OBJECT).display().to_string()]
+        }
+        _ => units.for_linker(),
+    };
+    let (target, folder) = (&job.target, job.folder.as_path());
+    let mut link = Link {
+        toolchain: &toolchain,
+        target,
+        folder,
+        code: &code,
+        objects,
+        support,
+        flags,
+        files,
+        is_dynamic: false,
+    };
+    let linked = link.run(cache).or_else(|error| {
+        link.is_dynamic = needs_dynamic_link(job, &error);
+        if link.is_dynamic { link.run(cache) } else { Err(error) }
+    })?;
+    commands.push(linked.value.command);
+    Ok(Built {
+        commands,
+        code_hash: cache::key(&(&code.hash, &link.flags)),
+        driver_hash,
+        libraries: linked.value.libraries,
+        recipe_hash: cache::key(&(sources, [&job.target.flags, &job.flags, &job.transforms], &job.passes)),
+        code_bytes: code.bytes,
+        compile_ns: units.compile_ns(),
+        compile_repeats_ns: units.repeats_ns(),
+        cached: units.were_reused() && linked.reused,
+        executables: Executables {
+            bundle: cache.put(&fs::read(linked.folder.join(link::BUNDLE))?)?,
+            sizes: linked.value.sizes,
+            placements: code.placements,
+        },
+        artifacts,
+        transforms: units.activity(),
+        toolchain: units.toolchain.identity,
+    })
+}
