@@ -1,6 +1,5 @@
 //! The gate's three answers, on sweeps that really ran.
 
-use crate::farm::{serve_home, sql};
 use crate::support::{Project, RISCV, Ran, assert_contains, chain, column};
 
 /// Counted: the variant wins at n=50 and loses about 10% at n=110.
@@ -79,8 +78,7 @@ fn a_wrong_always_fails_and_a_failure_never_passes() {
 fn a_top_up_runs_only_what_is_undecided_or_stale_and_only_the_same_code_counts() {
     let project = Project::new();
     project.duel_in_c(&chain("1000"), &chain("n"), "params = { n = [1, 2, 3] }", "").run(0, &[]);
-    let (_server, _) = serve_home(&project, "home", "127.0.0.1:0", &[]);
-    let alter = |statement| sql(&project.path("home"), statement).exits(0);
+    let alter = |statement| project.sql("home", statement);
     alter(
         r#"UPDATE comparisons SET finding = finding::jsonb || '{"low": 0.5, "verdict": "inconclusive"}' WHERE id = 2"#,
     );

@@ -22,8 +22,12 @@ fn processes(project: &Project) -> Vec<String> {
     fs::read_dir("/proc").unwrap().flatten().filter_map(describe).collect()
 }
 
+fn private_project() -> Project {
+    Project::new().with_private_postgres()
+}
+
 fn quick_project() -> Project {
-    let project = Project::new();
+    let project = private_project();
     project.duel_in_c(&chain("100"), &chain("n"), "params = { n = 1 }", RISCV);
     project
 }
@@ -65,7 +69,7 @@ fn a_finished_run_leaves_no_process() {
 
 #[test]
 fn ctrl_c_prints_the_results_so_far() {
-    let project = Project::new();
+    let project = private_project();
     let run = hanging_run(&project);
     assert!(processes(&project).iter().any(|command| command.contains("postgres")));
     signal(&run, Signal::SIGINT);
@@ -77,7 +81,7 @@ fn ctrl_c_prints_the_results_so_far() {
 
 #[test]
 fn kill_9_leaves_no_process_and_loses_no_result() {
-    let project = Project::new();
+    let project = private_project();
     let mut run = hanging_run(&project);
     signal(&run, Signal::SIGKILL);
     run.wait().unwrap();
@@ -108,7 +112,7 @@ fn it_works_from_a_private_home_with_a_long_path() {
 
 #[test]
 fn it_works_as_an_ordinary_user() {
-    let project = Project::with_empty_cache();
+    let project = Project::with_empty_cache().with_private_postgres();
     project.duel_in_c(&chain("1000"), &chain("n"), "params = { n = 1 }", "");
     fs::copy(PAYOFF, project.path("payoff")).unwrap();
     let mut command = project.command(project.path("payoff"));
@@ -126,7 +130,7 @@ fn it_works_as_an_ordinary_user() {
 #[test]
 fn database_url_names_an_outside_postgres() {
     // Another project's run keeps a server up for this one to use.
-    let (host, project) = (Project::new(), quick_project());
+    let (host, project) = (private_project(), quick_project());
     let mut keeping = hanging_run(&host);
     let url = format!(
         "postgres:///postgres?user=payoff&host={}",

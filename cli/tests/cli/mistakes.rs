@@ -22,7 +22,8 @@ evidence = "counted"
 "#;
 
 fn project(sweep: impl AsRef<[u8]>) -> Project {
-    let project = Project::new();
+    // Its folder appears as soon as anything opens the database.
+    let project = Project::new().with_private_postgres();
     project.write("k.c", "").write("sweep.toml", sweep);
     project
 }

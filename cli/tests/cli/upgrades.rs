@@ -1,6 +1,5 @@
 //! What an earlier release stored opens whole.
 
-use crate::farm::{serve_home, sql};
 use crate::support::{Project, RISCV, chain};
 
 /// The `builds` table as it was before it had a `point`.
@@ -13,9 +12,7 @@ fn a_database_from_before_pgo_keeps_its_sweeps_and_takes_new_ones() {
     let project = Project::new();
     let report =
         project.duel_in_c(&chain("100"), &chain("n"), "params = { n = [50, 110] }", RISCV).run(0, &[]);
-    let (server, _) = serve_home(&project, "home", "127.0.0.1:0", &[]);
-    sql(&project.path("home"), BEFORE_PGO).exits(0);
-    drop(server);
+    project.sql("home", BEFORE_PGO);
     assert_eq!(project.payoff(&["show", "1", "--format", "json"]).exits(0).json(), report);
     assert_eq!(project.run(0, &["--pgo"])["builds"].as_array().unwrap().len(), 4);
 }

@@ -13,7 +13,8 @@ use nix::unistd::{Pid, Uid};
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 
-use super::{Daemon, agent_program, sql};
+use super::{Daemon, agent_program};
+use crate::support::postgres::private_sql;
 use crate::support::{PAYOFF, Project, RISCV, Ran, chain, column, require, wait_until};
 
 const AGENTS: usize = 3;
@@ -148,7 +149,7 @@ impl Site {
     fn sql(&self, statement: &str) -> String {
         let mut answer = String::new();
         wait_until("Postgres answers", || {
-            let ran = sql(&self.hub.disk(), statement);
+            let ran = private_sql(&self.hub.disk(), statement);
             ran.stdout.trim().clone_into(&mut answer);
             ran.code == 0
         });
@@ -264,7 +265,7 @@ fn every_comparison_is_recorded_exactly_once() {
     );
     let setting = |name, default: usize| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (faults, seed) = (setting("PAYOFF_FAULTS", 16), setting("PAYOFF_SEED", 1));
-    let project = Project::with_empty_cache();
+    let project = Project::with_empty_cache().with_private_postgres();
     project.duel_in_c(
         &chain("2 * n"),
         &chain("n"),

@@ -98,33 +98,13 @@ pub fn fetch(curl_args: &[&str]) -> String {
 }
 
 pub fn serve_home(project: &Project, home: &str, listen: &str, flags: &[&str]) -> (Daemon, String) {
-    let mut command = project.command(PAYOFF);
-    command.env("PAYOFF_HOME", project.path(home)).args([
-        "serve",
-        "--log-format",
-        "json",
-        "--listen",
-        listen,
-    ]);
+    let mut command = project.command_in(home, PAYOFF);
+    command.args(["serve", "--log-format", "json", "--listen", listen]);
     let log = project.path(&format!("serve-{}.log", uuid::Uuid::new_v4()));
     let mut daemon = Daemon::start(command.args(flags), log);
     daemon.wait_for("listening");
     let first: Value = serde_json::from_str(daemon.log().lines().next().unwrap()).unwrap();
     (daemon, first["url"].as_str().unwrap().to_owned())
-}
-
-/// Runs SQL on the private Postgres of a home folder.
-pub fn sql(home: &Path, statement: &str) -> Ran {
-    let (mut psql, folder) = (Command::new(require("psql")), File::open(home.join("postgres")).unwrap());
-    psql.args([
-        "-h",
-        &payoff_agent::command::path_for_children(&folder),
-        "-U",
-        "payoff",
-        "-XAtq",
-        "postgres",
-    ]);
-    psql.args(["-c", statement]).output().unwrap().into()
 }
 
 pub struct Farm {
@@ -157,13 +137,7 @@ impl Farm {
 
     /// Runs `payoff` where the database is.
     pub fn on_server(&self, args: &[&str]) -> Ran {
-        self.project
-            .command(PAYOFF)
-            .env("PAYOFF_HOME", self.project.path("server"))
-            .args(args)
-            .output()
-            .unwrap()
-            .into()
+        self.project.command_in("server", PAYOFF).args(args).output().unwrap().into()
     }
 
     pub fn token(&self, role: &str) -> String {
@@ -171,7 +145,7 @@ impl Farm {
     }
 
     pub fn sql(&self, statement: &str) -> String {
-        sql(&self.project.path("server"), statement).exits(0).stdout.trim().to_owned()
+        self.project.sql("server", statement)
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>, token: &str) -> Command {
@@ -181,8 +155,8 @@ impl Farm {
     }
 
     pub fn agent_command(&self, name: &str) -> Command {
-        let mut command = self.command(agent_program(), &self.agent_token);
-        command.env("PAYOFF_HOME", self.project.path(name)).args(["--name", name]);
+        let mut command = self.project.command_without_database(name, agent_program());
+        command.env("PAYOFF_URL", &self.url).env("PAYOFF_TOKEN", &self.agent_token).args(["--name", name]);
         command
     }
 

@@ -1,11 +1,11 @@
 //! Looking after a farm.
 
 use super::Farm;
-use crate::support::{PAYOFF, Ran, assert_contains, require};
+use crate::support::{PAYOFF, Project, Ran, assert_contains, require};
 
 #[test]
 fn a_backup_restores_results_artifacts_and_tokens() {
-    let farm = Farm::start(&[]);
+    let farm = Farm::start_in(Project::new().with_private_postgres(), &[]);
     let _agent = farm.agent("runner", &[]);
     let report = farm.run(&[]).exits(0).json();
     farm.on_server(&["backup", "farm.dump"]).exits(0);
@@ -76,7 +76,7 @@ fn the_metrics_follow_the_work() {
 
 #[test]
 fn systemd_accepts_the_units() {
-    let project = crate::support::Project::new();
+    let project = Project::new();
     let programs = std::path::Path::new(PAYOFF).parent().unwrap().display().to_string();
     let units = [
         ("payoff.service", include_str!("../../../../deploy/payoff.service")),

@@ -5,13 +5,12 @@ use std::fs;
 use nix::sys::signal::Signal;
 
 use super::{Farm, serve, slow_starter};
-use crate::support::{RISCV, assert_contains, chain, column, wait_until};
+use crate::support::{Project, RISCV, assert_contains, chain, column, wait_until};
 
 const SHORT_LEASE: [&str; 2] = ["--lease", "2s"];
 
-/// A farm whose sweep has one comparison, long enough to interrupt.
-fn slow_farm(flags: &[&str]) -> Farm {
-    let farm = Farm::start(flags);
+/// Gives the farm a sweep of one comparison, long enough to interrupt.
+fn slowed(farm: Farm) -> Farm {
     farm.project.duel_in_c(&chain("100"), &slow_starter(2), "params = { n = 1 }", RISCV);
     farm
 }
@@ -26,7 +25,7 @@ fn wait_until_the_runner_needs_no_coordinator(farm: &Farm) {
 
 #[test]
 fn a_paused_agent_loses_its_job_and_cannot_change_the_result() {
-    let farm = slow_farm(&SHORT_LEASE);
+    let farm = slowed(Farm::start(&SHORT_LEASE));
     let mut paused = farm.agent("paused", &[]);
     farm.submit(&[]);
     farm.wait_for_a_run_job();
@@ -83,7 +82,7 @@ fn a_job_that_keeps_killing_agents_is_set_aside_and_the_rest_finish() {
 
 #[test]
 fn a_finished_result_outlasts_the_coordinator_and_then_the_agent() {
-    let mut farm = slow_farm(&[]);
+    let mut farm = slowed(Farm::start(&[]));
     let mut agent = farm.agent("runner", &[]);
     farm.submit(&[]);
     wait_until_the_runner_needs_no_coordinator(&farm);
@@ -102,7 +101,7 @@ fn a_finished_result_outlasts_the_coordinator_and_then_the_agent() {
 
 #[test]
 fn a_second_coordinator_takes_over() {
-    let mut farm = slow_farm(&[]);
+    let mut farm = slowed(Farm::start(&[]));
     let (_second, url) = serve(&farm.project, "127.0.0.1:0", &[]);
     farm.url = format!("{},{url}", farm.url);
     let _agent = farm.agent("runner", &[]);
@@ -127,7 +126,7 @@ fn a_damaged_executable_is_built_again() {
 
 #[test]
 fn a_signal_lets_an_agent_finish_its_comparison_and_a_coordinator_its_calls() {
-    let mut farm = slow_farm(&[]);
+    let mut farm = slowed(Farm::start_in(Project::new().with_private_postgres(), &[]));
     let mut agent = farm.agent("runner", &[]);
     farm.submit(&[]);
     wait_until_the_runner_needs_no_coordinator(&farm);

@@ -1,10 +1,19 @@
+//! What every test starts from: a folder, a database, and ways to run `payoff` there.
+
+pub mod postgres;
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+use self::postgres::{Database, private_sql};
 
 pub const PAYOFF: &str = env!("CARGO_BIN_EXE_payoff");
 
@@ -84,9 +93,11 @@ pub fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
 }
 
-/// A user's folder, with a database of its own.
+/// A user's folder. Each home folder in it has a database of its own.
 pub struct Project {
     folder: TempDir,
+    /// By home folder, in the shared Postgres. `None` leaves each home to start its private one.
+    databases: Option<Mutex<HashMap<String, Arc<Database>>>>,
 }
 
 impl Project {
@@ -104,9 +115,30 @@ impl Project {
         for tool in ["clang-22", "ld.lld-22", "qemu-riscv64", "qemu-aarch64"] {
             require(tool);
         }
-        let project = Self { folder: tempfile::Builder::new().prefix("payoff test,").tempdir().unwrap() };
+        let folder = tempfile::Builder::new().prefix("payoff test,").tempdir().unwrap();
+        let project = Self { folder, databases: Some(Mutex::default()) };
         project.write("driver.c", DRIVER);
         project
+    }
+
+    /// For tests of the private Postgres itself, which takes seconds to create.
+    pub fn with_private_postgres(self) -> Self {
+        Self { databases: None, ..self }
+    }
+
+    fn database(&self, home: &str) -> Option<Arc<Database>> {
+        let mut databases = self.databases.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
+        Some(databases.entry(home.to_owned()).or_insert_with(|| Database::create().into()).clone())
+    }
+
+    /// Runs SQL on a home folder's database, and returns the rows.
+    #[track_caller]
+    pub fn sql(&self, home: &str, statement: &str) -> String {
+        let ran = match self.database(home) {
+            Some(database) => database.sql(statement),
+            None => private_sql(&self.path(home), statement),
+        };
+        ran.exits(0).stdout.trim().to_owned()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -151,9 +183,20 @@ sources = {{ k = "{after}" }}
         )
     }
 
-    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        self.command_in("home", program)
+    }
+
+    /// With another home folder, and so another database.
+    pub fn command_in(&self, home: &str, program: impl AsRef<OsStr>) -> Command {
+        let mut command = self.command_without_database(home, program);
+        command.envs(self.database(home).map(|database| ("DATABASE_URL", database.url())));
+        command
+    }
+
+    pub fn command_without_database(&self, home: &str, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.folder).env("PAYOFF_HOME", self.path("home"));
+        command.current_dir(&self.folder).env("PAYOFF_HOME", self.path(home));
         command.env_remove("DATABASE_URL").env_remove("PAYOFF_URL").env_remove("PAYOFF_TOKEN");
         command
     }
