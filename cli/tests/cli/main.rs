@@ -18,6 +18,6 @@ mod modelled;
 mod pgo;
 mod policies;
 mod programs;
+mod released;
 mod support;
 mod transforms;
-mod upgrades;

@@ -97,8 +97,30 @@ pub fn fetch(curl_args: &[&str]) -> String {
     Ran::from(output.unwrap()).stdout
 }
 
+/// The status and body of a route of the JSON API.
+pub fn get_api(url: &str, route: &str, token: &str) -> (i32, String) {
+    let response = get(&format!("{url}/api/v1/{route}"), token);
+    let (head, body) = response.split_once("\r\n\r\n").unwrap();
+    (head.split(' ').nth(1).unwrap().parse().unwrap(), body.to_owned())
+}
+
+fn get(url: &str, token: &str) -> String {
+    let bearer = if token.is_empty() { Vec::new() } else { vec!["--oauth2-bearer", token] };
+    fetch(&[vec![url], bearer].concat())
+}
+
 pub fn serve_home(project: &Project, home: &str, listen: &str, flags: &[&str]) -> (Daemon, String) {
-    let mut command = project.command_in(home, PAYOFF);
+    serve_with(Path::new(PAYOFF), project, home, listen, flags)
+}
+
+fn serve_with(
+    program: &Path,
+    project: &Project,
+    home: &str,
+    listen: &str,
+    flags: &[&str],
+) -> (Daemon, String) {
+    let mut command = project.command_in(home, program);
     command.args(["serve", "--log-format", "json", "--listen", listen]);
     let log = project.path(&format!("serve-{}.log", uuid::Uuid::new_v4()));
     let mut daemon = Daemon::start(command.args(flags), log);
@@ -109,6 +131,8 @@ pub fn serve_home(project: &Project, home: &str, listen: &str, flags: &[&str]) -
 
 pub struct Farm {
     pub coordinator: Daemon,
+    /// The `payoff` that is installed where the database is.
+    pub coordinator_program: PathBuf,
     pub url: String,
     pub submit_token: String,
     pub agent_token: String,
@@ -122,22 +146,33 @@ impl Farm {
     }
 
     pub fn start_in(project: Project, flags: &[&str]) -> Self {
+        Self::start_of(Path::new(PAYOFF), project, flags)
+    }
+
+    pub fn start_of(program: &Path, project: Project, flags: &[&str]) -> Self {
         require("bwrap");
         project.duel_in_c(&chain("100"), &chain("n"), "params = { n = 1 }", RISCV);
-        let (coordinator, url) = serve(&project, "127.0.0.1:0", flags);
-        let mut farm =
-            Self { coordinator, url, submit_token: String::new(), agent_token: String::new(), project };
+        let (coordinator, url) = serve_with(program, &project, "server", "127.0.0.1:0", flags);
+        let mut farm = Self {
+            coordinator,
+            coordinator_program: program.to_owned(),
+            url,
+            submit_token: String::new(),
+            agent_token: String::new(),
+            project,
+        };
         (farm.submit_token, farm.agent_token) = (farm.token("submit"), farm.token("agent"));
         farm
     }
 
     pub fn restart_coordinator(&mut self, flags: &[&str]) {
-        self.coordinator = serve(&self.project, self.url.split_once("//").unwrap().1, flags).0;
+        let listen = self.url.split_once("//").unwrap().1;
+        self.coordinator = serve_with(&self.coordinator_program, &self.project, "server", listen, flags).0;
     }
 
     /// Runs `payoff` where the database is.
     pub fn on_server(&self, args: &[&str]) -> Ran {
-        self.project.command_in("server", PAYOFF).args(args).output().unwrap().into()
+        self.project.command_in("server", &self.coordinator_program).args(args).output().unwrap().into()
     }
 
     pub fn token(&self, role: &str) -> String {
@@ -155,7 +190,11 @@ impl Farm {
     }
 
     pub fn agent_command(&self, name: &str) -> Command {
-        let mut command = self.project.command_without_database(name, agent_program());
+        self.agent_command_of(&agent_program(), name)
+    }
+
+    pub fn agent_command_of(&self, program: &Path, name: &str) -> Command {
+        let mut command = self.project.command_without_database(name, program);
         command.env("PAYOFF_URL", &self.url).env("PAYOFF_TOKEN", &self.agent_token).args(["--name", name]);
         command
     }
@@ -200,8 +239,7 @@ impl Farm {
     }
 
     pub fn get(&self, path: &str, token: &str) -> String {
-        let bearer = if token.is_empty() { Vec::new() } else { vec!["--oauth2-bearer", token] };
-        fetch(&[vec![&*format!("{}{path}", self.url)], bearer].concat())
+        get(&format!("{}{path}", self.url), token)
     }
 }
 
