@@ -11,6 +11,7 @@ mod failures;
 mod farm;
 mod formats;
 mod gate;
+mod latest;
 mod lifecycle;
 mod measured;
 mod mistakes;
