@@ -20,5 +20,6 @@ mod pgo;
 mod policies;
 mod programs;
 mod released;
+mod smoke;
 mod support;
 mod transforms;
