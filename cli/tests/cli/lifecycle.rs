@@ -8,6 +8,7 @@ use std::process::{Child, Stdio};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, Uid, User};
 
+use crate::farm::serve_home;
 use crate::support::{PAYOFF, Project, RISCV, Ran, assert_contains, chain, column, wait_until};
 
 /// The live processes that work in the project's folder or name it.
@@ -129,9 +130,10 @@ fn it_works_as_an_ordinary_user() {
 
 #[test]
 fn database_url_names_an_outside_postgres() {
-    // Another project's run keeps a server up for this one to use.
-    let (host, project) = (private_project(), quick_project());
-    let mut keeping = hanging_run(&host);
+    // Another project's coordinator keeps a server up for this one to use.
+    let (host, project) = (quick_project(), quick_project());
+    host.run(0, &[]);
+    let (mut keeping, _) = serve_home(&host, "home", "127.0.0.1:0", &[]);
     let url = format!(
         "postgres:///postgres?user=payoff&host={}",
         host.path("home/postgres").display().to_string().replace(' ', "%20")
@@ -143,7 +145,7 @@ fn database_url_names_an_outside_postgres() {
     };
     assert_contains(&run(&url).exits(0).stdout, "sweep 2");
     assert!(!project.path("home/postgres").exists());
-    signal(&keeping, Signal::SIGINT);
-    keeping.wait().unwrap();
+    keeping.signal(Signal::SIGINT);
+    keeping.exit_code();
     assert_contains(&run(&url).exits(2).stderr, "cannot connect to Postgres");
 }
