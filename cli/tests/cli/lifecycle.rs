@@ -8,6 +8,7 @@ use std::process::{Child, Stdio};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, Uid, User};
 
+use crate::farm::serve_home;
 use crate::support::{PAYOFF, Project, RISCV, Ran, assert_contains, chain, column, wait_until};
 
 /// The live processes that work in the project's folder or name it.
@@ -22,8 +23,12 @@ fn processes(project: &Project) -> Vec<String> {
     fs::read_dir("/proc").unwrap().flatten().filter_map(describe).collect()
 }
 
+fn private_project() -> Project {
+    Project::new().with_private_postgres()
+}
+
 fn quick_project() -> Project {
-    let project = Project::new();
+    let project = private_project();
     project.duel_in_c(&chain("100"), &chain("n"), "params = { n = 1 }", RISCV);
     project
 }
@@ -65,7 +70,7 @@ fn a_finished_run_leaves_no_process() {
 
 #[test]
 fn ctrl_c_prints_the_results_so_far() {
-    let project = Project::new();
+    let project = private_project();
     let run = hanging_run(&project);
     assert!(processes(&project).iter().any(|command| command.contains("postgres")));
     signal(&run, Signal::SIGINT);
@@ -77,7 +82,7 @@ fn ctrl_c_prints_the_results_so_far() {
 
 #[test]
 fn kill_9_leaves_no_process_and_loses_no_result() {
-    let project = Project::new();
+    let project = private_project();
     let mut run = hanging_run(&project);
     signal(&run, Signal::SIGKILL);
     run.wait().unwrap();
@@ -108,7 +113,7 @@ fn it_works_from_a_private_home_with_a_long_path() {
 
 #[test]
 fn it_works_as_an_ordinary_user() {
-    let project = Project::with_empty_cache();
+    let project = Project::with_empty_cache().with_private_postgres();
     project.duel_in_c(&chain("1000"), &chain("n"), "params = { n = 1 }", "");
     fs::copy(PAYOFF, project.path("payoff")).unwrap();
     let mut command = project.command(project.path("payoff"));
@@ -125,9 +130,10 @@ fn it_works_as_an_ordinary_user() {
 
 #[test]
 fn database_url_names_an_outside_postgres() {
-    // Another project's run keeps a server up for this one to use.
-    let (host, project) = (Project::new(), quick_project());
-    let mut keeping = hanging_run(&host);
+    // Another project's coordinator keeps a server up for this one to use.
+    let (host, project) = (quick_project(), quick_project());
+    host.run(0, &[]);
+    let (mut keeping, _) = serve_home(&host, "home", "127.0.0.1:0", &[]);
     let url = format!(
         "postgres:///postgres?user=payoff&host={}",
         host.path("home/postgres").display().to_string().replace(' ', "%20")
@@ -139,7 +145,7 @@ fn database_url_names_an_outside_postgres() {
     };
     assert_contains(&run(&url).exits(0).stdout, "sweep 2");
     assert!(!project.path("home/postgres").exists());
-    signal(&keeping, Signal::SIGINT);
-    keeping.wait().unwrap();
+    keeping.signal(Signal::SIGINT);
+    keeping.exit_code();
     assert_contains(&run(&url).exits(2).stderr, "cannot connect to Postgres");
 }
