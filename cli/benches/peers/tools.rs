@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::u_test;
 
-const KERNELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/calibration");
+const KERNELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../libs/client/calibration");
 const MAINS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers");
 pub const KERNEL_NAMES: [&str; 2] = ["chain", "scan"];
 pub const REPETITIONS: u32 = 9;

@@ -1,7 +1,7 @@
 //! These assert only what a busy machine cannot change: signs of large effects, and structure.
 
 use payoff_model::report::Report;
-use payoff_model::run::Rule;
+use payoff_model::run::StoppingRule;
 use serde_json::json;
 
 use crate::support::{DRIVER, Project, chain, column, number};
@@ -18,10 +18,12 @@ fn a_large_change_is_found_and_read_back_with_its_samples() {
             .unwrap();
     for comparison in &stored.comparisons {
         let (finding, samples) = (&comparison.finding, comparison.samples.as_ref().unwrap());
-        let again =
-            payoff_stats::sequential::look(samples, Rule { margin: 0.01, precision: None, family: 2 })
-                .unwrap()
-                .finding;
+        let again = payoff_stats::sequential::look(
+            samples,
+            StoppingRule { margin: 0.01, precision: None, family: 2 },
+        )
+        .unwrap()
+        .finding;
         assert_eq!((again.speedup, again.low, again.high), (finding.speedup, finding.low, finding.high));
         assert_eq!(comparison.machine, Some(stored.machines[0].id));
     }

@@ -39,7 +39,7 @@ fn a_paused_agent_loses_its_job_and_cannot_change_the_result() {
         token_file: Some(farm.project.path("token")),
         ..Default::default()
     };
-    let stale = payoff_model::run::RunOutcome::from(payoff_model::run::Finding::identical());
+    let stale = payoff_model::run::RunOutcome::from(payoff_model::finding::Finding::identical());
     let stale = payoff_proto::v1::Completion { token, ran: vec![(&stale).into()], ..Default::default() };
     let complete =
         |wire| async { payoff_proto::v1::jobs_client::JobsClient::new(wire).complete(stale.clone()).await };

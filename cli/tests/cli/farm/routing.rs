@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use payoff_model::fleet::Profile;
+use payoff_model::fleet::AgentDescription;
 use payoff_proto::v1::Registration;
 use payoff_proto::v1::jobs_client::JobsClient;
 
@@ -61,7 +61,7 @@ fn builds_are_timed_on_one_machine_that_measures() {
 fn a_target_stays_on_the_kind_of_core_that_it_began_on() {
     let farm = Farm::start(&["--lease", "2s"]);
     let mut first = farm.agent("first", &[]);
-    let mut stranger: Profile =
+    let mut stranger: AgentDescription =
         serde_json::from_value(farm.payoff(&["agents", "--format", "json"]).json()[0].clone()).unwrap();
     let points = format!("params = {{ n = {:?} }}", Vec::from_iter(1..=30));
     farm.project.duel_in_c(&chain("1000"), &chain("n"), &points, "");
