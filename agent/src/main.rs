@@ -9,9 +9,9 @@ use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
 use clap::{Parser, Subcommand};
 use payoff_agent::sandbox::{self, Limits, Sandbox};
-use payoff_agent::task::{Executor, Task};
+use payoff_agent::task::{Executor, Serves, Task};
 use payoff_agent::worker::host::{FarmStorage, Host, Isolation};
-use payoff_agent::worker::{Slots, Worker, delivery, survey_tools};
+use payoff_agent::worker::{Slots, Worker, delivery};
 use payoff_host::cache::Cache;
 use payoff_host::home;
 use payoff_host::machine::{self, Core};
@@ -102,7 +102,7 @@ fn host(args: &Args) -> Result<Arc<Host>> {
     let (cache, spool) = (Cache::open(&folder.join("cache"))?, folder.join("spool"));
     std::fs::create_dir_all(&spool)?;
     let isolation = if args.no_sandbox {
-        Isolation::InProcess(Executor::new(cache.clone(), false))
+        Isolation::InProcess(Executor::new(cache.clone(), Serves::Farm))
     } else {
         let secrets = [Some(folder), args.farm.remote().token_file, std::env::home_dir()];
         let limits = Limits { memory: args.job_memory, time: args.job_time };
@@ -125,7 +125,7 @@ async fn descriptions(args: &Args, host: &Arc<Host>) -> Result<Vec<(Core, AgentD
         let labels = args.labels.iter().cloned().chain([name.clone()]).collect();
         // Under a user-mode emulator, the tools on PATH are another machine's.
         let has_tools = descriptions.is_empty() && machine.core != machine::UNDER_QEMU_USER;
-        let tools = if has_tools { survey_tools(host, !args.no_build).await? } else { Tools::default() };
+        let tools = if has_tools { host.survey_tools(!args.no_build).await? } else { Tools::default() };
         descriptions.push((
             core,
             AgentDescription {

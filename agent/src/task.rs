@@ -3,19 +3,20 @@
 use std::io::Write;
 
 use anyhow::{Context, Result, bail};
+use payoff_host::cache::Cache;
+use payoff_host::machine::Core;
 use payoff_model::build::{BuildJob, BuildOutcome};
 use payoff_model::fleet::Tools;
 use payoff_model::run::{RunJob, RunOutcome};
+use payoff_toolchain::build;
+use payoff_toolchain::bundle::Recent;
+use payoff_toolchain::snapshot::Snapshot;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::run::mca::Mca;
 use crate::run::{self, RunResources};
 use crate::survey;
-use payoff_host::cache::Cache;
-use payoff_host::machine::Core;
-use payoff_toolchain::build;
-use payoff_toolchain::bundle::Recent;
 
 /// A document and the files that go with it.
 #[derive(Clone, PartialEq, prost::Message)]
@@ -48,16 +49,22 @@ pub enum Task {
     Run(Box<RunJob>, Core),
 }
 
+/// Whose work an agent does.
+pub enum Serves {
+    Farm,
+    /// One sweep of the user at this machine, who may edit its files meanwhile and can run an executable from the cache.
+    User(Snapshot),
+}
+
 pub struct Executor {
     cache: Cache,
-    /// The user is on this machine, and can run an executable from its cache.
-    is_users_own: bool,
+    serves: Serves,
     unpacked: Recent,
 }
 
 impl Executor {
-    pub fn new(cache: Cache, is_users_own: bool) -> Self {
-        Self { cache, is_users_own, unpacked: Recent::default() }
+    pub fn new(cache: Cache, serves: Serves) -> Self {
+        Self { cache, serves, unpacked: Recent::default() }
     }
 
     /// An error here is the machine's; the user's mistakes are answers.
@@ -76,9 +83,10 @@ impl Executor {
     }
 
     fn build(&self, job: &BuildJob, files: &[Vec<u8>]) -> Result<Envelope> {
-        let outcome = match job.upload.as_ref().zip(files.first()) {
-            Some((upload, archive)) => build::build_uploaded(job, upload, archive, &self.cache)?,
-            None => build::build(job, &self.cache)?,
+        let outcome = match (job.upload.as_ref().zip(files.first()), &self.serves) {
+            (Some((upload, archive)), _) => build::build_uploaded(job, upload, archive, &self.cache)?,
+            (None, Serves::User(snapshot)) => snapshot.build(job, &self.cache)?,
+            (None, Serves::Farm) => build::build(job, &self.cache)?,
         };
         let BuildOutcome::Built(built) = &outcome else { return Ok(Envelope::new(&outcome, Vec::new())) };
         let read = |hash: &String| self.cache.get(hash)?.context("an artifact vanished from the cache");
@@ -100,7 +108,7 @@ impl Executor {
             executables: [&baseline, &variant],
             qemu_plugin: plugin_path.as_deref().map(std::path::Path::new),
             core,
-            cache: self.is_users_own.then_some(&self.cache),
+            cache: matches!(self.serves, Serves::User(_)).then_some(&self.cache),
         };
         run::run(job, &resources)
     }

@@ -6,12 +6,12 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::unistd::{Gid, Uid, setgid, setgroups, setuid};
+use payoff_host::cache::Cache;
 use prost::Message;
 
 use super::watch::MOST_PROCESSES;
 use super::{CACHE, NOBODY};
-use crate::task::{Envelope, Executor};
-use payoff_host::cache::Cache;
+use crate::task::{Envelope, Executor, Serves};
 
 const MOST_FILE_BYTES: u64 = 1 << 30;
 
@@ -43,7 +43,7 @@ pub fn perform() -> Result<()> {
     let mut request = Vec::new();
     std::io::stdin().read_to_end(&mut request)?;
     let request = Envelope::decode(&*request)?;
-    let executor = Executor::new(Cache::open(Path::new(CACHE))?, false);
+    let executor = Executor::new(Cache::open(Path::new(CACHE))?, Serves::Farm);
     let answer = executor.perform(&request.document()?, &request.files)?;
     let mut stdout = std::io::stdout();
     Ok(stdout.write_all(&answer.encode_to_vec()).and_then(|()| stdout.flush())?)

@@ -12,13 +12,13 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use nix::unistd::Uid;
+use payoff_host::command::{self, memory_file, read_back};
 use payoff_model::text::diagnostic;
 use prost::Message;
 use tokio_util::sync::CancellationToken;
 
 pub use self::watch::Limits;
 use crate::task::{Envelope, Task};
-use payoff_host::command::{self, memory_file, read_back};
 
 /// Visible, and read-only.
 const SYSTEM: [&str; 9] =

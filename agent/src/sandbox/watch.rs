@@ -6,10 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use bytesize::ByteSize;
-use tokio_util::sync::CancellationToken;
-
 use payoff_host::command::exits_within;
 use payoff_model::failure::{FailureKind, Fault};
+use tokio_util::sync::CancellationToken;
 
 pub const MOST_PROCESSES: u64 = 64;
 /// Rare enough not to disturb a measurement on a machine of one core.

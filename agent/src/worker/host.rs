@@ -5,14 +5,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use payoff_host::cache::Cache;
+use payoff_host::machine::lock::MachineLock;
+use payoff_model::fleet::Tools;
+use payoff_model::plan::Plan;
+use payoff_toolchain::snapshot::Snapshot;
 use tokio::sync::RwLock;
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
 use crate::sandbox::Sandbox;
-use crate::task::{Envelope, Executor, Task};
-use payoff_host::cache::Cache;
-use payoff_host::machine::lock::MachineLock;
+use crate::task::{Envelope, Executor, Serves, Task};
 
 const TRIM_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -55,8 +58,9 @@ impl Host {
     }
 
     /// For the user's own code, on the user's own machine.
-    pub fn private(cache: Cache) -> Arc<Self> {
-        Self::new(cache.clone(), Isolation::InProcess(Executor::new(cache, true)), None)
+    pub fn private(cache: Cache, plan: &Plan) -> Arc<Self> {
+        let serves = Serves::User(Snapshot::take(plan, &cache));
+        Self::new(cache.clone(), Isolation::InProcess(Executor::new(cache, serves)), None)
     }
 
     /// Waits for the machine first. In a sandbox, builds with the same `cache_name` share a cache.
@@ -83,6 +87,12 @@ impl Host {
             }
         };
         spawn_blocking(work).await?
+    }
+
+    pub async fn survey_tools(self: &Arc<Self>, builds: bool) -> Result<Tools> {
+        self.perform(Task::SurveyTools { builds }, Vec::new(), "survey".into(), CancellationToken::new())
+            .await?
+            .document()
     }
 
     pub fn note_work(&self) {

@@ -1,24 +1,27 @@
 //! Does one job: fetches its files, has its tasks performed, and says what came of them.
 
 use std::fs;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use payoff_host::machine::Core;
+use payoff_host::machine::lock::MachineLock;
 use payoff_model::build::{BuildJob, BuildOutcome};
+use payoff_model::failure::{Fault, Stage};
+use payoff_model::finding::{Finding, Verdict};
+use payoff_model::fleet::AgentDescription;
 use payoff_model::run::{RunJob, RunOutcome};
+use payoff_proto::connection::Connection;
 use payoff_proto::document;
 use payoff_proto::v1::{Completion, Job, Shortfall, job};
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 use tonic::Code;
 
-use super::Worker;
 use super::delivery::Delivery;
-use super::host::Isolation;
+use super::host::{Host, Isolation};
 use crate::run::emulator::Emulator;
 use crate::task::{Envelope, Task};
-use payoff_host::machine::lock::MachineLock;
-use payoff_model::failure::{Fault, Stage};
-use payoff_model::finding::{Finding, Verdict};
 
 /// Trouble that is not counted against the job.
 #[derive(Debug, thiserror::Error)]
@@ -36,7 +39,10 @@ pub enum AgentTrouble {
 struct BadArtifact(String);
 
 pub struct Attempt<'a> {
-    pub worker: &'a Worker,
+    pub host: &'a Arc<Host>,
+    pub description: &'a AgentDescription,
+    pub connection: &'a Connection,
+    pub core: Core,
     pub job: Job,
     pub abort: CancellationToken,
 }
@@ -50,15 +56,14 @@ impl Attempt<'_> {
         delivery.completion.shortfall = error.as_ref().map(|error| Shortfall {
             reason: format!("{error:#}"),
             // A private agent's job has nowhere else to go, and must not come back for ever.
-            blameless: self.worker.host.farm_storage.is_some()
-                && (error.is::<AgentTrouble>() || self.is_stopping()),
+            blameless: self.host.farm_storage.is_some() && (error.is::<AgentTrouble>() || self.is_stopping()),
             bad_artifact: error.downcast_ref::<BadArtifact>().map(|bad| bad.0.clone()),
         });
         (delivery, error)
     }
 
     fn is_stopping(&self) -> bool {
-        self.worker.host.stopping.is_cancelled()
+        self.host.stopping.is_cancelled()
     }
 
     async fn fill(&self, delivery: &mut Delivery) -> Result<()> {
@@ -78,13 +83,13 @@ impl Attempt<'_> {
     }
 
     async fn fetch(&self, hash: &str) -> Result<Vec<u8>> {
-        let cache = &self.worker.host.cache;
+        let cache = &self.host.cache;
         if let Some(content) = cache.get(hash).ok().flatten() {
             return Ok(content);
         }
-        let download = self.worker.connection.download(hash);
+        let download = self.connection.download(hash);
         let downloaded =
-            self.worker.host.stopping.run_until_cancelled(download).await.context(AgentTrouble::Stopping)?;
+            self.host.stopping.run_until_cancelled(download).await.context(AgentTrouble::Stopping)?;
         let content = downloaded.map_err(|status| match status.code() {
             Code::NotFound | Code::DataLoss => anyhow!(BadArtifact(hash.to_owned())),
             _ => anyhow!("{}", status.message()),
@@ -98,18 +103,18 @@ impl Attempt<'_> {
     async fn perform(&self, task: Task, files: Vec<Vec<u8>>) -> Result<Envelope> {
         ensure!(!self.is_stopping() && !self.abort.is_cancelled(), AgentTrouble::Stopping);
         let cache_name = format!("submitter-{}", self.job.submitter);
-        self.worker.host.perform(task, files, cache_name, self.abort.clone()).await
+        self.host.perform(task, files, cache_name, self.abort.clone()).await
     }
 
     async fn build(&self, mut job: BuildJob) -> Result<(BuildOutcome, Vec<Vec<u8>>)> {
-        job.own_machine = Some(self.worker.description.machine.clone());
-        let cache = &self.worker.host.cache;
+        job.own_machine = Some(self.description.machine.clone());
+        let cache = &self.host.cache;
         ensure!(!cache.is_on_a_full_disk(), AgentTrouble::FullDisk);
         let mut files = Vec::new();
         if let Some(upload) = &job.upload {
             files.push(self.fetch(&upload.archive).await?);
         }
-        let announced = self.worker.description.tools.compiler(job.toolchain.as_deref());
+        let announced = self.description.tools.compiler(job.toolchain.as_deref());
         let (outcome, artifacts) = match self.perform(Task::Build(Box::new(job)), files).await {
             Ok(answer) => (answer.document()?, answer.files),
             Err(error) => (BuildOutcome::Failed(error.downcast::<Fault>()?), Vec::new()),
@@ -118,7 +123,7 @@ impl Attempt<'_> {
             BuildOutcome::Built(built)
                 if announced.is_some_and(|own| own.fingerprint != built.toolchain.fingerprint) =>
             {
-                self.worker.check_compilers().await?;
+                self.check_compilers().await?;
                 Err(anyhow!("the build was not made by the compiler that it names"))
             }
             // A linker reports a full disk as a crash, and a signal to stop may have reached the compiler too.
@@ -130,9 +135,16 @@ impl Attempt<'_> {
         }
     }
 
+    /// A job's word is not taken for it: a job can say anything.
+    async fn check_compilers(&self) -> Result<()> {
+        let now = self.host.survey_tools(true).await?;
+        ensure!(now.build_kind == self.description.tools.build_kind, AgentTrouble::NewCompiler);
+        Ok(())
+    }
+
     /// Built outside the sandbox, from this program's own source.
     async fn qemu_plugin(&self, job: &RunJob) -> Result<Vec<u8>> {
-        let (cache, target) = (self.worker.host.cache.clone(), job.target.clone());
+        let (cache, target) = (self.host.cache.clone(), job.target.clone());
         ensure!(!cache.is_on_a_full_disk(), AgentTrouble::FullDisk);
         let build = move || {
             let _lock = MachineLock::shared()?;
@@ -146,12 +158,11 @@ impl Attempt<'_> {
         if job.target.method.uses_qemu_user() {
             files.push(self.qemu_plugin(&job).await?);
         }
-        if let Isolation::Sandboxed(sandbox) = &self.worker.host.isolation {
+        if let Isolation::Sandboxed(sandbox) = &self.host.isolation {
             job.allowance_ns = job.allowance_ns.min((sandbox.limits.time / 2).as_nanos() as u64);
         }
         let earlier = job.earlier.clone();
-        let outcome: RunOutcome = match self.perform(Task::Run(Box::new(job), self.worker.core), files).await
-        {
+        let outcome: RunOutcome = match self.perform(Task::Run(Box::new(job), self.core), files).await {
             Ok(answer) => answer.document()?,
             Err(error) => {
                 let failure = error.downcast::<Fault>()?.of_neither_side(Stage::Run);

@@ -9,8 +9,9 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use payoff_model::fleet::{AgentDescription, Tools};
+use anyhow::Result;
+use payoff_host::machine::Core;
+use payoff_model::fleet::AgentDescription;
 use payoff_proto::connection::Connection;
 use payoff_proto::document;
 use payoff_proto::v1::jobs_client::JobsClient;
@@ -22,8 +23,6 @@ use tonic::{Code, Status};
 
 use self::host::Host;
 use self::jobs::{AgentTrouble, Attempt};
-use crate::task::Task;
-use payoff_host::machine::Core;
 
 /// After trouble an agent rests, so that a sick one does not take every job and fail it.
 const FIRST_REST: Duration = Duration::from_millis(250);
@@ -52,12 +51,6 @@ pub struct Worker {
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub async fn survey_tools(host: &Arc<Host>, builds: bool) -> Result<Tools> {
-    host.perform(Task::SurveyTools { builds }, Vec::new(), "survey".into(), CancellationToken::new())
-        .await?
-        .document()
 }
 
 impl Worker {
@@ -197,7 +190,9 @@ impl Worker {
         } else {
             (None, Some(host.jobs_in_hand.read().await))
         };
-        let (delivery, trouble) = Attempt { worker: self, job, abort: abort.clone() }.make().await;
+        let Self { description, connection, core, .. } = self;
+        let attempt = Attempt { host, description, connection, core: *core, job, abort: abort.clone() };
+        let (delivery, trouble) = attempt.make().await;
         let is_wanted = !abort.is_cancelled();
         if is_wanted {
             delivery.deliver(&self.brief, host).await?;
@@ -205,12 +200,5 @@ impl Worker {
         locked(&self.held).remove(&token);
         host.note_work();
         Ok(trouble.filter(|_| is_wanted && !host.stopping.is_cancelled()))
-    }
-
-    /// A job's word is not taken for it: a job can say anything.
-    async fn check_compilers(&self) -> Result<()> {
-        let now = survey_tools(&self.host, true).await?;
-        ensure!(now.build_kind == self.description.tools.build_kind, AgentTrouble::NewCompiler);
-        Ok(())
     }
 }

@@ -11,6 +11,7 @@ mod failures;
 mod farm;
 mod formats;
 mod gate;
+mod inputs;
 mod latest;
 mod lifecycle;
 mod measured;

@@ -105,7 +105,7 @@ pub async fn submit(
         return wait(client, id, until, observer).await.map(|()| id);
     }
     let session = uuid::Uuid::new_v4().to_string();
-    let worker = OwnAgent::survey(plan, None)?.join(&client.connection, session.clone()).await?;
+    let worker = OwnAgent::survey(plan, None)?.join(plan, &client.connection, session.clone()).await?;
     let mut signals = StopSignals::catch()?;
     let id = client.submit(origin, Some(&session), priority).await?;
     tokio::select! {

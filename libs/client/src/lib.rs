@@ -7,4 +7,3 @@ pub mod farm;
 pub mod local;
 pub mod observer;
 pub mod shipping;
-mod upload;

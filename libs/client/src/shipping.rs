@@ -10,10 +10,10 @@ use payoff_model::needs::why_no_builder;
 use payoff_model::plan::Plan;
 use payoff_sweep_file::load::LoadedSweep;
 use payoff_toolchain::compiler::{self, Toolchain};
+use payoff_toolchain::sources::{Archive, Sources};
 
 use crate::client::Client;
 use crate::observer::Observer;
-use crate::upload;
 
 #[derive(Clone, Copy)]
 pub enum Builders {
@@ -43,7 +43,7 @@ fn for_the_farm(plan: &Plan, fingerprints: Vec<Option<String>>) -> Result<(Plan,
     if let Some(path) = toolchains.find(|name| name.contains('/') || plan.folder.join(name).exists()) {
         bail!("the toolchain {path} is on this machine only");
     }
-    let upload::Archive { tar, folder } = upload::gather(plan)?;
+    let Archive { tar, folder } = Sources::of(plan).archive()?;
     Ok((
         Plan { upload: Some(Upload { archive: artifact::hash(&tar), folder, fingerprints }), ..plan.clone() },
         tar,

@@ -7,10 +7,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
-use payoff_model::build::Executables;
-
 use payoff_host::cache::Cache;
 use payoff_host::command::{memory_file, path_for_children};
+use payoff_model::build::Executables;
 
 pub struct Unpacked {
     pub bundle: String,

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use payoff_model::build::ToolchainIdentity;
-
 use payoff_host::cache::{self, Cache};
 use payoff_host::command::Tool;
+use payoff_model::build::ToolchainIdentity;
 use payoff_model::failure::Fault;
 use payoff_model::language::Language;
 

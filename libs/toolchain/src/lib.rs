@@ -3,4 +3,6 @@
 pub mod build;
 pub mod bundle;
 pub mod compiler;
+pub mod snapshot;
+pub mod sources;
 pub mod survey;

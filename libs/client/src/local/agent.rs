@@ -91,9 +91,14 @@ impl OwnAgent {
         sweep.check_toolchains()
     }
 
-    pub async fn join(self, connection: &Connection, session: String) -> Result<Arc<Worker>> {
-        let worker =
-            Worker::new(connection, Host::private(home::cache()?), session, self.description, self.core);
+    pub async fn join(self, plan: &Plan, connection: &Connection, session: String) -> Result<Arc<Worker>> {
+        let worker = Worker::new(
+            connection,
+            Host::private(home::cache()?, plan),
+            session,
+            self.description,
+            self.core,
+        );
         worker.register().await?;
         Ok(worker)
     }

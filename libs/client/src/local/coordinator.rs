@@ -64,7 +64,7 @@ impl LocalCoordinator {
     /// Runs a sweep until it finishes or a signal interrupts it, and returns its id.
     pub async fn run(&mut self, origin: &Origin, agent: OwnAgent, observer: &dyn Observer) -> Result<i64> {
         let (mut signals, slots) = (StopSignals::catch()?, OwnAgent::slots(2)?);
-        let worker = agent.join(&self.client.connection, self.session.clone()).await?;
+        let worker = agent.join(origin.runnable()?, &self.client.connection, self.session.clone()).await?;
         let id = self.client.submit(origin, Some(&self.session), Priority::Normal).await?;
         let coordinator = self.coordinator.clone();
         self.tasks

@@ -4,9 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use payoff_host::cache::{self, Cache, Entry};
+use payoff_host::command::Tool;
 use payoff_model::artifact;
 use payoff_model::build::{BuildJob, TransformActivity};
+use payoff_model::failure::Fault;
+use payoff_model::language::Language;
 use payoff_model::plan::TIMED_BUILD_REPEATS;
+use payoff_model::program::Unit;
 use payoff_passes::Transform;
 use serde::{Deserialize, Serialize};
 
@@ -14,11 +19,6 @@ use super::inputs::{Inputs, as_argument, inputs};
 use super::profile::{self, PgoProfile};
 use super::{flags, native, plugin, remarks};
 use crate::compiler::{Toolchain, fingerprint};
-use payoff_host::cache::{self, Cache, Entry};
-use payoff_host::command::Tool;
-use payoff_model::failure::Fault;
-use payoff_model::language::Language;
-use payoff_model::program::Unit;
 
 pub const OBJECT: &str = "kernel.o";
 pub const IR: &str = "kernel.ll";

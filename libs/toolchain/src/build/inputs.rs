@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use payoff_model::artifact;
-
-use crate::compiler::{Toolchain, planned_command};
 use payoff_host::cache::{self, Cache};
 use payoff_host::command::Tool;
+use payoff_model::artifact;
 use payoff_model::language::Language;
+
+use crate::compiler::{Toolchain, planned_command};
 
 pub struct Inputs {
     pub key: String,

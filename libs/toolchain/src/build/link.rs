@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use indexmap::IndexMap;
+use payoff_host::cache::{self, Cache, Entry};
+use payoff_host::command::Tool;
+use payoff_host::machine::host_arch;
+use payoff_model::arch::Arch;
 use payoff_model::artifact;
+use payoff_model::target::Target;
 use serde::{Deserialize, Serialize};
 
 use super::flags;
 use super::object_file::{Code, LINE_BYTES, Library};
 use crate::compiler::{Toolchain, fingerprint, planned_command};
-use payoff_host::cache::{self, Cache, Entry};
-use payoff_host::command::Tool;
-use payoff_host::machine::host_arch;
-use payoff_model::arch::Arch;
-use payoff_model::target::Target;
 
 pub const BUNDLE: &str = "executables.zst";
 /// Enough that each placement is seen on several lines of the page.

@@ -18,19 +18,19 @@ mod units;
 use std::fs;
 
 use anyhow::{Result, bail};
+use payoff_host::cache::{self, Cache};
 use payoff_model::artifact;
 use payoff_model::build::{ArtifactKind, BuildJob, BuildOutcome, Built, Executables, Upload};
+use payoff_model::failure::Fault;
+use payoff_model::language::Language;
 use payoff_model::text::shell_line;
+use payoff_model::workload::WorkloadKind;
 
 pub use self::inputs::as_argument;
 use self::link::Link;
 use self::object_file::{Code, Library};
 use self::units::Units;
 use crate::compiler::Toolchain;
-use payoff_host::cache::{self, Cache};
-use payoff_model::failure::Fault;
-use payoff_model::language::Language;
-use payoff_model::workload::WorkloadKind;
 
 /// Each costs whole runs, and one cold function that is aligned to a byte would make them 64.
 const MOST_PROGRAM_PLACEMENTS: usize = 4;

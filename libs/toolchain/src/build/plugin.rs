@@ -4,14 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use payoff_host::cache::{self, Cache};
+use payoff_host::command::Tool;
 use payoff_model::build::BuildJob;
+use payoff_model::failure::Fault;
 use payoff_model::policy::{self, Policy};
 use payoff_passes::Transform;
 
 use crate::compiler::Toolchain;
-use payoff_host::cache::{self, Cache};
-use payoff_host::command::Tool;
-use payoff_model::failure::Fault;
 
 const LIBRARY: &str = "payoff-passes.so";
 const OLDEST_LLVM: u32 = 19;

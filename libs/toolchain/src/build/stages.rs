@@ -4,17 +4,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use payoff_host::cache::Cache;
+use payoff_host::command::Tool;
 use payoff_model::build::{ArtifactKind, BuildJob};
+use payoff_model::language::Language;
+use payoff_model::program::Unit;
 
 use super::compile::{self, Recipe, TO_BITCODE};
 use super::object_file::Code;
 use super::training;
 use super::units::Units;
 use crate::compiler::Toolchain;
-use payoff_host::cache::Cache;
-use payoff_host::command::Tool;
-use payoff_model::language::Language;
-use payoff_model::program::Unit;
 
 /// A pass at work on a function, loop or module, as `-opt-bisect-limit` numbers them from 1.
 #[derive(Clone, Debug)]

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use include_dir::{Dir, include_dir};
+use payoff_host::cache::{self, Cache, Entry};
+use payoff_host::command::Tool;
 use payoff_model::build::BuildJob;
+use payoff_model::target::Target;
 use serde::{Deserialize, Serialize};
 
 use super::inputs::{as_argument, inputs};
 use super::{flags, native};
 use crate::compiler::Toolchain;
-use payoff_host::cache::{self, Cache, Entry};
-use payoff_host::command::Tool;
-use payoff_model::target::Target;
 
 pub static HARNESS: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/harness");
 

@@ -8,20 +8,20 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use payoff_host::cache::{self, Cache};
+use payoff_host::command::{TIME_LIMIT, Tool};
+use payoff_host::machine::host_arch;
+use payoff_model::arch::Arch;
 use payoff_model::build::{BuildJob, Training};
+use payoff_model::failure::Fault;
+use payoff_model::target::Target;
+use payoff_model::workload::WorkloadKind;
 
 use super::link::Link;
 use super::object_file::Code;
 use super::profile::{BRANCHES, INDEXED, LISTING, PgoProfile};
 use super::{compile, flags, plugin, support};
 use crate::compiler::{Toolchain, fingerprint};
-use payoff_host::cache::{self, Cache};
-use payoff_host::command::{TIME_LIMIT, Tool};
-use payoff_host::machine::host_arch;
-use payoff_model::arch::Arch;
-use payoff_model::failure::Fault;
-use payoff_model::target::Target;
-use payoff_model::workload::WorkloadKind;
 
 const RAW: &str = "kernel.profraw";
 const EXECUTABLE: &str = "training-run";

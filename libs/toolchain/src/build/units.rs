@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
+use payoff_host::cache::{Cache, Entry};
 use payoff_model::build::{ArtifactKind, BuildJob, TransformActivity};
+use payoff_model::language::Language;
+use payoff_model::program::Unit;
 
 use super::compile::{self, Compiled};
 use super::{profile, training};
 use crate::compiler::Toolchain;
-use payoff_host::cache::{Cache, Entry};
-use payoff_model::language::Language;
-use payoff_model::program::Unit;
 
 struct CompiledUnit {
     source: PathBuf,
