@@ -1,11 +1,11 @@
 //! Finds out what this machine can do, by trying.
 
-use payoff_model::event::Event;
-
-use crate::run::{emulator, perf};
 use payoff_host::machine::Core;
 use payoff_model::arch::Arch;
+use payoff_model::event::Event;
 use payoff_toolchain::compiler::{self};
+
+use crate::run::{emulator, perf};
 
 /// The architectures that QEMU can run here. Counting needs a compiler too, for the plugin.
 pub fn emulated() -> Vec<Arch> {

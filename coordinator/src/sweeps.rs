@@ -42,7 +42,11 @@ impl Coordinator {
         ensure!(origin.plan().is_some(), "sweep {sweep} was imported, so payoff cannot run it");
         ensure!(is_the_farms, "sweep {sweep} came from `payoff run`; run it again");
         builds::reopen(&mut transaction, sweep, can_rebuild, is_running).await?;
-        let open = comparisons::reopen(&mut transaction, sweep, is_running).await?;
+        // A later clean run must not erase a crash.
+        let failed = comparisons::failed(&mut transaction, sweep).await?.into_iter();
+        let failed: Vec<_> =
+            failed.filter(|(_, finding)| !finding.shows_a_miscompile()).map(|(id, _)| id).collect();
+        let open = comparisons::reopen(&mut transaction, sweep, &failed, is_running).await?;
         if open > 0 {
             sweeps::reopen(&mut transaction, sweep).await?;
         }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use indexmap::IndexMap;
 use maud::{PreEscaped, html};
+use payoff_analysis::policy::cases::Choices;
 use payoff_model::finding::Verdict;
 use payoff_model::report::{Comparison, Report};
 
@@ -12,7 +13,7 @@ use crate::html;
 use crate::pages::code::{self, Listings};
 use crate::pages::sweep::SweepPage;
 pub use crate::plots::Image;
-use crate::view::{Choices, View};
+use crate::view::View;
 
 const MOST_DIFFS: usize = 40;
 

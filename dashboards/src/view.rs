@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 use payoff_analysis::frame::{Frame, Key};
+use payoff_analysis::policy::cases::Choices;
 use payoff_analysis::slice::{Choice, Slice};
 use payoff_model::finding::Verdict;
 use payoff_model::report::Report;
@@ -16,9 +17,6 @@ use crate::plots::{Image, export};
 
 /// A held parameter's key is its name after this.
 pub const HELD: &str = "at.";
-
-/// By a comparison's id, whether a policy chooses its variant there.
-pub type Choices = std::collections::HashMap<i64, bool>;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]

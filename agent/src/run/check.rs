@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use payoff_model::failure::{FailureKind, Fault, Side, Stage};
 use payoff_model::finding::Difference;
+use payoff_model::note::Note;
 use payoff_model::tolerance::Tolerance;
 
 use super::launchers::Launchers;
@@ -21,7 +22,7 @@ pub struct Checked<'a> {
     pub processes: [Process<'a>; 2],
     /// What starting them cost.
     pub start_ns: u64,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 fn differ([expected, actual]: &mut [Process<'_>; 2], tolerance: Tolerance) -> Result<Option<Difference>> {
@@ -40,7 +41,7 @@ impl Launchers<'_> {
         }
         let mut notes = Vec::new();
         if processes[0].outputs()?.is_empty() {
-            notes.push("the driver declares no payoff_output, so nothing was checked".to_owned());
+            notes.push(Note::NothingChecked);
         }
         Ok(Checked { processes, start_ns, notes })
     }

@@ -19,6 +19,7 @@ use super::mix;
 use super::process::{Launcher, Process};
 use payoff_host::command::{memory_file, path_for_children, read_back};
 use payoff_model::finding::{Finding, Sides};
+use payoff_model::note::Note;
 
 /// Calls may differ by their data, so the count is a mean over as many as fit in these two bounds.
 const MOST_CALLS: u64 = 1024;
@@ -88,7 +89,7 @@ fn modelled(job: &RunJob, model: &str, executions: &[Execution; 2]) -> Result<Fi
     Ok(Finding {
         model: Some(format!("{mca} -mcpu={model}")),
         mix: mix::per_call(target.arch, executions, &listing),
-        notes: notes.into_iter().collect(),
+        notes: notes.into_iter().map(Note::from).collect(),
         ..verdict::exact(cycles, job.rule.margin)
     })
 }

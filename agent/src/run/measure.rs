@@ -13,6 +13,7 @@ use super::counters::{self, Tallies};
 use super::launchers::Launchers;
 use payoff_host::machine::Core;
 use payoff_model::finding::{Effort, Finding, Verdict};
+use payoff_model::note::Note;
 
 /// Aligned code has one placement, but a look still needs pairs to learn the noise from.
 const SMALLEST_ROUND: usize = 4;
@@ -47,7 +48,7 @@ pub fn leaders(design: Design) -> Vec<usize> {
 /// Two kernels, or two programs. Each method fails if the variant is wrong.
 pub trait Sampler {
     /// Checks the outputs, and gives the design and any notes.
-    fn prepare(&self) -> Result<(Design, Vec<String>)>;
+    fn prepare(&self) -> Result<(Design, Vec<Note>)>;
     fn sample(&self, design: Design, layout: usize, tallies: Option<&mut Tallies>) -> Result<Pair>;
 }
 
@@ -72,7 +73,9 @@ impl Measurement<'_> {
         }
         if let Some(tallies) = tallies {
             (self.kept.counters, self.kept.missing_counters) = tallies.finish();
-            self.kept.notes.extend(counters::caveat(&self.kept.counters, self.launchers.baseline.core));
+            self.kept
+                .notes
+                .extend(counters::caveat(&self.kept.counters, self.launchers.baseline.core).map(Note::from));
         }
         if done == 0 && design.rotation == 0 {
             self.samples.design.rotation = matching::best_rotation(&self.samples);
@@ -87,7 +90,7 @@ impl Measurement<'_> {
     fn look(&mut self) -> Result<Look> {
         let look = sequential::look(&self.samples, self.launchers.job.rule)
             .context("sampling stopped between two looks")?;
-        self.kept.notes.retain(|note| note != sequential::UNTRIMMED_NOTE);
+        self.kept.notes.retain(|note| *note != sequential::UNTRIMMED_NOTE.into());
         self.kept.notes.extend_from_slice(&look.finding.notes);
         Ok(look)
     }

@@ -1,6 +1,7 @@
 //! Times two kernels' processes in short turns.
 
 use anyhow::{Context, Result};
+use payoff_model::note::Note;
 use payoff_model::sample::{Design, Pair};
 use rand::Rng;
 
@@ -101,7 +102,7 @@ fn take_turns(processes: &mut [Process<'_>; 2], design: Design, layout: usize) -
 }
 
 impl Sampler for Launchers<'_> {
-    fn prepare(&self) -> Result<(Design, Vec<String>)> {
+    fn prepare(&self) -> Result<(Design, Vec<Note>)> {
         let mut checked = self.check()?;
         let design = self.design(pilot(&mut checked.processes)?, checked.start_ns as f64);
         self.recheck(&mut checked.processes)?;

@@ -4,6 +4,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use payoff_analysis::policy::cases::{self, Case};
 use payoff_analysis::policy::{check, cpp, evaluate, learn};
+use payoff_client::client::Detail;
+use payoff_client::farm::Session;
+use payoff_host::user_file::read_policy;
 use payoff_model::policy::{FeatureSource, Policy, Topic};
 use payoff_model::report::Report;
 use serde::Serialize;
@@ -13,9 +16,6 @@ use crate::args::common::Format;
 use crate::args::deciding::{Learning, PolicyCommand, Recorded};
 use crate::render::document::Document;
 use crate::{output, render};
-use payoff_client::client::Detail;
-use payoff_client::farm::Session;
-use payoff_host::user_file::read_policy;
 
 impl Recorded {
     async fn load(&self) -> Result<(Session, Vec<Report>)> {

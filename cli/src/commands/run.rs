@@ -13,12 +13,11 @@ use payoff_startup::COULD_NOT_RUN;
 use payoff_sweep_file::load::LoadedSweep;
 use payoff_toolchain::compiler;
 
+use crate::args::common::Format;
+use crate::args::running::{RunArgs, RunningArgs};
 use crate::progress::Terminal;
 use crate::render::document::{Block, Document, Table, Text};
 use crate::{output, render};
-
-use crate::args::common::Format;
-use crate::args::running::{RunArgs, RunningArgs};
 
 pub fn exit_code(report: &Report) -> ExitCode {
     match report.state {

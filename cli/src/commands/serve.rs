@@ -3,12 +3,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use payoff_client::local::database;
 use payoff_coordinator::server::Tls;
 use payoff_coordinator::{Coordinator, Settings};
 use payoff_host::signals::StopSignals;
 
 use crate::args::farm::ServeArgs;
-use payoff_client::local::database;
 
 fn listen(args: &ServeArgs) -> Result<TcpListener> {
     let addresses = args.listen.to_socket_addrs();

@@ -1,13 +1,13 @@
 //! Tokens are made where the database is, and never over the network.
 
 use anyhow::Result;
+use payoff_client::local::database;
 use payoff_coordinator::{Coordinator, Settings, TokenRecord};
 
 use crate::args::common::Format;
 use crate::args::farm::TokenCommand;
 use crate::output;
 use crate::render::document::{Block, Document, Table, Text};
-use payoff_client::local::database;
 
 fn describe(tokens: &[TokenRecord], format: Format) -> Result<String> {
     if format == Format::Json {

@@ -3,14 +3,14 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use payoff_client::client::{Detail, Until};
+use payoff_client::farm;
+use payoff_model::report::SweepRef;
 use payoff_model::text::count;
 
 use crate::args::farm::{ChangeArgs, WatchArgs};
 use crate::progress::Terminal;
 use crate::{output, render};
-use payoff_client::client::Until;
-use payoff_client::farm;
-use payoff_model::report::SweepRef;
 
 pub async fn watch(args: WatchArgs) -> Result<ExitCode> {
     let source = args.source.open().await?;
@@ -33,7 +33,16 @@ pub async fn retry(args: ChangeArgs) -> Result<()> {
     let source = args.source.open().await?;
     let id = source.resolve(args.sweep).await?;
     match source.retry(id).await? {
-        0 => eprintln!("Sweep {id} has nothing failed or unfinished."),
+        0 => {
+            let report = source.report(SweepRef::Id(id), Detail::Findings).await?;
+            match report.comparisons.iter().filter(|each| each.finding.shows_a_miscompile()).count() {
+                0 => eprintln!("Sweep {id} has nothing failed or unfinished."),
+                broken => eprintln!(
+                    "Sweep {id} has nothing to retry: at {}, a variant crashed or was wrong, and that stands.",
+                    count(broken, "point")
+                ),
+            }
+        }
         open => eprintln!(
             "Sweep {id} has {} to do; `payoff watch {id}` follows it.",
             count(open as usize, "comparison")

@@ -6,7 +6,6 @@ use std::ops::Add;
 use anyhow::{Result, bail};
 use comfy_table::CellAlignment;
 use indexmap::IndexMap;
-
 use payoff_exchange::spreadsheet;
 
 use crate::args::common::Format;

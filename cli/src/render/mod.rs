@@ -7,11 +7,11 @@ pub mod policy;
 mod results;
 
 use anyhow::Result;
+use payoff_exchange::spreadsheet;
 use payoff_model::report::Report;
 
 use crate::args::common::{Format, OutputArgs};
 use crate::output;
-use payoff_exchange::spreadsheet;
 
 pub fn report(report: &Report, output: &OutputArgs) -> Result<String> {
     match output.format {

@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use payoff_model::build::BuildOutcome;
 use payoff_model::evidence::Evidence;
 use payoff_model::finding::Verdict;
+use payoff_model::note::Note;
 use payoff_model::report::{Comparison, Crossover, Mean, Report, Search, State};
 use payoff_model::target::Target;
 use payoff_model::text::count;
@@ -148,7 +149,7 @@ fn caveats(comparisons: &[&Comparison]) -> Vec<Text> {
     if findings().any(|finding| finding.model.is_some()) {
         notes.push("the model sees no cache miss, mispredicted branch or dependency through memory, so its sign can be wrong".into());
     }
-    let mut kernels_by_note: IndexMap<&String, IndexSet<&str>> = IndexMap::new();
+    let mut kernels_by_note: IndexMap<&Note, IndexSet<&str>> = IndexMap::new();
     let mut events_by_reason: IndexMap<&String, IndexSet<&str>> = IndexMap::new();
     for comparison in comparisons {
         for note in &comparison.finding.notes {
@@ -243,4 +244,22 @@ pub fn describe(report: &Report) -> Document {
     }
     blocks.extend(problems(report));
     Document(blocks)
+}
+
+#[cfg(test)]
+mod tests {
+    use payoff_model::failure::Side;
+    use payoff_testkit::ReportBuilder;
+    use payoff_testkit::findings::{counted, crashed, measured, wrong};
+
+    use crate::args::common::Format;
+
+    #[test]
+    fn each_target_has_its_own_table_and_each_failure_is_told_once() {
+        let sweep = ReportBuilder::new(1).points([measured(0.8, 0.01), measured(1.05, 0.1), wrong()]);
+        let sweep =
+            sweep.target("rvv-256").points([counted(2.0), crashed(Side::Variant), crashed(Side::Variant)]);
+        let report = payoff_analysis::summary::summarized(sweep.build()).unwrap();
+        insta::assert_snapshot!(super::describe(&report).render(Format::Table).unwrap());
+    }
 }

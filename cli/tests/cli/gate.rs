@@ -58,7 +58,7 @@ fn a_waiver_needs_a_reason_and_holds_until_it_expires() {
 }
 
 #[test]
-fn a_wrong_always_fails_and_a_failure_never_passes() {
+fn a_wrong_result_or_a_crash_always_fails() {
     let project = Project::new();
     project.write("gate.toml", "[[waiver]]\nreason = \"<all>\"\nexpires = 2999-01-01");
     project
@@ -68,10 +68,7 @@ fn a_wrong_always_fails_and_a_failure_never_passes() {
     assert_contains(&junit, r#"classname="correctness.counted""#);
     assert_contains(&junit, "<failure message=");
     project.write("after.c", "long kernel(long n) { return *(volatile long *)8; }").run(1, &[]);
-    assert_eq!(
-        gate(&project, "--rules gate.toml --evidence counted --format json").exits(3).json()["status"],
-        "undecided"
-    );
+    assert_contains(&gate(&project, "--rules gate.toml").exits(1).stdout, "SIGSEGV");
 }
 
 #[test]
@@ -107,4 +104,27 @@ fn a_top_up_cannot_stand_in_for_a_build_that_failed() {
     project.duel_in_c(&chain("100"), "not C", "params = { n = 1 }", RISCV).run(1, &[]);
     project.write("after.c", chain("1"));
     assert_contains(&gate(&project, "--evidence counted --top-up").exits(3).stdout, "ran other code");
+}
+
+#[test]
+fn a_kernel_with_no_outputs_passes_only_if_the_sweep_says_so() {
+    let project = Project::new();
+    project.write("driver.c", "#include <payoff.h>\nlong kernel(long);\nvoid payoff_setup(void) {}\nvoid payoff_run(uint64_t call) { kernel(1); }");
+    project.duel_in_c(&chain("100"), &chain("1"), "", RISCV).run(0, &[]);
+    assert_contains(&gate(&project, "--evidence counted").exits(3).stdout, "nothing checked its outputs");
+    project.duel(["before.c", "after.c"], r#"outputs = "none""#, RISCV).run(0, &[]);
+    gate(&project, "--evidence counted").exits(0);
+}
+
+#[test]
+fn a_retry_does_not_erase_a_crash() {
+    let farm = crate::farm::Farm::start(&[]);
+    let _agent = farm.agent("a", &[]);
+    farm.project.write("after.c", "long kernel(long n) { return *(volatile long *)8; }");
+    farm.run(&[]).exits(1);
+    assert_contains(
+        &farm.payoff(&["retry", "latest"]).exits(0).stderr,
+        "a variant crashed or was wrong, and that stands",
+    );
+    farm.payoff(&["gate", "latest"]).exits(1);
 }

@@ -7,7 +7,6 @@ use sqlx::PgConnection;
 
 use super::routing::Routing;
 use crate::store::{builds, comparisons, jobs};
-
 use crate::types::job::{JobKind, NewJob, WINDOW};
 
 /// A large sweep's comparisons travel in batches, so that the queue is not the bottleneck.

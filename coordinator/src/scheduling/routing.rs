@@ -137,3 +137,6 @@ impl Routing<'_> {
         Some(format!("target `{}`: {why}", target.name))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -183,18 +183,30 @@ pub async fn give_back(database: &mut PgConnection, ids: &[i64], blame: i32) -> 
     Ok(query.bind(ids).bind(blame).fetch_all(database).await?)
 }
 
-/// Forgets the failures, readies what an ended sweep had queued, and returns how many are open.
-pub async fn reopen(database: &mut PgConnection, sweep: i64, is_running: bool) -> Result<u64> {
+/// The comparisons whose verdict is `failed`.
+pub async fn failed(database: &mut PgConnection, sweep: i64) -> Result<Vec<(i64, Json<Finding>)>> {
+    let query =
+        sqlx::query_as("SELECT id, finding FROM comparisons WHERE sweep_id = $1 AND verdict = 'failed'");
+    Ok(query.bind(sweep).fetch_all(database).await?)
+}
+
+/// Forgets the results of `failed`, readies what an ended sweep had queued, and returns how many are open.
+pub async fn reopen(
+    database: &mut PgConnection,
+    sweep: i64,
+    failed: &[i64],
+    is_running: bool,
+) -> Result<u64> {
     let open = sqlx::query_scalar::<_, i64>(
         "WITH failed AS (
              UPDATE comparisons
              SET state = 'waiting', attempts = 0, verdict = NULL, finding = NULL, allowance_ns = NULL, machine_id = NULL
-             WHERE sweep_id = $1 AND verdict = 'failed' RETURNING id),
+             WHERE sweep_id = $1 AND id = ANY($3) RETURNING id),
          forgotten AS (DELETE FROM samples WHERE comparison_id IN (SELECT id FROM failed)),
          unqueued AS (UPDATE comparisons SET state = 'ready' WHERE sweep_id = $1 AND state = 'queued' AND NOT $2)
-         SELECT count(*) FROM comparisons WHERE sweep_id = $1 AND (state <> 'done' OR verdict = 'failed')",
+         SELECT count(*) FROM comparisons WHERE sweep_id = $1 AND (state <> 'done' OR id = ANY($3))",
     );
-    Ok(open.bind(sweep).bind(is_running).fetch_one(database).await?.cast_unsigned())
+    Ok(open.bind(sweep).bind(is_running).bind(failed).fetch_one(database).await?.cast_unsigned())
 }
 
 /// Gives undecided comparisons more machine time.

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use maud::{Markup, html};
 use payoff_analysis::frame::Frame;
 use payoff_analysis::headline::headlines;
-use payoff_analysis::policy::cases;
+use payoff_analysis::policy::cases::{self, Choices};
 use payoff_analysis::slice::Slice;
 use payoff_coordinator::{Coordinator, Extent};
 use payoff_model::finding::Verdict;
@@ -20,7 +20,7 @@ use crate::plots::heat_map::HeatMap;
 use crate::plots::targets::Targets;
 use crate::plots::{Image, Plot, figure};
 use crate::reply::{Found, Reply};
-use crate::view::{Choices, HELD, View};
+use crate::view::{HELD, View};
 use crate::{Farm, html};
 
 /// Kernel and variant pairs that get plots.

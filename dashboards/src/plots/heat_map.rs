@@ -1,6 +1,7 @@
 //! The speedup over two parameters, on a diverging log scale. Only a shown change gets a colour.
 
 use anyhow::Result;
+use payoff_analysis::policy::cases::Choices;
 use payoff_analysis::slice::{Dimension, Slice};
 use payoff_model::finding::Verdict;
 use payoff_model::param;
@@ -14,7 +15,6 @@ use super::{
     tooltip,
 };
 use crate::html::mark;
-use crate::view::Choices;
 
 const KEY_HEIGHT: i32 = 44;
 /// The scale is the same in every plot, so that targets can be compared at a glance.

@@ -54,10 +54,17 @@ pub fn merge(mut report: Report, top_up: Report) -> Result<Report> {
         is_same_build(&report, &top_up, each) && (same_core || each.finding.shows_a_miscompile())
     };
     let (old, new) = (Frame::of(&report)?, Frame::of(&top_up)?.filter(belongs)?);
-    let newest = old
+    let pairs: Vec<_> = old
         .matched_with(&new)?
         .into_iter()
-        .map(|(old, new)| new.filter(|new| replaces(new, old)).unwrap_or(old));
+        .map(|(old, new)| (old, new.filter(|new| replaces(new, old))))
+        .collect();
+    let replaced = pairs
+        .iter()
+        .filter(|(_, new)| new.is_some())
+        .map(|&(old, _)| Comparison { samples: None, ..old.clone() })
+        .collect();
+    let newest = pairs.into_iter().map(|(old, new)| new.unwrap_or(old));
     let added = new.absent_from(&old)?;
     let comparisons: Vec<_> = newest.chain(added.iter().copied()).cloned().collect();
     let (rejected, unfinished) =
@@ -78,14 +85,13 @@ pub fn merge(mut report: Report, top_up: Report) -> Result<Report> {
             && !report.machines.iter().any(|known| known.id == record.id)
     };
     report.machines.extend(Vec::from_iter(top_up.machines.into_iter().filter(is_new)));
-    for earlier in &mut report.merged {
-        earlier.comparisons.retain(|id| in_use.contains(id));
-    }
+
     let ids = taken.iter().map(|each| each.id).collect();
     report.merged.push(MergedTopUp {
         sweep: top_up.sweep,
         started: top_up.started,
         comparisons: ids,
+        replaced,
         rejected,
         builds,
     });

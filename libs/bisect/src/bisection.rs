@@ -6,28 +6,27 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use payoff_client::client::Detail;
+use payoff_client::farm::Farm;
+use payoff_client::observer::Observer;
 use payoff_host::cache::{self, Cache};
 use payoff_host::home;
 use payoff_host::signals::StopSignals;
 use payoff_model::build::BuildJob;
+use payoff_model::failure::{Fault, Stage};
 use payoff_model::figures;
+use payoff_model::finding::{Finding, Verdict};
+use payoff_model::origin::Origin;
 use payoff_model::param::Axis;
 use payoff_model::plan::{Options, Plan};
 use payoff_model::program::Unit;
 use payoff_model::report::{Comparison, Report, State};
 use payoff_model::sweep::{Cell, Sweep, Variant};
+use payoff_model::workload::WorkloadKind;
 use payoff_stats::bisection::{self, StepResult};
 use payoff_toolchain::compiler::Toolchain;
 
 use crate::request::Candidates;
-use payoff_client::client::Detail;
-use payoff_client::farm::Farm;
-use payoff_client::observer::Observer;
-use payoff_model::evidence::Method;
-use payoff_model::failure::{Fault, Stage};
-use payoff_model::finding::{Finding, Verdict};
-use payoff_model::origin::Origin;
-use payoff_model::workload::WorkloadKind;
 
 /// An undecided step is sampled again this often, each time twice as sharply and for four times as long.
 const ATTEMPTS: u32 = 4;
@@ -117,7 +116,7 @@ impl<'a> Bisection<'a> {
         let on_farm = machine
             .clone()
             .filter(|_| matches!(farm, Farm::Remote { .. }) && comparison.evidence.is_measured());
-        if let (Some(machine), Method::Timed(hardware)) = (&on_farm, &mut plan.sweep.targets[0].method) {
+        if let Some((machine, hardware)) = on_farm.as_ref().zip(plan.sweep.targets[0].method.hardware_mut()) {
             hardware.core = Some(machine.core.clone());
         }
         let job = |variant| BuildJob {

@@ -66,3 +66,25 @@ impl Selection {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use payoff_model::failure::{FailureKind, Side, Stage};
+    use payoff_testkit::ReportBuilder;
+    use payoff_testkit::findings::{crashed, failed, measured};
+
+    use super::*;
+
+    #[test]
+    fn a_miscompile_comes_before_the_surest_loss_and_no_other_failure_is_one() {
+        let uncounted = failed(Side::Variant, Stage::Evaluate, FailureKind::NoFigure);
+        let harmless = [uncounted, crashed(Side::Baseline), measured(2.0, 0.01)];
+        let worst = |more: &[_]| {
+            let report = ReportBuilder::new(1).points([&harmless, more].concat()).build();
+            Selection::default().worst(&report).ok().map(|each| each.params["n"].to_string())
+        };
+        assert_eq!(worst(&[]), None);
+        assert_eq!(worst(&[measured(0.7, 0.2), measured(0.75, 0.01)]).as_deref(), Some("5"));
+        assert_eq!(worst(&[crashed(Side::Variant), measured(0.5, 0.01)]).as_deref(), Some("4"));
+    }
+}

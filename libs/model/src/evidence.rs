@@ -104,6 +104,13 @@ impl Method {
         }
     }
 
+    pub fn hardware_mut(&mut self) -> Option<&mut Hardware> {
+        match self {
+            Self::Timed(hardware) | Self::PmuCount(hardware) => Some(hardware),
+            Self::PluginCount | Self::Modelled { .. } | Self::Imported => None,
+        }
+    }
+
     /// Time is read, so the run needs a quiet machine, several layouts and a share of the budget.
     pub fn is_timed(&self) -> bool {
         match self {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::failure::Failure;
 use crate::keyword::keyword_enum;
+use crate::note::Note;
 
 keyword_enum!(Verdict, "verdict", {
     Faster = "faster",
@@ -58,7 +59,7 @@ pub struct Finding {
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub mix: IndexMap<String, Sides>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// Each run's figure, for imported evidence.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub runs: Vec<f64>,

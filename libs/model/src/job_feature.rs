@@ -39,6 +39,7 @@ impl JobFeature {
                 params: _,
                 features: _,
                 flags: _,
+                outputs: _,
                 tolerance: _,
                 timeout_seconds: _,
                 memory_mb: _,

@@ -23,6 +23,7 @@ pub mod machine;
 mod narrow;
 pub mod native;
 pub mod needs;
+pub mod note;
 pub mod origin;
 pub mod param;
 pub mod plan;

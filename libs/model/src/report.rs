@@ -76,8 +76,10 @@ pub struct Comparison {
 pub struct MergedTopUp {
     pub sweep: i64,
     pub started: String,
-    /// The ids of its results that are among the report's comparisons.
+    /// The ids of the results that were taken from it. A later top-up may have replaced some.
     pub comparisons: BTreeSet<i64>,
+    /// The results that they replaced, without samples.
+    pub replaced: Vec<Comparison>,
     /// Its results that ran other code, or had another compiler or core.
     pub rejected: usize,
     /// They are the sweep's own code, but their compile times are this top-up's.

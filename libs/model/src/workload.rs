@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
+use crate::keyword::keyword_enum;
 use crate::param::{Axis, Range};
 use crate::program::Program;
 use crate::tolerance::Tolerance;
@@ -21,6 +22,7 @@ pub struct Workload {
     pub features: IndexMap<String, String>,
     /// For all of its sources, a kernel's driver included.
     pub flags: Vec<String>,
+    pub outputs: Outputs,
     pub tolerance: Tolerance,
     /// For a kernel's set-up and for each block of its calls, or for one run of a program.
     pub timeout_seconds: f64,
@@ -36,6 +38,15 @@ pub enum WorkloadKind {
     /// A program that times itself.
     GoogleBenchmark(Program),
 }
+
+keyword_enum!(
+    /// Whether a workload is meant to have something to check.
+    Outputs, "kind of outputs", {
+    /// A result that nothing checked is no evidence for the gate.
+    Checked = "checked",
+    /// It has none, and is judged by its cost alone.
+    None = "none",
+});
 
 impl WorkloadKind {
     pub fn program(&self) -> Option<&Program> {
@@ -63,6 +74,7 @@ impl Workload {
             params: IndexMap::new(),
             features: IndexMap::new(),
             flags: Vec::new(),
+            outputs: Outputs::Checked,
             tolerance: Tolerance::default(),
             timeout_seconds: kind.program().map_or(KERNEL_TIMEOUT_SECONDS, |_| PROGRAM_TIMEOUT_SECONDS),
             memory_mb: MEMORY_MB,

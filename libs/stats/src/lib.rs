@@ -10,6 +10,7 @@ pub mod matching;
 pub mod mean;
 mod moments;
 pub mod processes;
+pub mod reruns;
 pub mod sequential;
 mod speedup;
 mod spread;

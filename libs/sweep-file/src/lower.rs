@@ -29,6 +29,7 @@ fn kernel(section: KernelSection) -> Workload {
         params: section.params,
         features: section.features,
         flags: section.flags,
+        outputs: section.outputs,
         tolerance: Tolerance { relative: section.tolerance, absolute: section.absolute_tolerance },
         timeout_seconds: section.timeout_seconds,
         memory_mb: section.memory_mb,

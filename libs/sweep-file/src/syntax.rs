@@ -7,7 +7,7 @@ use payoff_model::arch::Arch;
 use payoff_model::evidence::{Counter, Evidence, MethodKeys};
 use payoff_model::param::Axis;
 use payoff_model::target::Target;
-use payoff_model::workload::{KERNEL_TIMEOUT_SECONDS, MEMORY_MB, PROGRAM_TIMEOUT_SECONDS};
+use payoff_model::workload::{KERNEL_TIMEOUT_SECONDS, MEMORY_MB, Outputs, PROGRAM_TIMEOUT_SECONDS};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -63,6 +63,9 @@ pub struct KernelSection {
     /// For the kernel and its driver alike, such as `-DELEMENT=short`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
+    /// `none` declares that the driver has no `payoff_output`, so that the gate takes its results unchecked.
+    #[serde(default = "checked")]
+    pub outputs: Outputs,
     /// The relative difference allowed in float outputs.
     #[serde(default)]
     pub tolerance: f64,
@@ -212,6 +215,10 @@ pub struct TargetSection {
     pub labels: Vec<String>,
 }
 
+fn checked() -> Outputs {
+    Outputs::Checked
+}
+
 fn kernel_timeout() -> f64 {
     KERNEL_TIMEOUT_SECONDS
 }
@@ -233,6 +240,7 @@ impl KernelSection {
             params: IndexMap::new(),
             features: IndexMap::new(),
             flags: Vec::new(),
+            outputs: checked(),
             tolerance: 0.0,
             absolute_tolerance: 0.0,
             timeout_seconds: kernel_timeout(),

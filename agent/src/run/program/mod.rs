@@ -7,6 +7,7 @@ mod text;
 use anyhow::{Result, bail};
 use payoff_model::failure::{FailureKind, Fault, Side, Stage};
 use payoff_model::finding::{Difference, Finding};
+use payoff_model::note::Note;
 use payoff_model::sample::{Design, Pair};
 
 pub use self::launch::{Clock, ProgramRunner};
@@ -84,8 +85,8 @@ impl<'a> ProgramRunner<'a> {
         bail!(WrongOutput { message: what.trim_end().to_owned(), commands, difference })
     }
 
-    fn unchecked_note(&self) -> Option<String> {
-        self.script.checks.is_empty().then(|| "only the exit status was checked".to_owned())
+    fn unchecked_note(&self) -> Option<Note> {
+        self.script.checks.is_empty().then(|| "only the exit status was checked".into())
     }
 
     /// Every instruction from its start to its exit.
@@ -121,7 +122,7 @@ impl<'a> ProgramRunner<'a> {
 }
 
 impl Sampler for ProgramRunner<'_> {
-    fn prepare(&self) -> Result<(Design, Vec<String>)> {
+    fn prepare(&self) -> Result<(Design, Vec<Note>)> {
         let [baseline, variant] = self.turn(&self.copies(0, 0)?, 0)?;
         let (mut design, mut notes) =
             (plain_design(self.launchers.job), Vec::from_iter(self.unchecked_note()));
@@ -133,7 +134,7 @@ impl Sampler for ProgramRunner<'_> {
         design.turns =
             (2 * (PAIR_NS / (baseline.ns + variant.ns) / 2.0).ceil() as usize).clamp(2, MOST_TURNS);
         if baseline.ns < SHORT_RUN_NS {
-            notes.push("it runs for under 10 ms, so starting it is much of its time".to_owned());
+            notes.push("it runs for under 10 ms, so starting it is much of its time".into());
         }
         Ok((design, notes))
     }

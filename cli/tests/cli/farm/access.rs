@@ -29,7 +29,7 @@ fn every_method_and_page_asks_for_its_role() {
     assert_eq!(open_to("payoff_guess", "401"), "");
     assert_eq!(
         open_to(&farm.token("read"), "403"),
-        "Watch GetReport List ListRegressions ListAgents Download metrics"
+        "Watch Latest GetReport List ListRegressions ListAgents Download metrics"
     );
     assert_eq!(
         open_to(&farm.agent_token, "403"),

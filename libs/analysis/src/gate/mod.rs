@@ -5,21 +5,25 @@ mod points;
 pub mod rules;
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::time::SystemTime;
 
+use anyhow::Result;
 use payoff_model::build::Built;
+use payoff_model::failure::{Failure, Side, Stage};
 use payoff_model::figures::{self, change, percent};
+use payoff_model::finding::{Finding, Verdict};
+use payoff_model::note::Note;
 use payoff_model::param::{self};
 use payoff_model::plan::TIMED_BUILD_REPEATS;
 use payoff_model::report::{Comparison, Report, State};
 use payoff_model::text::count;
+use payoff_model::workload::Outputs;
 
 pub use self::judgement::{Check, GateRule, Judgement, Status, TopUp};
 use self::rules::Rules;
 use crate::frame::{Frame, Key};
 use crate::summary::Grids;
-use anyhow::Result;
-use payoff_model::finding::Verdict;
 
 /// Whether a figure between `low` and `high` is at least `limit`.
 fn at_least(low: f64, high: f64, limit: f64) -> Status {
@@ -32,10 +36,36 @@ fn at_least(low: f64, high: f64, limit: f64) -> Status {
 
 struct Judge<'a> {
     report: &'a Report,
+    earlier_runs: HashMap<i64, Vec<&'a Comparison>>,
     rules: &'a Rules,
     now: SystemTime,
     checks: Vec<Check>,
     top_up: TopUp,
+}
+
+fn first_line(comparison: &Comparison) -> String {
+    comparison.finding.failure.as_ref().map_or("", Failure::first_line).to_owned()
+}
+
+fn variant_did_not_build(comparison: &Comparison) -> bool {
+    let failure = comparison.finding.failure.as_ref();
+    failure.is_some_and(|failure| (failure.side, failure.stage) == (Some(Side::Variant), Stage::Build))
+}
+
+/// How a result stands to a limit on its slowdown, and its cost in words. None if it has no figure.
+fn against_limit(finding: &Finding, most: f64) -> Option<(Status, String)> {
+    let (speedup, low, high) = (finding.speedup?, finding.low?, finding.high?);
+    let status = match at_least(low, high, 1.0 / (1.0 + most)) {
+        // Among many points, one interval may miss by chance. A verdict allows for that.
+        Status::Fail if finding.verdict == Verdict::Inconclusive => Status::Undecided,
+        status => status,
+    };
+    let interval = if low < high {
+        format!(" ({} to {})", change(1.0 / high), change(1.0 / low))
+    } else {
+        String::new()
+    };
+    Some((status, format!("cost {}{interval}", change(1.0 / speedup))))
 }
 
 fn pair_name(comparison: &Comparison) -> String {
@@ -94,44 +124,47 @@ impl Judge<'_> {
         status
     }
 
+    fn is_unchecked(&self, comparison: &Comparison) -> bool {
+        let mut workloads = self.report.origin.plan().into_iter().flat_map(|plan| &plan.sweep.workloads);
+        comparison.finding.notes.contains(&Note::NothingChecked)
+            && !workloads
+                .any(|workload| workload.name == comparison.kernel && workload.outputs == Outputs::None)
+    }
+
+    /// A loss that an earlier run showed stands, until that run is stale.
+    fn slowdown(&self, comparison: &Comparison, most: f64) -> Option<(Status, String)> {
+        let earlier =
+            self.earlier_runs.get(&comparison.id).into_iter().flatten().filter(|run| !self.is_stale(run));
+        let loss = earlier
+            .filter_map(|run| against_limit(&run.finding, most))
+            .find(|(status, _)| *status == Status::Fail);
+        match (against_limit(&comparison.finding, most)?, loss) {
+            ((Status::Pass | Status::Undecided, now), Some((_, then))) => {
+                Some((Status::Fail, format!("{then} in an earlier run, and now {now}")))
+            }
+            (newest, _) => Some(newest),
+        }
+    }
+
     fn point(&mut self, comparison: &Comparison) {
-        let finding = &comparison.finding;
-        let (rule, status, detail, distance) =
-            match (finding.speedup.zip(finding.low).zip(finding.high), self.rules.max_slowdown) {
-                (None, _) => (
-                    GateRule::Coverage,
-                    Status::Undecided,
-                    finding.error().lines().next().unwrap_or_default().to_owned(),
-                    None,
-                ),
-                _ if self.is_stale(comparison) => (
-                    GateRule::MaxAge,
-                    Status::Undecided,
-                    format!("its result is from {}", self.report.started_of(comparison)),
-                    None,
-                ),
-                (Some(((speedup, low), high)), Some(most)) => {
-                    let status = match at_least(low, high, 1.0 / (1.0 + most)) {
-                        // Among many points, one interval may miss by chance. A verdict allows for that.
-                        Status::Fail if finding.verdict == Verdict::Inconclusive => Status::Undecided,
-                        status => status,
-                    };
-                    let interval = if low < high {
-                        format!(" ({} to {})", change(1.0 / high), change(1.0 / low))
-                    } else {
-                        String::new()
-                    };
-                    (
-                        GateRule::MaxSlowdown,
-                        status,
-                        format!("cost {}{interval}", change(1.0 / speedup)),
-                        Some((speedup * (1.0 + most)).ln()),
-                    )
-                }
-                (Some(_), None) => return,
-            };
-        if self.note(rule, comparison, status, detail) == Status::Undecided {
-            self.ask_for(comparison, distance);
+        let Some(speedup) = comparison.finding.speedup else {
+            self.note(GateRule::Coverage, comparison, Status::Undecided, first_line(comparison));
+            return self.ask_for(comparison, None);
+        };
+        if self.is_unchecked(comparison) {
+            let advice = "nothing checked its outputs; give the driver a payoff_output, or the kernel outputs = \"none\"";
+            self.note(GateRule::Coverage, comparison, Status::Undecided, advice.into());
+        }
+        if self.is_stale(comparison) {
+            let detail = format!("its result is from {}", self.report.started_of(comparison));
+            self.note(GateRule::MaxAge, comparison, Status::Undecided, detail);
+            return self.ask_for(comparison, None);
+        }
+        let Some(most) = self.rules.max_slowdown else { return };
+        if let Some((status, detail)) = self.slowdown(comparison, most)
+            && self.note(GateRule::MaxSlowdown, comparison, status, detail) == Status::Undecided
+        {
+            self.ask_for(comparison, Some((speedup * (1.0 + most)).ln()));
         }
     }
 
@@ -296,9 +329,15 @@ fn notes(report: &Report, rules: &Rules, today: &str, passed_over: usize) -> Vec
 
 /// `report` has its top-ups merged in.
 pub fn judge(report: &Report, rules: &Rules, now: SystemTime) -> Result<Judgement> {
-    let (points, grids) = (points::all(report)?, Grids::of(&report.origin));
+    let (mut points, earlier_runs, grids) =
+        (points::all(report)?, points::earlier_runs(report)?, Grids::of(&report.origin));
+    for point in &mut points {
+        if let Some(earlier) = earlier_runs.get(&point.id) {
+            point.finding = payoff_stats::reruns::widened(point.finding.clone(), earlier.len() + 1);
+        }
+    }
     let top_up = TopUp { times_builds: rules.max_compile_time_growth.is_some(), ..TopUp::default() };
-    let mut judge = Judge { report, rules, now, checks: Vec::new(), top_up };
+    let mut judge = Judge { report, earlier_runs, rules, now, checks: Vec::new(), top_up };
     for miscompiled in points.iter().filter(|each| each.finding.shows_a_miscompile()) {
         judge.note(GateRule::Correctness, miscompiled, Status::Fail, miscompiled.finding.error().to_owned());
     }
@@ -307,6 +346,12 @@ pub fn judge(report: &Report, rules: &Rules, now: SystemTime) -> Result<Judgemen
             && (rules.variants.is_empty() || rules.variants.contains(&each.variant))
     })?;
     let judged = chosen.filter(|each| rules.accepts(each.evidence))?;
+    // Other evidence is not judged, but a variant that does not build there has not been shown to be right.
+    for unbuilt in
+        chosen.filter(|each| !rules.accepts(each.evidence) && variant_did_not_build(each))?.rows()?
+    {
+        judge.note(GateRule::Coverage, unbuilt, Status::Undecided, first_line(unbuilt));
+    }
     let rows = judged.rows()?;
     judge.coverage(&grids, &rows);
     for comparison in rows {

@@ -1,5 +1,7 @@
 //! Every point that a sweep should have, whether it has a result or not.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use payoff_model::failure::{FailureKind, Fault, Stage};
 use payoff_model::finding::Finding;
@@ -37,6 +39,19 @@ pub fn all(report: &Report) -> Result<Vec<Comparison>> {
     let (planned, found) = (Frame::new(&planned)?, Frame::of(report)?);
     let known = planned.matched_with(&found)?.into_iter().map(|(absent, found)| found.unwrap_or(absent));
     Ok(known.chain(found.absent_from(&planned)?).cloned().collect())
+}
+
+/// By a result's id, the results for the same point that top-ups have replaced.
+pub fn earlier_runs(report: &Report) -> Result<HashMap<i64, Vec<&Comparison>>> {
+    let (current, mut earlier) = (Frame::of(report)?, HashMap::<_, Vec<_>>::new());
+    for top_up in &report.merged {
+        for (old, new) in Frame::new(&top_up.replaced)?.matched_with(&current)? {
+            if let Some(new) = new.filter(|_| old.finding.speedup.is_some()) {
+                earlier.entry(new.id).or_default().push(old);
+            }
+        }
+    }
+    Ok(earlier)
 }
 
 /// The variant's build. An import has none.

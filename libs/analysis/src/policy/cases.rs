@@ -240,8 +240,11 @@ pub fn by_decision<'a>(policy: &'a Policy, reports: &'a [Report]) -> Result<Vec<
     Ok(policy.decisions.iter().map(own).collect())
 }
 
+/// By a comparison's id, whether a policy chooses its variant there.
+pub type Choices = HashMap<i64, bool>;
+
 /// For each comparison that a policy speaks of, whether it would choose that variant, given a profile.
-pub fn choices(policy: &Policy, report: &Report) -> Result<HashMap<i64, bool>> {
+pub fn choices(policy: &Policy, report: &Report) -> Result<Choices> {
     let mut choices = HashMap::new();
     for (decision, topics) in by_decision(policy, std::slice::from_ref(report))? {
         for case in topics.into_values().flatten() {

@@ -12,6 +12,7 @@ use crate::plan::{Options, Plan, Scope};
 use crate::revision::SeriesPlace;
 use crate::sweep::{Cell, Sweep, Variant};
 use crate::target::Target;
+use crate::workload::{Outputs, Workload};
 
 /// What was asked for, and by whom.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -36,6 +37,10 @@ struct PlanJson {
     /// Unless it is empty, the only comparisons to run.
     #[serde(default)]
     only: Vec<(Cell, Point)>,
+    /// The kernels that are declared to have no outputs.
+    // Not a key of each, since a released reader refuses a kernel with a key that it does not know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    without_outputs: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -65,6 +70,8 @@ impl From<Plan> for PlanJson {
     fn from(Plan { sweep, folder, options, upload, command, scope }: Plan) -> Self {
         let Sweep { name, series, counters, pgo, workloads, variants, targets } = sweep;
         let (series, revision) = series.map(|place| (place.series, place.revision)).unzip();
+        let unchecked = workloads.iter().filter(|workload| workload.outputs == Outputs::None);
+        let without_outputs = unchecked.map(|workload| workload.name.clone()).collect();
         let kernel = workloads.into_iter().map(Into::into).collect();
         let sweep =
             SweepJson { name, series, revision, counters, pgo, kernel, variant: variants, target: targets };
@@ -72,7 +79,7 @@ impl From<Plan> for PlanJson {
             Scope::Whole => Vec::new(),
             Scope::Only(points) => points,
         };
-        Self { sweep, folder, options, upload, command, tops_up: None, bisects: None, only }
+        Self { sweep, folder, options, upload, command, tops_up: None, bisects: None, only, without_outputs }
     }
 }
 
@@ -118,7 +125,11 @@ impl TryFrom<PlanJson> for Origin {
                 tests: kernel.into_iter().map(|test| test.name).collect(),
             }));
         }
-        let workloads = kernel.into_iter().map(Into::into).collect();
+        let mut workloads: Vec<Workload> = kernel.into_iter().map(Into::into).collect();
+        for workload in workloads.iter_mut().filter(|workload| json.without_outputs.contains(&workload.name))
+        {
+            workload.outputs = Outputs::None;
+        }
         let plan = Plan {
             sweep: Sweep { name, series, counters, pgo, workloads, variants: variant, targets: target },
             folder: json.folder,

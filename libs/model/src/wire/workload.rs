@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::param::Axis;
 use crate::program::{Program, Script, Unit};
 use crate::tolerance::Tolerance;
-use crate::workload::{KERNEL_TIMEOUT_SECONDS, MEMORY_MB, Workload, WorkloadKind};
+use crate::workload::{KERNEL_TIMEOUT_SECONDS, MEMORY_MB, Outputs, Workload, WorkloadKind};
 
 /// A kernel, a program, or a test that was imported.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -92,8 +92,17 @@ impl WorkloadJson {
 
 impl From<Workload> for WorkloadJson {
     fn from(workload: Workload) -> Self {
-        let Workload { name, kind, params, features, flags, tolerance, timeout_seconds, memory_mb } =
-            workload;
+        let Workload {
+            name,
+            kind,
+            params,
+            features,
+            flags,
+            outputs: _,
+            tolerance,
+            timeout_seconds,
+            memory_mb,
+        } = workload;
         let (source, driver, program) = keys_of(kind);
         let Tolerance { relative: tolerance, absolute: absolute_tolerance } = tolerance;
         Self {
@@ -120,6 +129,7 @@ impl From<WorkloadJson> for Workload {
             params: json.params,
             features: json.features,
             flags: json.flags,
+            outputs: Outputs::Checked,
             tolerance: Tolerance { relative: json.tolerance, absolute: json.absolute_tolerance },
             timeout_seconds: json.timeout_seconds,
             memory_mb: json.memory_mb,

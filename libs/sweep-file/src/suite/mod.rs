@@ -10,11 +10,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use glob::Pattern;
 use payoff_host::{cache, home};
-use payoff_toolchain::compiler::Toolchain;
-
 use payoff_model::program::{Program, Script};
 use payoff_model::text::count;
 use payoff_model::workload::{Workload, WorkloadKind};
+use payoff_toolchain::compiler::Toolchain;
 use walkdir::WalkDir;
 
 use self::cmake::{Project, Target};

@@ -1,0 +1,77 @@
+use payoff_analysis::policy::{cases, check, learn};
+use payoff_model::failure::Side;
+use payoff_model::finding::Finding;
+use payoff_model::param::{Point, Value};
+use payoff_model::policy::{FeatureSource, Policy};
+use payoff_testkit::ReportBuilder;
+use payoff_testkit::findings::{counted, crashed, wrong};
+
+use crate::{sweep, top_up, whole};
+
+const CAP: f64 = 0.05;
+
+/// One letter for each of n = 1, 2, 3...
+fn results(start: ReportBuilder, letters: &str) -> ReportBuilder {
+    let finding = |letter| match letter {
+        '+' => counted(2.0),
+        '-' => counted(0.5),
+        '.' => counted(0.97),
+        'x' => wrong(),
+        '!' => crashed(Side::Variant),
+        _ => Finding::identical(),
+    };
+    start.target("neon").points(letters.chars().map(finding))
+}
+
+fn learned(runs: &[ReportBuilder]) -> Policy {
+    let reports = [whole(runs)];
+    let topics = cases::by_best_features(&reports, FeatureSource::Parameters).unwrap();
+    Policy::new(
+        CAP,
+        topics.iter().map(|(topic, cases)| learn::learn(topic, &Vec::from_iter(cases), CAP)).collect(),
+    )
+}
+
+/// `y` where it takes the variant, for n = 1 to 7.
+fn choices(policy: &Policy) -> String {
+    let takes = |n| policy.decisions[0].decide(&Point::from([("n".to_owned(), Value::Int(n))])).is_some();
+    (1..=7).map(|n| if takes(n) { 'y' } else { '.' }).collect()
+}
+
+#[test]
+fn a_rule_takes_the_wins_and_no_loss_beyond_the_cap_or_outside_what_was_run() {
+    for (letters, expected) in [
+        ("++++++", "yyyyyy."),
+        ("--++++", "..yyyy."),
+        ("++++--", "yyyy..."),
+        ("++.+++", "yyyyyy."),
+        ("------", "......."),
+    ] {
+        assert_eq!(choices(&learned(&[results(sweep(), letters)])), expected, "{letters}");
+    }
+}
+
+#[test]
+fn no_rule_takes_a_point_that_was_miscompiled() {
+    for letters in ["+++++x", "+++++!"] {
+        let runs = [results(sweep(), letters), results(top_up(2), "++++++")];
+        assert!(choices(&learned(&runs)).ends_with(".."), "{letters}");
+    }
+}
+
+#[test]
+fn a_top_up_does_not_hide_the_sweeps_losses() {
+    let runs = [results(sweep(), "+++---"), results(top_up(2), "+")];
+    assert_eq!(choices(&learned(&runs)), "yyy....");
+}
+
+#[test]
+fn a_later_sweep_contradicts_a_rule_by_a_loss_or_a_miscompile() {
+    let policy = learned(&[results(sweep(), "++++")]);
+    for (letters, contradictions) in [("++++", 0), ("++.+", 0), ("++-+", 1), ("+x++", 1), ("+!++", 1)] {
+        let reports = [whole(&[results(sweep(), letters)])];
+        let (decision, topics) = cases::by_decision(&policy, &reports).unwrap().remove(0);
+        let checks = check::check(decision, &topics[0], CAP);
+        assert_eq!(checks[0].contradictions.len(), contradictions, "{letters}");
+    }
+}
