@@ -1,4 +1,11 @@
-// The three ways to touch an address only when a condition holds.
+// The three ways to touch an address only when a condition holds. For `if (c) *p = v` they are:
+//
+//   branch:  if (c) store v, p
+//   masked:  masked.store <v, 0, ...>, p, <c, false, ...>
+//   select:  store v, (c ? p : &slot)
+//
+// None of them touches `*p` when `c` is false, so `p` may then be null, read-only or poison. A
+// masked access leaves its inactive lanes alone, and the stack slot is private to the function.
 #ifndef PAYOFF_GUARDEDACCESS_H
 #define PAYOFF_GUARDEDACCESS_H
 

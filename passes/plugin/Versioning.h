@@ -1,4 +1,19 @@
-// Chooses between two copies of a loop by its trip count, at run time.
+// Versioning chooses between two copies of a loop by its trip count, at run time. A policy uses it
+// when a transform pays off only for some trip counts, and the count is unknown at compile time.
+//
+//                                    if (least <= n && n <= most)
+//   for (i = 0; i < n; i++)            for (i = 0; i < n; i++) body(i);  // to be transformed
+//     body(i);                 =>    else
+//                                      for (i = 0; i < n; i++) body(i);  // left as written
+//
+// SCEV gives the number of times that the back edge is taken, which is computed in the preheader.
+// The loop is put in LCSSA form and cloned, and each phi in an exit block gains the copy's value.
+//
+// The rewrite is legal whichever way the test goes, because the copies are the same code and
+// exactly one of them runs. The test itself is harmless: the count must be safe to compute early,
+// and it is frozen, since the loop might have left without ever branching on a poison count. A loop
+// is not copied if it holds something that is tied to its place in the control flow, such as a
+// convergent or `noduplicate` call, a token or exception handling.
 #ifndef PAYOFF_VERSIONING_H
 #define PAYOFF_VERSIONING_H
 
