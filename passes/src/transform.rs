@@ -23,6 +23,7 @@ struct Pass {
     name: &'static str,
     choices: &'static [&'static str],
     arity: Arity,
+    placement: Placement,
     oldest_llvm: u32,
 }
 
@@ -34,25 +35,48 @@ enum Arity {
     Any,
 }
 
-static PASSES: [Pass; 5] = [
+/// Where a pass runs in the standard pipeline, as `plugin/Registration.h` defines it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+enum Placement {
+    BeforeVectorizer,
+    Last,
+}
+
+/// Everything that the farm knows of each pass. A test holds it to what the plugin registers.
+static PASSES: &[Pass] = &[
     Pass {
         name: "conditional-promotion",
         choices: &["branch", "masked", "select"],
         arity: Arity::AtMostOne,
+        placement: Placement::BeforeVectorizer,
         oldest_llvm: 19,
     },
-    Pass { name: "min-finding", choices: &[], arity: Arity::AtMostOne, oldest_llvm: 19 },
-    Pass { name: "gep-reassociation", choices: &["undo"], arity: Arity::AtMostOne, oldest_llvm: 19 },
+    Pass {
+        name: "min-finding",
+        choices: &[],
+        arity: Arity::AtMostOne,
+        placement: Placement::BeforeVectorizer,
+        oldest_llvm: 19,
+    },
+    Pass {
+        name: "gep-reassociation",
+        choices: &["undo"],
+        arity: Arity::AtMostOne,
+        placement: Placement::Last,
+        oldest_llvm: 19,
+    },
     Pass {
         name: "evl-reverse",
         choices: &["strided", "splice", "cancel"],
         arity: Arity::ExactlyOne,
+        placement: Placement::Last,
         oldest_llvm: 19,
     },
     Pass {
         name: "vector-memory",
         choices: &["uniform", "one-lane", "consecutive", "splat-gep", "extract", "demanded"],
         arity: Arity::Any,
+        placement: Placement::Last,
         oldest_llvm: 19,
     },
 ];
@@ -87,6 +111,15 @@ fn all_usages() -> String {
 }
 
 impl Transform {
+    /// Every pass, by its bare name where that is allowed, and with each of its parameters alone.
+    pub fn all() -> impl Iterator<Item = Self> {
+        PASSES.iter().flat_map(|pass| {
+            let bare = (pass.arity != Arity::ExactlyOne).then(Vec::new);
+            let single = pass.choices.iter().map(|&choice| vec![choice]);
+            bare.into_iter().chain(single).map(move |parameters| Self { pass, parameters })
+        })
+    }
+
     /// The name without its parameter, which is also the pass name of its remarks.
     pub fn name(&self) -> &'static str {
         self.pass.name
@@ -94,7 +127,7 @@ impl Transform {
 
     /// Such a pass sees the source's loops, and can version one on its trip count.
     pub fn precedes_the_vectorizer(&self) -> bool {
-        ["conditional-promotion", "min-finding"].contains(&self.name())
+        self.pass.placement == Placement::BeforeVectorizer
     }
 
     /// Whether the plugin offers this transform when built against that major version of LLVM.
@@ -173,6 +206,6 @@ mod tests {
             error("evl-reverse<fast>"),
             "invalid parameter in `evl-reverse<fast>`; expected evl-reverse<strided|splice|cancel>"
         );
-        assert!(error("licm").contains("min-finding, gep-reassociation[<undo>], "));
+        assert!(error("licm").contains(", gep-reassociation[<undo>], "));
     }
 }

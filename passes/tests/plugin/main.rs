@@ -10,6 +10,7 @@ mod gep_reassociation;
 mod llvm;
 mod machine;
 mod min_finding;
+mod registration;
 mod vector_ir;
 mod vector_memory;
 mod vector_memory_ir;

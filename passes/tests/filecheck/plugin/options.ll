@@ -3,7 +3,7 @@
 ; RUN:   | FileCheck %s --check-prefix=NAME
 ; RUN: not %clang -w -O2 -mllvm -payoff-transform=licm -S -o %t %s 2>&1 \
 ; RUN:   | FileCheck %s --check-prefix=NAME
-; NAME: unknown transform 'licm'; expected one of conditional-promotion, evl-reverse,
+; NAME: unknown transform 'licm'; expected one of {{.*}}conditional-promotion, {{.*}}min-finding
 
 ; RUN: not %opt -passes='conditional-promotion<cmov>' -disable-output %s 2>&1 \
 ; RUN:   | FileCheck %s --check-prefix=PARAMETER
