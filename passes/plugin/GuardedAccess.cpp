@@ -1,5 +1,7 @@
 #include "GuardedAccess.h"
 
+#include "SupportedTypes.h"
+
 #include "llvm/Analysis/DomTreeUpdater.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Config/llvm-config.h"
@@ -36,18 +38,18 @@ static Value *createBranchFreeSelect(IRBuilder<> &Builder, Value *Condition, Val
 bool canGuardAccess(GuardLowering How, Instruction &Access) {
   const DataLayout &Layout = Access.getDataLayout();
   Type *Accessed = getLoadStoreType(&Access);
-  Type *Scalar = Accessed->getScalarType();
-  if (Accessed->isScalableTy() || !(Scalar->isIntOrPtrTy() || Scalar->isFloatingPointTy()))
+  if (!canCarryInRegister(Accessed, Layout))
     return false;
+  // A `swifterror` slot is really a register, so its address can only be loaded and stored.
+  bool HasRealAddress = !getLoadStorePointerOperand(&Access)->isSwiftError();
+  unsigned AddressSpace = getLoadStoreAddressSpace(&Access);
   switch (How) {
   case GuardLowering::Branch:
     return true;
   case GuardLowering::Masked:
-    // Vector lanes are packed, so a type with padding is laid out differently in one.
-    return Accessed == Scalar &&
-           Layout.getTypeSizeInBits(Scalar) == Layout.getTypeAllocSizeInBits(Scalar);
+    return HasRealAddress && canMaskAccess(Accessed, AddressSpace, Layout);
   case GuardLowering::Select:
-    return getLoadStoreAddressSpace(&Access) == Layout.getAllocaAddrSpace();
+    return HasRealAddress && AddressSpace == Layout.getAllocaAddrSpace();
   }
   llvm_unreachable("every lowering is handled");
 }
@@ -65,6 +67,10 @@ GuardedAccess::GuardedAccess(GuardLowering How, ArrayRef<Instruction *> Original
   // Any one of the originals may be the only one that runs.
   for (Instruction *Original : Originals)
     Alignment = std::min(Alignment, getLoadStoreAlignment(Original));
+  // The stack slot must be as aligned as the access claims, and a global may be aligned to a page.
+  if (How == GuardLowering::Select)
+    Alignment =
+        std::min(Alignment, Originals.front()->getDataLayout().getABITypeAlign(ElementType));
   if (How == GuardLowering::Masked)
     Lanes = narrowestMaskedLanes(TTI, ElementType, Alignment,
                                  Address->getType()->getPointerAddressSpace());
@@ -146,10 +152,8 @@ void GuardedAccess::emitUnderBranch(IRBuilder<> &Builder, Value *Condition,
 }
 
 Value *GuardedAccess::addressOrDummy(IRBuilder<> &Builder, Value *Condition) {
-  if (!Dummy) {
+  if (!Dummy)
     Dummy = createEntrySlot(*Builder.GetInsertBlock()->getParent(), ElementType, "dummy");
-    Dummy->setAlignment(std::max(Dummy->getAlign(), Alignment));
-  }
   return createBranchFreeSelect(Builder, Condition, Address, Dummy);
 }
 

@@ -6,6 +6,7 @@
 //
 // None of them touches `*p` when `c` is false, so `p` may then be null, read-only or poison. A
 // masked access leaves its inactive lanes alone, and the stack slot is private to the function.
+// `canGuardAccess` says which types and addresses each of them can take.
 #ifndef PAYOFF_GUARDEDACCESS_H
 #define PAYOFF_GUARDEDACCESS_H
 

@@ -16,8 +16,8 @@ namespace payoff {
 static bool mayBeCopied(const Loop &L) {
   auto IsBoundToItsPlace = [](const Instruction &I) {
     const auto *Call = dyn_cast<CallBase>(&I);
-    return I.getType()->isTokenTy() || I.isEHPad() || isa<CallBrInst, InvokeInst>(I) ||
-           (Call && Call->isConvergent());
+    return I.getType()->isTokenTy() || I.isSwiftError() || I.isEHPad() ||
+           isa<CallBrInst, InvokeInst>(I) || (Call && Call->isConvergent());
   };
   return L.isInnermost() && L.isSafeToClone() && canHavePreheader(L) &&
          none_of(L.blocks(), [&](BasicBlock *Block) { return any_of(*Block, IsBoundToItsPlace); });
