@@ -25,7 +25,8 @@
 //   read it, and written only if the loop would have written it, so there is no new fault or race.
 // - Nothing in the loop can tell that memory is stale. Alias analysis shows that no other
 //   instruction writes the address, and that none reads it if the group has a store.
-// - No other thread can tell either, because the loop has no volatile or atomic operation.
+// - No other thread can tell either, because the loop has no volatile or atomic operation, and no
+//   call that may hide one (Synchronization.h).
 // - The write-back cannot be skipped, because nothing in the loop unwinds or fails to return.
 // - A reduction regroups its terms. Integer operations therefore lose their overflow flags, and
 //   floating-point operations must have `reassoc`.

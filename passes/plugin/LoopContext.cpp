@@ -15,9 +15,8 @@ static bool declaresAliasScope(const BasicBlock *Block) {
 }
 
 LoopContext::LoopContext(Function &F, FunctionAnalysisManager &FAM)
-    : DT(F), LI(DT),
-      SE(F, FAM.getResult<TargetLibraryAnalysis>(F), FAM.getResult<AssumptionAnalysis>(F), DT, LI),
-      F(F), FAM(FAM) {}
+    : DT(F), LI(DT), TLI(FAM.getResult<TargetLibraryAnalysis>(F)),
+      SE(F, TLI, FAM.getResult<AssumptionAnalysis>(F), DT, LI), F(F), FAM(FAM) {}
 
 bool LoopContext::loopMayAccess(const Loop &L, MemoryLocation Location, ModRefInfo Effects,
                                 ArrayRef<Instruction *> Ignored) {

@@ -18,10 +18,11 @@ public:
 
   llvm::DominatorTree DT;
   llvm::LoopInfo LI;
+  llvm::TargetLibraryInfo &TLI;
   llvm::ScalarEvolution SE;
 
   /// Whether anything in `L` but the `Ignored` may have one of the `Effects` on `Location`, in any
-  /// iteration. Ask before the first rewrite.
+  /// iteration. Ask before the first rewrite. For other threads, see Synchronization.h.
   bool loopMayAccess(const llvm::Loop &L, llvm::MemoryLocation Location, llvm::ModRefInfo Effects,
                      llvm::ArrayRef<llvm::Instruction *> Ignored = {});
 

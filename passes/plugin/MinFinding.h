@@ -19,7 +19,7 @@
 // - Each iteration keeps it true. It either keeps both the index and the element, or replaces both
 //   under the same condition.
 // - The element in memory does not change meanwhile, because nothing in the loop may write any part
-//   of the array.
+//   of the array, or synchronize with a thread that could (Synchronization.h).
 //
 // The comparison is never examined or changed, so ties and NaNs go the way they went before.
 #ifndef PAYOFF_MINFINDING_H

@@ -1,5 +1,8 @@
 #include "MinFindingAnalysis.h"
 
+#include "SupportedTypes.h"
+#include "Synchronization.h"
+
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 
@@ -165,31 +168,44 @@ private:
   }
 
   /// The element moves from one iteration to the next, so this asks about its whole array.
-  bool loopMayWriteElements() const {
+  bool loopMayWriteElements(ArrayRef<const Value *> Arrays) const {
     AAMDNodes Tags = Found.Reload->getAAMetadata();
     for (const auto &[Choice, Element] : Found.Elements)
       Tags = Tags.merge(Element->getAAMetadata());
-    SmallVector<const Value *> Arrays;
-    getUnderlyingObjects(Found.Reload->getPointerOperand(), Arrays);
     return any_of(Arrays, [&](const Value *Array) {
-      return !L.isLoopInvariant(Array) ||
-             Context.loopMayAccess(L, MemoryLocation::getBeforeOrAfter(Array, Tags),
+      return Context.loopMayAccess(L, MemoryLocation::getBeforeOrAfter(Array, Tags),
                                    ModRefInfo::Mod);
     });
+  }
+
+  /// Why the element in memory may come to differ from the one that is carried, if it may.
+  std::optional<Decision> findChangeOfElement() const {
+    SmallVector<const Value *> Arrays;
+    getUnderlyingObjects(Found.Reload->getPointerOperand(), Arrays);
+    // Alias analysis compares the pointers of one iteration, and the best is from an earlier one.
+    if (!all_of(Arrays, [&](const Value *Array) { return L.isLoopInvariant(Array); }))
+      return Decision{"BaseVaries", "the elements are not in an array known before the loop"};
+    if (hasVolatileOrAtomic(L))
+      return VolatileOrAtomicInLoop;
+    if (loopMayWriteElements(Arrays))
+      return Decision{"MayBeWritten", "something in the loop may write the best element"};
+    if (hasSynchronizingCall(L, Context.TLI))
+      return SynchronizingCallInLoop;
+    return std::nullopt;
   }
 
   std::optional<Decision> findObstacle() const {
     if (!Found.Reload->isSimple())
       return Decision{"VolatileOrAtomic", "the reload is volatile or atomic"};
+    if (!canCarryInRegister(Found.Reload->getType(), Found.Reload->getDataLayout()))
+      return Decision{"UnsupportedType", "an element of this type cannot be kept in a register"};
     if (LacksElement)
       return Decision{"ElementNotLoaded", "the loop may pick an index without loading its element"};
     if (!firstIterationReloads())
       return Decision{"ConditionalReload", "the first iteration may not read the best element"};
     if (!canHavePreheader(L))
       return Decision{"NoPreheader", "the loop is entered by an edge that cannot be split"};
-    if (loopMayWriteElements())
-      return Decision{"MayBeWritten", "something in the loop may write the best element"};
-    return std::nullopt;
+    return findChangeOfElement();
   }
 
   Loop &L;

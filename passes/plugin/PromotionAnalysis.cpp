@@ -1,6 +1,7 @@
 #include "PromotionAnalysis.h"
 
 #include "Sites.h"
+#include "Synchronization.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -32,10 +33,6 @@ auto decidingAccesses(const PromotionCandidate &Candidate) {
   });
 }
 
-bool hasVolatileOrAtomic(const BasicBlock *Block) {
-  return any_of(*Block, [](const Instruction &I) { return I.isVolatile() || I.isAtomic(); });
-}
-
 MemoryLocation sharedLocation(const PromotionCandidate &Candidate) {
   MemoryLocation Location = MemoryLocation::get(Candidate.Accesses.front());
   for (const Instruction *Access : Candidate.Accesses)
@@ -49,8 +46,8 @@ std::optional<Decision> findPromotionObstacle(const PromotionCandidate &Candidat
   if (any_of(decidingAccesses(Candidate),
              [&](Instruction *I) { return Context.isOnEveryPath(*I->getParent(), L); }))
     return Decision{"Unconditional", "every iteration makes the access, so it is LICM's to move"};
-  if (any_of(L.blocks(), hasVolatileOrAtomic))
-    return Decision{"VolatileOrAtomic", "the loop has a volatile or atomic operation"};
+  if (hasVolatileOrAtomic(L))
+    return VolatileOrAtomicInLoop;
   if (any_of(Candidate.Accesses,
              [&](Instruction *I) { return getLoadStoreType(I) != Candidate.type(); }))
     return Decision{"MixedTypes", "the address is accessed as more than one type"};
@@ -65,6 +62,8 @@ std::optional<Decision> findPromotionObstacle(const PromotionCandidate &Candidat
   ModRefInfo Conflicts = Candidate.hasStore() ? ModRefInfo::ModRef : ModRefInfo::Mod;
   if (Context.loopMayAccess(L, sharedLocation(Candidate), Conflicts, Candidate.Accesses))
     return Decision{"MayAlias", "something else in the loop may access the address"};
+  if (hasSynchronizingCall(L, Context.TLI))
+    return SynchronizingCallInLoop;
   return std::nullopt;
 }
 

@@ -115,7 +115,7 @@ exit:
   ret i64 %best.next
 }
 
-; CHECK: Name: MayBeWritten Function: fence{{$}}
+; CHECK: Name: VolatileOrAtomic Function: fence{{$}}
 define i64 @fence(ptr %a, i64 %n) {
 entry:
   br label %loop

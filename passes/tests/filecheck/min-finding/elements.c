@@ -1,0 +1,26 @@
+// A refusal gives its true reason: neither of these loops writes anything.
+// RUN: %clang --target=x86_64-linux-gnu -O2 -S -o /dev/null %s -mllvm -payoff-transform=min-finding \
+// RUN:   -Rpass-missed=min-finding 2>&1 | FileCheck %s --implicit-check-not='may write'
+
+struct timer {
+  struct timer *next;
+  long deadline;
+};
+
+struct timer *earliest(struct timer *first) {
+  struct timer *best = first;
+  for (struct timer *t = first->next; t; t = t->next)
+    if (t->deadline < best->deadline) // CHECK: .c:[[@LINE]]:{{.*}} not in an array known before
+      best = t;
+  return best;
+}
+
+typedef int Row __attribute__((ext_vector_type(64)));
+
+long lightest_row(const Row *rows, long n) {
+  long best = 0;
+  for (long i = 1; i < n; i++)
+    if (__builtin_reduce_add(rows[i] - rows[best]) < 0) // CHECK: .c:[[@LINE]]:{{.*}} cannot be kept
+      best = i;
+  return best;
+}
