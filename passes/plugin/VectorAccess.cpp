@@ -4,8 +4,6 @@
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DataLayout.h"
-#include "llvm/IR/Module.h"
-#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -84,10 +82,6 @@ std::optional<uint64_t> VectorAccess::elementSize() const {
   if (DL.getTypeSizeInBits(elementType()) != DL.getTypeAllocSizeInBits(elementType()))
     return std::nullopt;
   return DL.getTypeAllocSize(elementType()).getFixedValue();
-}
-
-bool VectorAccess::mustAvoidPartlyConstantMask() const {
-  return !isa<Constant>(Mask->get()) && Triple(Call->getModule()->getTargetTriple()).isX86();
 }
 
 APInt VectorAccess::possiblyActiveLanes() const {

@@ -31,10 +31,6 @@ struct VectorAccess {
   /// The lanes that do touch memory. Only for vectors of fixed length.
   [[nodiscard]] llvm::APInt certainlyActiveLanes() const;
 
-  /// Whether a contiguous access must not be given this mask with some lanes fixed to false. The
-  /// x86 backends of LLVM 19 and 22 can turn the false half of such an access into a plain load.
-  [[nodiscard]] bool mustAvoidPartlyConstantMask() const;
-
   llvm::IntrinsicInst *Call = nullptr;
   Layout Shape = Layout::Contiguous;
   llvm::VectorType *DataType = nullptr;

@@ -1,4 +1,5 @@
 // The rule that stops loading lanes nobody reads, and computing lanes no access uses.
+#include "OpaqueMask.h"
 #include "VectorAccess.h"
 #include "VectorLanes.h"
 #include "VectorRules.h"
@@ -120,8 +121,6 @@ APInt lanesToKeep(const VectorAccess &Load, const APInt &Demanded) {
   // Each active lane of an expand-load moves the later lanes on by one element.
   if (Load.Shape == VectorAccess::Layout::Packed)
     return APInt::getLowBitsSet(Demanded.getBitWidth(), Demanded.getActiveBits());
-  if (Load.Shape == VectorAccess::Layout::Contiguous && Load.mustAvoidPartlyConstantMask())
-    return APInt::getAllOnes(Demanded.getBitWidth());
   return Demanded;
 }
 
@@ -175,6 +174,7 @@ void applyDemandedRule(RuleSite &Site) {
     Access->Call->removeParamAttr(Index, Attribute::NoUndef);
   if (Kept != Active)
     restrictMask(*Access, Kept);
+  hideMaskIfMiscompiled(*Access->Call, Site.target());
   takeLaneShortcuts(Shortcuts);
 }
 

@@ -1,4 +1,6 @@
 // The rules that replace a gather or scatter by a cheaper access.
+#include "OpaqueMask.h"
+#include "SupportedTypes.h"
 #include "VectorAccess.h"
 #include "VectorLanes.h"
 #include "VectorRules.h"
@@ -19,8 +21,8 @@ constexpr Decision AddressesMayDiffer{"NotUniform", "the lanes may have differen
 constexpr Decision SeveralLanesMayBeActive{"SeveralLanes", "more than one lane may be active"};
 constexpr Decision AddressesMayJump{"NotConsecutive",
                                     "the addresses may not ascend one element at a time"};
-constexpr Decision MaskMayBeMiscompiled{
-    "PartlyConstantMask", "the backend may miscompile a masked access with this mask"};
+constexpr Decision GatheredTypeNotMaskable{
+    "UnsupportedType", "a back end may not take a masked access of this type or address space"};
 constexpr Decision GatheredElementIsPadded{
     "PaddedElement", "a vector packs these elements more tightly than memory does"};
 
@@ -50,10 +52,18 @@ std::optional<GatherOrScatter> gatherOrScatterAt(RuleSite &Site) {
   std::optional<VectorAccess> Access = VectorAccess::of(Site.subject());
   if (!Access || Access->Shape != VectorAccess::Layout::Scattered)
     return std::nullopt;
-  if (std::optional<uint64_t> Size = Access->elementSize())
-    return GatherOrScatter{*Access, *Size};
-  Site.decline(GatheredElementIsPadded);
-  return std::nullopt;
+  std::optional<uint64_t> Size = Access->elementSize();
+  if (!Size) {
+    Site.decline(GatheredElementIsPadded);
+    return std::nullopt;
+  }
+  if (!canMaskAccess(Access->elementType(),
+                     Access->Address->get()->getType()->getPointerAddressSpace(),
+                     Access->Call->getDataLayout())) {
+    Site.decline(GatheredTypeNotMaskable);
+    return std::nullopt;
+  }
+  return GatherOrScatter{*Access, *Size};
 }
 
 Instruction *withAliasInfo(Value *New, const VectorAccess &Old) {
@@ -286,16 +296,12 @@ void applyConsecutiveRule(RuleSite &Site) {
     Site.decline(AddressesMayJump);
     return;
   }
-  if (Access->isFixed() && Access->mustAvoidPartlyConstantMask() &&
-      !Access->possiblyActiveLanes().isAllOnes()) {
-    Site.decline(MaskMayBeMiscompiled);
-    return;
-  }
 
   Site.fire(MadeConsecutive);
   IRBuilder<> Builder(Access->Call);
   Value *Pointer = Addresses->emitStart(Builder);
   Instruction *New = withAliasInfo(emitContiguousAccess(Builder, *Access, Pointer), *Access);
+  hideMaskIfMiscompiled(*New, Site.target());
   Site.replaceWith(Access->Stored ? nullptr : New);
 }
 

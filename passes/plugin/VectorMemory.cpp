@@ -4,6 +4,7 @@
 #include "VectorRules.h"
 #include "VectorWorklist.h"
 
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -41,9 +42,11 @@ public:
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) const {
     VectorRemarks Remarks(VectorMemoryName, FAM);
+    const TargetTransformInfo &TTI = FAM.getResult<TargetIRAnalysis>(F);
     bool Changed = false;
     for (unsigned Round = 0; Round < VectorRuleRounds; ++Round)
-      Changed |= visitSurvivors(F, [&](Instruction &I) { return applyRules(I, Round, Remarks); });
+      Changed |= visitSurvivors(
+          F, [&](Instruction &I) { return applyRules(RuleSite(I, TTI, Remarks), Round); });
     if (!Changed)
       return PreservedAnalyses::all();
     // A vector induction variable that only fed addresses now only feeds itself.
@@ -53,8 +56,7 @@ public:
   }
 
 private:
-  bool applyRules(Instruction &I, unsigned Round, const VectorRemarks &Remarks) const {
-    RuleSite Site(I, Remarks);
+  bool applyRules(RuleSite Site, unsigned Round) const {
     for (const VectorRule &Rule : Rules) {
       if (Rule.Round == Round)
         Rule.Apply(Site);

@@ -39,7 +39,8 @@
 //
 // Every new access stands where the old one stood, so no rule reorders memory operations. The three
 // rules for gathers and scatters decline elements such as `i1` and `i24`, which a vector packs more
-// tightly than an array does.
+// tightly than an array does, and those that a back end may fail to mask (SupportedTypes.h). On
+// x86, the mask of a new or changed load is hidden from the back end (OpaqueMask.h).
 #ifndef PAYOFF_VECTORMEMORY_H
 #define PAYOFF_VECTORMEMORY_H
 

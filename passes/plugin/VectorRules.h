@@ -4,15 +4,22 @@
 
 #include "VectorRemarks.h"
 
+namespace llvm {
+class TargetTransformInfo;
+} // namespace llvm
+
 namespace payoff {
 
 /// What a rule is given: one instruction, and the means to say what became of it.
 class RuleSite {
 public:
-  RuleSite(llvm::Instruction &Subject, const VectorRemarks &Remarks)
-      : Subject(Subject), Remarks(Remarks) {}
+  RuleSite(llvm::Instruction &Subject, const llvm::TargetTransformInfo &TTI,
+           const VectorRemarks &Remarks)
+      : Subject(Subject), TTI(TTI), Remarks(Remarks) {}
 
   [[nodiscard]] llvm::Instruction &subject() const { return Subject; }
+
+  [[nodiscard]] const llvm::TargetTransformInfo &target() const { return TTI; }
 
   /// Call this before the rewrite, so that the remark describes the loop as it was.
   void fire(const Decision &What) {
@@ -34,6 +41,7 @@ public:
 
 private:
   llvm::Instruction &Subject;
+  const llvm::TargetTransformInfo &TTI;
   const VectorRemarks &Remarks;
   llvm::SmallVector<const Decision *> Reasons;
   bool Fired = false;
