@@ -27,13 +27,16 @@ fn generated_loops_keep_their_outputs() {
     .run();
 }
 
-/// Weak functions are opaque to the optimizer.
+/// Weak functions are opaque to the optimizer, which infers the attributes of the others.
 const PRELUDE: &str = "
 #include <setjmp.h>
 #include <stdint.h>
 static jmp_buf escape;
 __attribute__((weak)) void leave_if(int condition) { if (condition) longjmp(escape, 1); }
 __attribute__((weak)) uint8_t first_byte(const void *p) { return *(const uint8_t *)p; }
+uint32_t calls;
+__attribute__((noinline)) uint32_t count(uint32_t *p) { return ++*p; }
+__attribute__((noinline)) uint32_t announce(uint32_t *p) { return __atomic_add_fetch(p, 1, __ATOMIC_ACQ_REL); }
 ";
 
 const CONDITIONS: &[&str] = &[
@@ -145,13 +148,14 @@ impl Address {
 fn loop_body(rng: &mut ChaCha8Rng, addresses: &[Address], restrict: bool) -> String {
     let mut body: Vec<String> = addresses.iter().flat_map(|a| a.guarded_statements(rng)).collect();
     for _ in 0..rng.random_range(0..=2) {
-        let extra = match rng.random_range(0..12) {
+        let extra = match rng.random_range(0..14) {
             0 | 1 => "if (key == stop) break;".to_owned(),
             2 | 3 => "if (key == stop + 1) return seen + i;".to_owned(),
             4 => "if (key % 5 == 0) continue;".to_owned(),
             5 => "leave_if(key == stop);".to_owned(),
             6 if !restrict => format!("if (key < limit) seen += first_byte({});", addresses[0].name),
             7 | 8 => "seen += out[i];".to_owned(),
+            9 | 10 => format!("if (key & 2) seen += {}(&calls);", one_of(rng, &["count", "announce"])),
             _ => "out[i] = key + round;".to_owned(),
         };
         body.insert(rng.random_range(0..=body.len()), extra);
@@ -207,6 +211,7 @@ fn generate(rng: &mut ChaCha8Rng, name: &str) -> GeneratedLoop {
   return seen;
 }}
 uint64_t enter_{name}({parameters}) {{
+  calls = 0;
   if (setjmp(escape)) return 0;
   return {name}({arguments});
 }}"

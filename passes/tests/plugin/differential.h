@@ -1,4 +1,5 @@
 /* What the checks of generated loops are written with. */
+#include <pthread.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -53,6 +54,22 @@ static void release_buffers(void) {
 static void observe(const void *data, size_t bytes) {
   for (size_t i = 0; i < bytes; i++)
     digest = (digest ^ ((const unsigned char *)data)[i]) * 1099511628211u;
+}
+
+static void *start_thread(void *work) {
+  ((void (*)(void))work)();
+  return 0;
+}
+
+/* Starting and joining order the two threads, so they may share memory and the result is the same
+   in every run. The stack is small, so that an oversized frame crashes. Kernels call this too. */
+void on_another_thread(void (*work)(void)) {
+  pthread_attr_t attributes;
+  pthread_t thread;
+  if (pthread_attr_init(&attributes) || pthread_attr_setstacksize(&attributes, 256 << 10) ||
+      pthread_create(&thread, &attributes, start_thread, (void *)work) || pthread_join(thread, 0))
+    abort();
+  pthread_attr_destroy(&attributes);
 }
 
 /* The name is printed first, so that a crash points at its loop. */

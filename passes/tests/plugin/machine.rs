@@ -20,7 +20,7 @@ impl Machine {
     pub fn clang_flags(self) -> [&'static str; 2] {
         match self {
             Self::X86_64 => ["--target=x86_64-linux-gnu", "-march=x86-64-v3"],
-            Self::Aarch64(_) => ["--target=aarch64-linux-gnu", "-march=armv8.2-a+sve"],
+            Self::Aarch64(_) => ["--target=aarch64-linux-gnu", "-march=armv8.2-a+sve+bf16"],
             Self::Riscv64(_) => ["--target=riscv64-linux-gnu", "-march=rv64gcv"],
         }
     }

@@ -11,6 +11,7 @@ mod llvm;
 mod machine;
 mod min_finding;
 mod registration;
+mod scalar_ir;
 mod vector_ir;
 mod vector_memory;
 mod vector_memory_ir;

@@ -121,8 +121,20 @@ impl Generator<'_> {
         }
     }
 
-    fn mask(&mut self, indices: &str) -> String {
-        let mask = self.unchecked_mask();
+    /// One half is constant, which a back end finds out only when it splits the vector.
+    fn half_constant_mask(&mut self) -> String {
+        let (half, value) = (self.rng.random_range(0..2), self.rng.random_bool(0.25).into());
+        let lanes = self.body.lanes;
+        let [left, right] = [(); 2].map(|()| {
+            let lane = |lane| if 2 * lane / lanes == half { value } else { self.rng.random_range(0..2) };
+            self.body.constant("i1", lane)
+        });
+        let keys = self.random_lanes("i16");
+        let choice = self.body.define(&format!("icmp sgt <i16> {keys}, zeroinitializer"));
+        self.body.define(&format!("select <i1> {choice}, <i1> {left}, <i1> {right}"))
+    }
+
+    fn within_table(&mut self, mask: String, indices: &str) -> String {
         if !self.checked {
             return mask;
         }
@@ -173,7 +185,11 @@ impl Generator<'_> {
     fn gather_or_scatter(&mut self, slot: &str) {
         let (element, bytes) = (self.element, self.bytes);
         let indices = self.indices();
-        let (pointers, mask, data) = (self.pointers(&indices), self.mask(&indices), self.data());
+        // Only here, because stock LLVM miscompiles a contiguous load with such a mask.
+        let is_half_constant = !self.body.scalable && self.rng.random_bool(0.25);
+        let mask = if is_half_constant { self.half_constant_mask() } else { self.unchecked_mask() };
+        let (pointers, mask, data) =
+            (self.pointers(&indices), self.within_table(mask, &indices), self.data());
         let data = format!("<{element}> {data}");
         let suffix = self.body.suffix(element);
         let both = format!("{suffix}.{}", self.body.suffix("p0"));
@@ -206,7 +222,8 @@ impl Generator<'_> {
     fn contiguous(&mut self, slot: &str) {
         let (element, bytes) = (self.element, self.bytes);
         let numbers = self.body.lane_numbers("i32");
-        let (mask, data) = (self.mask(&numbers), self.data());
+        let mask = self.unchecked_mask();
+        let (mask, data) = (self.within_table(mask, &numbers), self.data());
         let (suffix, data) = (self.body.suffix(element), format!("<{element}> {data}"));
         let (load, store, operands) = if self.rng.random_bool(0.6) {
             let operands = format!("ptr %table, <i1> {mask}");
@@ -278,7 +295,7 @@ fn open_loop(body: &mut VectorBody) {
 
 pub fn generate(rng: &mut ChaCha8Rng, name: &str, most: Vectors) -> GeneratedLoop {
     let scalable = most >= Vectors::Scalable && rng.random_bool(0.4);
-    let lanes = one_of(rng, if scalable { &[2, 4] } else { &[2, 4, 8] });
+    let lanes = one_of(rng, if scalable { &[2, 4] } else { &[2, 4, 8, 8, 16] });
     let (element, bytes) = one_of(rng, &[("i8", 1), ("i16", 2), ("i32", 4), ("i64", 8)]);
     let checked = rng.random_bool(0.5);
     let mut generator = Generator {
