@@ -222,7 +222,9 @@ impl Generator<'_> {
     fn contiguous(&mut self, slot: &str) {
         let (element, bytes) = (self.element, self.bytes);
         let numbers = self.body.lane_numbers("i32");
-        let mask = self.unchecked_mask();
+        // Stock LLVM can miscompile a load that AVX2 splits, if part of its mask is constant.
+        let is_split = self.body.lanes * bytes > 32;
+        let mask = if is_split { self.random_mask() } else { self.unchecked_mask() };
         let (mask, data) = (self.within_table(mask, &numbers), self.data());
         let (suffix, data) = (self.body.suffix(element), format!("<{element}> {data}"));
         let (load, store, operands) = if self.rng.random_bool(0.6) {
