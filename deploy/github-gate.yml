@@ -14,14 +14,21 @@ jobs:
     env:
       PAYOFF_URL: ${{ vars.PAYOFF_URL }}
     steps:
-      - uses: actions/checkout@v4
-        with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: base
-      # The merge of the patch into that base.
+      # The merge of the patch into its branch, with both parents.
       - uses: actions/checkout@v4
         with:
           path: head
+          fetch-depth: 2
+      # The event's own base can lag behind the merge, which would blame the patch for others' commits.
+      - name: Find what the patch was merged into
+        id: parent
+        run: |
+          commit=$(git -C head rev-parse --verify 'HEAD^1')
+          echo "commit=$commit" >>"$GITHUB_OUTPUT"
+      - uses: actions/checkout@v4
+        with:
+          ref: ${{ steps.parent.outputs.commit }}
+          path: base
 
       - name: Build both compilers
         run: |
