@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use indexmap::IndexSet;
+use payoff_model::arch::{Arch, RecordedArch};
 use payoff_model::artifact;
 use payoff_model::failure::{FailureKind, Fault, Stage};
 use payoff_model::finding::{Finding, Verdict};
@@ -31,18 +32,36 @@ fn finding(reading: &Reading) -> Finding {
     }
 }
 
+/// From what the file says, so that neither its name nor its layout makes it new.
+fn key(import: &Import) -> String {
+    format!("import {}", artifact::hash(document::encode(import).as_bytes()))
+}
+
+async fn stored_before(database: &mut PgConnection, import: &Import) -> Result<Option<i64>> {
+    let mut keys = vec![key(import)];
+    // It may be here under an architecture that `--arch` gave, or that an older payoff assumed.
+    if import.arch == RecordedArch::Unknown {
+        let on = |&arch| key(&Import { arch: RecordedArch::Known(arch), ..import.clone() });
+        keys.extend(Arch::ALL.iter().map(on));
+    }
+    for key in keys {
+        if let Some(sweep) = sweeps::with_key(database, &key).await? {
+            return Ok(Some(sweep));
+        }
+    }
+    Ok(None)
+}
+
 async fn store(database: &mut PgConnection, import: &Import, token_id: Option<i64>) -> Result<Imported> {
     let (tests, places) = import.tests();
-    // Keyed by what the file says, so that neither its name nor its layout makes it new.
-    let key = format!("import {}", artifact::hash(document::encode(import).as_bytes()));
-    if let Some(sweep) = sweeps::with_key(database, &key).await? {
+    if let Some(sweep) = stored_before(database, import).await? {
         return Ok(Imported { sweep, is_new: false });
     }
     let submission = Submission {
         origin: Origin::Import(tests),
         builder: None,
         priority: Priority::Normal,
-        key,
+        key: key(import),
         token_id,
     };
     let (sweep, _) = sweeps::insert(database, &submission, None).await?;

@@ -21,7 +21,7 @@ pub struct ImportArgs {
     /// Where they were measured [default: what the file says]
     #[arg(long, value_name = "NAME")]
     pub machine: Option<String>,
-    /// That machine's architecture [default: what the file says, or else this one's]
+    /// That machine's architecture [default: what the file says, or else unknown]
     #[arg(long)]
     pub arch: Option<Arch>,
     #[command(flatten)]

@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use payoff_exchange::import::{Overrides, load};
+use payoff_exchange::import::{Loaded, Overrides, load};
 use payoff_model::text::count;
 
 use crate::args::exchange::ImportArgs;
@@ -13,7 +13,14 @@ pub async fn import(args: ImportArgs) -> Result<()> {
     let load = |path: &Path| {
         load(path, &overrides).with_context(|| format!("nothing was imported: {}", path.display()))
     };
-    let imports = args.files.iter().map(|path| load(path)).collect::<Result<Vec<_>>>()?;
+    let mut imports = Vec::new();
+    for path in &args.files {
+        let Loaded { import, notes } = load(path)?;
+        for note in notes {
+            eprintln!("{}: {note}", path.display());
+        }
+        imports.push(import);
+    }
     let stored = args.source.open().await?.import(&imports).await?;
     for ((path, import), stored) in args.files.iter().zip(&imports).zip(stored) {
         let place = match &import.revision {

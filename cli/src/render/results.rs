@@ -5,13 +5,13 @@ use payoff_model::build::BuildOutcome;
 use payoff_model::evidence::Evidence;
 use payoff_model::finding::Verdict;
 use payoff_model::report::{Comparison, Crossover, Mean, Report, Search, State};
-use payoff_model::target::Target;
+use payoff_model::target::RecordedTarget;
 use payoff_model::text::count;
 use payoff_model::{figures, param};
 
 use super::document::{Block, Document, Table, Text};
 
-fn heading(report: &Report, target: &Target, comparisons: &[&Comparison]) -> Text {
+fn heading(report: &Report, target: &RecordedTarget, comparisons: &[&Comparison]) -> Text {
     let vectors = target.vector_length().map(|bits| format!(", {bits}-bit vectors")).unwrap_or_default();
     let ran_on = |id| comparisons.iter().any(|each| each.machine == Some(id));
     let places: IndexSet<_> = match target.method.evidence() {
@@ -105,7 +105,7 @@ fn search(search: &Search) -> Text {
 }
 
 /// The transforms that were asked for and changed nothing.
-fn idle_transforms(report: &Report, target: &Target) -> Vec<Text> {
+fn idle_transforms(report: &Report, target: &RecordedTarget) -> Vec<Text> {
     let mut kernels: IndexMap<(&String, &String), Vec<String>> = IndexMap::new();
     for build in report.builds.iter().filter(|build| build.target == target.name) {
         let BuildOutcome::Built(built) = &build.outcome else { continue };

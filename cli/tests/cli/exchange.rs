@@ -221,3 +221,20 @@ fn a_count_is_never_exported_as_time() {
     );
     assert_contains(&project.payoff(&["export", "--format", "lnt"]).exits(2).stderr, "this makes 2 reports");
 }
+
+#[test]
+fn an_unknown_architecture_and_a_long_name_are_stored_and_what_is_left_out_is_said() {
+    let (project, name) = (Project::new(), format!("sort<{}>", "long, ".repeat(900)));
+    let rows =
+        json!([{ "name": name, "real_time": 1, "cpu_time": 1 }, { "name": "absent", "skipped": true }]);
+    project.write("g.json", json!({ "benchmarks": rows }).to_string());
+    let said = project.payoff(&["import", "g.json", "--revision", "1"]).exits(0).stderr;
+    assert_contains(&said, "g.json: left out as skipped: `absent`");
+    let report = project.payoff(&["show", "--format", "json"]).exits(0).json();
+    assert_eq!(result(&report, &name, "time_ns")["value"], 1.0);
+    assert_eq!(
+        [&report["targets"][0]["arch"], &report["plan"]["sweep"]["target"][0]["arch"]],
+        ["unknown"; 2]
+    );
+    project.payoff(&["regressions"]).exits(0);
+}

@@ -10,7 +10,7 @@ use payoff_model::plan::Plan;
 use payoff_model::policy::Policy;
 use payoff_model::report::{Build, Comparison, Report, State, SweepRef};
 use payoff_model::sweep::Cell;
-use payoff_model::target::Target;
+use payoff_model::target::RecordedTarget;
 use payoff_proto::outcome;
 
 use crate::coordinator::Coordinator;
@@ -18,7 +18,7 @@ use crate::store::comparisons::{self, StoredComparison};
 use crate::store::sweeps::{self, Header};
 use crate::store::{artifacts, builds, database, machines, policies};
 
-fn comparison(origin: &Origin, targets: &[Target], found: StoredComparison) -> Result<Comparison> {
+fn comparison(origin: &Origin, targets: &[RecordedTarget], found: StoredComparison) -> Result<Comparison> {
     let (cell, variants) = (Cell::from(found.cell), origin.variant_names());
     let evidence = targets[cell.target].method.evidence();
     let own_metric = found.params.get(import::METRIC).filter(|_| !evidence.is_paired());

@@ -5,21 +5,24 @@ use std::collections::HashSet;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use crate::arch::Arch;
+use crate::arch::RecordedArch;
 use crate::param::{Point, Value};
 use crate::revision::SeriesPlace;
 use crate::sweep::{Cell, MOST_COMPARISONS};
-use crate::text::check_name;
+use crate::text::{check_name, check_name_up_to};
 
 /// The parameter that holds an imported result's metric.
 pub const METRIC: &str = "metric";
+
+/// A test may be named after a C++ template, or be a whole script.
+const MOST_TEST_CHARS: usize = 100_000;
 
 /// One file's results: one machine, at one revision.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Import {
     pub tool: String,
     pub machine: String,
-    pub arch: Arch,
+    pub arch: RecordedArch,
     pub series: String,
     /// Without one, it has no place in a history.
     pub revision: Option<String>,
@@ -46,16 +49,16 @@ pub struct Imported {
 pub struct ImportedTests {
     pub tool: String,
     pub machine: String,
-    pub arch: Arch,
+    pub arch: RecordedArch,
     pub series: Option<SeriesPlace>,
     pub tests: Vec<String>,
 }
 
 impl Import {
     pub fn validate(&self) -> Result<(), String> {
-        let named = |what: &str, name: &str| {
-            check_name(name).map_err(|why| format!("{what} `{:.60}`: {why}", name.escape_debug().to_string()))
-        };
+        let misnamed =
+            |what: &str, name: &str, why| format!("{what} `{:.60}`: {why}", name.escape_debug().to_string());
+        let named = |what: &str, name: &str| check_name(name).map_err(|why| misnamed(what, name, why));
         [("tool", &self.tool), ("machine", &self.machine), ("series", &self.series)]
             .into_iter()
             .try_for_each(|(what, name)| named(what, name))?;
@@ -70,7 +73,7 @@ impl Import {
         }
         let mut seen = HashSet::new();
         for Reading { test, metric, runs } in &self.results {
-            named("test", test)?;
+            check_name_up_to(MOST_TEST_CHARS, test).map_err(|why| misnamed("test", test, why))?;
             named("metric", metric)?;
             if !seen.insert((test, metric)) {
                 return Err(format!("test `{test}` has `{metric}` twice"));

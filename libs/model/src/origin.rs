@@ -5,7 +5,7 @@ use crate::import::ImportedTests;
 use crate::plan::{Options, Plan};
 use crate::revision::SeriesPlace;
 use crate::sweep::Cell;
-use crate::target::Target;
+use crate::target::{RecordedTarget, Target};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
@@ -64,10 +64,10 @@ impl Origin {
     }
 
     /// An import's one target is its machine.
-    pub fn targets(&self) -> Vec<Target> {
+    pub fn targets(&self) -> Vec<RecordedTarget> {
         match self {
             Self::User(plan) | Self::TopUp { plan, .. } | Self::BisectionStep { plan, .. } => {
-                plan.sweep.targets.clone()
+                plan.sweep.targets.iter().cloned().map(Into::into).collect()
             }
             Self::Import(import) => vec![Target::new(&import.machine, import.arch, Method::Imported)],
         }

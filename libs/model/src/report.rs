@@ -14,7 +14,7 @@ use crate::origin::Origin;
 use crate::param::{self, Point, Value};
 use crate::plan::Options;
 use crate::sample::Samples;
-use crate::target::Target;
+use crate::target::RecordedTarget;
 use crate::text::shell_line;
 
 keyword_enum!(State, "state", {
@@ -46,7 +46,7 @@ pub struct Report {
     pub waiting: Vec<String>,
     pub means: Vec<Mean>,
     pub searches: Vec<Search>,
-    pub targets: Vec<Target>,
+    pub targets: Vec<RecordedTarget>,
     pub builds: Vec<Build>,
     pub machines: Vec<MachineRecord>,
     #[serde(rename = "plan")]

@@ -1,20 +1,23 @@
 //! Where code runs and how it is judged there, and the targets that have a name of their own.
 
-use crate::arch::Arch;
+use crate::arch::{Arch, RecordedArch};
 use crate::cores::{self, Isa};
 use crate::evidence::{Hardware, Method};
 use crate::text::{nearest, unknown};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Target {
+pub struct Target<A = Arch> {
     pub name: String,
-    pub arch: Arch,
+    pub arch: A,
     pub flags: Vec<String>,
     pub vector_bits: Option<u32>,
     pub method: Method,
     /// Only an agent that has them all may run it.
     pub labels: Vec<String>,
 }
+
+/// A target of a recorded sweep, which may have been imported.
+pub type RecordedTarget = Target<RecordedArch>;
 
 const NATIVE: &str = "native";
 /// The length of emulated vectors, unless one is asked for.
@@ -24,11 +27,45 @@ const USUAL_BITS: u32 = 128;
 const COUNTED: &[(&str, Isa)] =
     &[("neon", cores::ARM_V8_2), ("sve", cores::sve(USUAL_BITS)), ("rvv", cores::rvv(USUAL_BITS))];
 
-impl Target {
-    pub fn new(name: &str, arch: Arch, method: Method) -> Self {
+impl<A> Target<A> {
+    pub fn new(name: &str, arch: A, method: Method) -> Self {
         Self { name: name.to_owned(), arch, flags: Vec::new(), vector_bits: None, method, labels: Vec::new() }
     }
 
+    pub fn with_arch<B>(self, arch: B) -> Target<B> {
+        let Self { name, arch: _, flags, vector_bits, method, labels } = self;
+        Target { name, arch, flags, vector_bits, method, labels }
+    }
+
+    fn modelled_isa(&self) -> Option<Isa> {
+        cores::isa_of(self.method.modelled_core()?)
+    }
+
+    /// The length that the target states, or else that of the core it models.
+    pub fn vector_length(&self) -> Option<u32> {
+        self.vector_bits.or_else(|| self.modelled_isa()?.vector_bits)
+    }
+}
+
+impl From<Target> for RecordedTarget {
+    fn from(target: Target) -> Self {
+        let arch = RecordedArch::Known(target.arch);
+        target.with_arch(arch)
+    }
+}
+
+impl TryFrom<RecordedTarget> for Target {
+    type Error = &'static str;
+
+    fn try_from(target: RecordedTarget) -> Result<Self, Self::Error> {
+        match target.arch {
+            RecordedArch::Known(arch) => Ok(target.with_arch(arch)),
+            RecordedArch::Unknown => Err("only an imported target's architecture can be unknown"),
+        }
+    }
+}
+
+impl Target {
     /// Timed on any machine of this architecture.
     pub fn native(arch: Arch) -> Self {
         Self::new(NATIVE, arch, Method::Timed(Hardware::default()))
@@ -59,15 +96,6 @@ impl Target {
             let valid = [NATIVE].into_iter().chain(counted.iter().map(String::as_str)).chain([core]);
             unknown("target", &name, &Vec::from_iter(valid)) + "; other cores go by their -mcpu names too"
         })
-    }
-
-    fn modelled_isa(&self) -> Option<Isa> {
-        cores::isa_of(self.method.modelled_core()?)
-    }
-
-    /// The length that the target states, or else that of the core it models.
-    pub fn vector_length(&self) -> Option<u32> {
-        self.vector_bits.or_else(|| self.modelled_isa()?.vector_bits)
     }
 
     /// The vector length that an emulator gives this target.

@@ -38,11 +38,14 @@ pub fn diagnostic(bytes: &[u8]) -> String {
 }
 
 pub fn check_name(name: &str) -> Result<(), String> {
-    const MOST_CHARS: usize = 200;
+    check_name_up_to(200, name)
+}
+
+pub fn check_name_up_to(most_chars: usize, name: &str) -> Result<(), String> {
     let fits =
-        !name.trim().is_empty() && name.chars().count() <= MOST_CHARS && !name.contains(char::is_control);
+        !name.trim().is_empty() && name.chars().count() <= most_chars && !name.contains(char::is_control);
     fits.then_some(())
-        .ok_or_else(|| format!("a name is 1 to {MOST_CHARS} characters, with no control characters"))
+        .ok_or_else(|| format!("a name is 1 to {most_chars} characters, with no control characters"))
 }
 
 /// Words as a shell would need them typed.

@@ -45,3 +45,10 @@ fn each_version_of_a_policy_exports_the_same_choices() {
         assert_eq!(answers.exits(0).stdout, "leave\napply\n", "{file}");
     }
 }
+
+#[test]
+fn a_file_that_the_release_imported_is_not_imported_again() {
+    let import = ["import", "hyperfine.json", "--series", "tools", "--revision", "r1", "--machine", "lab"];
+    let said = restored().payoff(&import).exits(0).stdout;
+    assert!(said.contains("was already"), "{said}");
+}

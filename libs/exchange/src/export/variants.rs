@@ -7,12 +7,12 @@ use payoff_model::build::Built;
 use payoff_model::failure::Side;
 use payoff_model::param;
 use payoff_model::report::{BuildIndex, Comparison, Report};
-use payoff_model::target::Target;
+use payoff_model::target::RecordedTarget;
 use payoff_stats::change_points::median;
 
 /// One variant on one target.
 pub struct VariantResults<'a> {
-    pub target: &'a Target,
+    pub target: &'a RecordedTarget,
     pub name: &'a str,
     pub results: Vec<SideResult<'a>>,
 }

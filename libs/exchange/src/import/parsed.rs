@@ -2,6 +2,8 @@
 
 use payoff_model::import::Reading;
 
+use super::notes::Notes;
+
 pub const SECOND_NS: f64 = 1e9;
 
 /// What a file says. The flags supply the rest.
@@ -13,6 +15,7 @@ pub struct Parsed {
     pub series: Option<String>,
     pub revision: Option<String>,
     pub results: Vec<Reading>,
+    pub notes: Notes,
 }
 
 /// A run that is null was not a number in the file.

@@ -11,7 +11,7 @@ use crate::param::Point;
 use crate::plan::{Options, Plan, Scope};
 use crate::revision::SeriesPlace;
 use crate::sweep::{Cell, Sweep, Variant};
-use crate::target::Target;
+use crate::target::RecordedTarget;
 
 /// What was asked for, and by whom.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -56,7 +56,7 @@ struct SweepJson {
     #[serde(default)]
     variant: Vec<Variant>,
     #[serde(default)]
-    target: Vec<Target>,
+    target: Vec<RecordedTarget>,
 }
 
 serialized_as!(Origin, PlanJson, schema = "Plan");
@@ -66,8 +66,8 @@ impl From<Plan> for PlanJson {
         let Sweep { name, series, counters, pgo, workloads, variants, targets } = sweep;
         let (series, revision) = series.map(|place| (place.series, place.revision)).unzip();
         let kernel = workloads.into_iter().map(Into::into).collect();
-        let sweep =
-            SweepJson { name, series, revision, counters, pgo, kernel, variant: variants, target: targets };
+        let target = targets.into_iter().map(Into::into).collect();
+        let sweep = SweepJson { name, series, revision, counters, pgo, kernel, variant: variants, target };
         let only = match scope {
             Scope::Whole => Vec::new(),
             Scope::Only(points) => points,
@@ -87,11 +87,11 @@ impl From<Origin> for PlanJson {
                     name: origin.name(),
                     series: import.series.clone(),
                     variants: vec![Variant { name: import.tool.clone(), ..Variant::default() }],
-                    targets: origin.targets(),
                     ..Sweep::default()
                 };
                 let mut json = Self::from(Plan::new(sweep, PathBuf::new(), Options::default()));
                 json.sweep.kernel = import.tests.iter().map(|test| WorkloadJson::imported(test)).collect();
+                json.sweep.target = origin.targets();
                 json
             }
         }
@@ -119,8 +119,9 @@ impl TryFrom<PlanJson> for Origin {
             }));
         }
         let workloads = kernel.into_iter().map(Into::into).collect();
+        let targets = target.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?;
         let plan = Plan {
-            sweep: Sweep { name, series, counters, pgo, workloads, variants: variant, targets: target },
+            sweep: Sweep { name, series, counters, pgo, workloads, variants: variant, targets },
             folder: json.folder,
             options: json.options,
             upload: json.upload,

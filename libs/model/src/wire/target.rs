@@ -1,15 +1,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::arch::Arch;
+use crate::arch::RecordedArch;
 use crate::evidence::{Counter, Evidence, Hardware, MethodKeys};
-use crate::target::Target;
+use crate::target::{RecordedTarget, Target};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct TargetJson {
     name: String,
-    arch: Arch,
+    arch: RecordedArch,
     #[serde(default)]
     flags: Vec<String>,
     vector_bits: Option<u32>,
@@ -33,14 +33,15 @@ struct TargetJson {
     labels: Vec<String>,
 }
 
-serialized_as!(Target, TargetJson, schema = "Target");
+serialized_as!(RecordedTarget, TargetJson, schema = "Target");
+serialized_as!(Target, RecordedTarget);
 
 fn measured() -> Evidence {
     Evidence::Measured
 }
 
-impl From<Target> for TargetJson {
-    fn from(Target { name, arch, flags, vector_bits, method, labels }: Target) -> Self {
+impl From<RecordedTarget> for TargetJson {
+    fn from(Target { name, arch, flags, vector_bits, method, labels }: RecordedTarget) -> Self {
         let MethodKeys { evidence, model, counted_by, hardware } = (&method).into();
         let Hardware { core, features, governor, counters } = hardware;
         Self {
@@ -60,7 +61,7 @@ impl From<Target> for TargetJson {
     }
 }
 
-impl TryFrom<TargetJson> for Target {
+impl TryFrom<TargetJson> for RecordedTarget {
     type Error = String;
 
     fn try_from(json: TargetJson) -> Result<Self, String> {
