@@ -33,7 +33,7 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Serve(args) => commands::serve::serve(args).await?,
         Command::Token(command) => commands::token::token(command).await?,
         Command::Gc(args) => commands::gc::gc(args).await?,
-        Command::Backup { file } => backup::backup(&file)?,
+        Command::Backup { file } => backup::backup(&file).await?,
         Command::Restore { file } => backup::restore(&file).await?,
         Command::Report(args) => commands::report::report(args).await?,
         Command::Regressions(args) => commands::regressions::regressions(args).await?,

@@ -21,6 +21,6 @@ mod types;
 pub use self::coordinator::{Coordinator, Settings};
 pub use self::reading::listing;
 pub use self::reading::report::Extent;
-pub use self::store::database::is_unused_database;
+pub use self::store::database::{Holdings, database_holdings, is_unused_database};
 pub use self::store::errors::is_passing;
 pub use self::store::tokens::TokenRecord;

@@ -63,6 +63,17 @@ impl Source {
     pub async fn open(&self) -> Result<Session> {
         self.farm()?.connect().await
     }
+
+    /// What `read` gives, or an empty answer if this machine has no database yet.
+    pub async fn read_or_default<T: Default>(
+        &self,
+        read: impl AsyncFnOnce(&Client) -> Result<T>,
+    ) -> Result<T> {
+        match self.farm()?.connect_if_exists().await? {
+            Some(session) => read(&session).await,
+            None => Ok(T::default()),
+        }
+    }
 }
 
 /// Takes one of a library's `choices` by its name, which help and completion list.

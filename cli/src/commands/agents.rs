@@ -1,4 +1,5 @@
 use anyhow::Result;
+use payoff_client::client::Client;
 use payoff_model::fleet::AgentRecord;
 use payoff_proto::v1::DrainRequest;
 
@@ -8,11 +9,11 @@ use crate::output;
 use crate::render::document::{Block, Document, Table, Text};
 
 pub async fn agents(args: AgentsArgs) -> Result<()> {
-    let source = args.source.open().await?;
     if let Some((action, name)) = args.action.zip(args.name.clone()) {
+        let source = args.source.open().await?;
         source.drain(DrainRequest { name, drained: action == AgentAction::Drain }).await?;
     }
-    let mut agents = source.agents().await?;
+    let mut agents = args.source.read_or_default(Client::agents).await?;
     agents.retain(|agent| args.name.as_ref().is_none_or(|name| *name == agent.description.name));
     if args.format == Format::Json {
         return output::print(output::json(&agents)?);

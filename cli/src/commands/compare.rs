@@ -28,9 +28,7 @@ fn save(files: [(&Path, &str); 2]) -> Result<()> {
     if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
         bail!("{} already exists, so nothing was written", taken.display());
     }
-    files.iter().try_for_each(|(path, text)| {
-        fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
-    })
+    files.iter().try_for_each(|(path, text)| payoff_host::whole_file::write(path, text))
 }
 
 pub async fn compare(args: CompareArgs) -> Result<ExitCode> {

@@ -1,17 +1,13 @@
 use std::fs;
 use std::io::IsTerminal;
-use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use payoff_client::client::Detail;
 use payoff_exchange::export::{Exported, Request};
+use payoff_host::whole_file::write;
 
 use crate::args::exchange::ExportArgs;
 use crate::output;
-
-fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    fs::write(path, content).with_context(|| format!("cannot write {}", path.display()))
-}
 
 pub async fn export(args: ExportArgs) -> Result<()> {
     let report = args.source.open().await?.report(args.sweep, Detail::WithSamples).await?;

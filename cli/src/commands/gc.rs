@@ -16,7 +16,7 @@ pub async fn gc(args: GcArgs) -> Result<()> {
         older_than_seconds: args.older_than.map(|age| age.as_secs()),
         dry_run: args.dry_run,
     };
-    let garbage = args.source.open().await?.collect_garbage(request).await?;
+    let garbage = args.source.read_or_default(async |client| client.collect_garbage(request).await).await?;
     let artifacts = count(garbage.artifacts as usize, "artifact");
     output::print(format!("the database: {verb} {} in {artifacts}\n", ByteSize(garbage.bytes)))
 }

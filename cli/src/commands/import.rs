@@ -21,7 +21,7 @@ pub async fn import(args: ImportArgs) -> Result<()> {
         }
         imports.push(import);
     }
-    let stored = args.source.open().await?.import(&imports).await?;
+    let stored = args.source.farm()?.connect_or_create().await?.import(&imports).await?;
     for ((path, import), stored) in args.files.iter().zip(&imports).zip(stored) {
         let place = match &import.revision {
             Some(revision) => format!("at {revision} in the series {}", import.series),

@@ -14,7 +14,7 @@ fn tallies(sweep: &SweepSummary) -> indexmap::IndexMap<&'static str, u64> {
 }
 
 pub async fn list(args: ListArgs) -> Result<()> {
-    let sweeps = args.source.open().await?.list(args.limit).await?;
+    let sweeps = args.source.read_or_default(async |client| client.list(args.limit).await).await?;
     if args.format == Format::Json {
         let entry = |sweep: &SweepSummary| {
             let SweepSummary { id, name, state, started, comparisons, .. } = sweep;

@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use payoff_analysis::policy::cases::{self, Case};
 use payoff_analysis::policy::{check, cpp, evaluate, learn};
 use payoff_model::policy::{FeatureSource, Policy, Topic};
@@ -59,7 +59,7 @@ async fn learn(out: &Path, learning: &Learning, recorded: &Recorded) -> Result<(
         !policy.decisions.is_empty(),
         "there is nothing to learn from: no variant of these sweeps changed any code that ran"
     );
-    std::fs::write(out, output::json(&policy)?).with_context(|| format!("cannot write {}", out.display()))?;
+    payoff_host::whole_file::write(out, output::json(&policy)?)?;
     if let Err(error) =
         source.record_policy(&policy, reports.iter().map(|report| report.sweep).collect()).await
     {

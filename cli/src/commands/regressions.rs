@@ -26,7 +26,6 @@ fn row(regression: &Regression) -> [Text; 8] {
 }
 
 pub async fn regressions(args: RegressionsArgs) -> Result<()> {
-    let source = args.source.open().await?;
     if let Some((action, id)) = args.action.zip(args.id) {
         let state = match action {
             TriageAction::Acknowledge => Some(Triage::Acknowledged),
@@ -34,12 +33,13 @@ pub async fn regressions(args: RegressionsArgs) -> Result<()> {
             TriageAction::Reopen => Some(Triage::Open),
             TriageAction::Link => None,
         };
+        let source = args.source.open().await?;
         source
             .triage(TriageRequest { id, state: state.map(|state| state.to_string()), bug: args.bug })
             .await?;
     }
     let request = RegressionRequest { id: args.id, series: args.series.unwrap_or_default(), all: args.all };
-    let regressions = source.regressions(request).await?;
+    let regressions = args.source.read_or_default(async |client| client.regressions(request).await).await?;
     if args.format == Format::Json {
         return output::print(output::json(&regressions)?);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use payoff_client::client::Detail;
 use payoff_dashboards::standalone::{self, Image};
 use payoff_dashboards::view::{HELD, View};
@@ -45,5 +45,5 @@ pub async fn report(args: ReportArgs) -> Result<()> {
         }
         standalone::page(&report, &view, &choices, &artifacts)?.into_bytes()
     };
-    std::fs::write(&args.out, content).with_context(|| format!("cannot write {name}"))
+    payoff_host::whole_file::write(&args.out, content)
 }

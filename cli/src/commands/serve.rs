@@ -3,12 +3,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use payoff_client::local::database::Database;
+use payoff_coordinator::Settings;
 use payoff_coordinator::server::Tls;
-use payoff_coordinator::{Coordinator, Settings};
 use payoff_host::signals::StopSignals;
 
 use crate::args::farm::ServeArgs;
-use payoff_client::local::database;
 
 fn listen(args: &ServeArgs) -> Result<TcpListener> {
     let addresses = args.listen.to_socket_addrs();
@@ -35,19 +35,19 @@ pub async fn serve(args: ServeArgs) -> Result<()> {
         Some((certificate, key)) => Some(Tls::load(certificate, key).await?),
         None => None,
     };
-    let (database, mut postgres) = database::open()?;
+    let mut database = Database::open_or_create()?;
     let settings = Settings { owner: None, lease: args.lease, most_attempts: args.attempts };
-    let coordinator = Coordinator::connect(database, settings).await?;
+    let coordinator = database.coordinator(settings).await?;
     let mut signals = StopSignals::catch()?;
     let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
     tracing::info!(url, "listening");
     let keep_postgres_up = async {
         loop {
             tokio::time::sleep(Duration::from_secs(1)).await;
-            match postgres.as_mut().map(|postgres| tokio::task::block_in_place(|| postgres.revive())) {
-                Some(Ok(true)) => tracing::warn!("Postgres had stopped, and was started again"),
-                Some(Err(error)) => tracing::warn!("Postgres has stopped: {error:#}"),
-                _ => {}
+            match database.revive() {
+                Ok(true) => tracing::warn!("Postgres had stopped, and was started again"),
+                Err(error) => tracing::warn!("Postgres has stopped: {error:#}"),
+                Ok(false) => {}
             }
         }
     };

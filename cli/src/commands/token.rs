@@ -1,13 +1,13 @@
 //! Tokens are made where the database is, and never over the network.
 
-use anyhow::Result;
-use payoff_coordinator::{Coordinator, Settings, TokenRecord};
+use anyhow::{Context, Result};
+use payoff_client::local::database::Database;
+use payoff_coordinator::{Settings, TokenRecord};
 
 use crate::args::common::Format;
 use crate::args::farm::TokenCommand;
 use crate::output;
 use crate::render::document::{Block, Document, Table, Text};
-use payoff_client::local::database;
 
 fn describe(tokens: &[TokenRecord], format: Format) -> Result<String> {
     if format == Format::Json {
@@ -28,13 +28,24 @@ fn describe(tokens: &[TokenRecord], format: Format) -> Result<String> {
 }
 
 pub async fn token(command: TokenCommand) -> Result<()> {
-    let (database, _postgres) = database::open()?;
-    let coordinator = Coordinator::connect(database, Settings::default()).await?;
     match command {
         TokenCommand::Create { role, name } => {
+            let database = Database::open_or_create()?;
+            let coordinator = database.coordinator(Settings::default()).await?;
             output::print(coordinator.create_token(role, name.as_deref()).await? + "\n")
         }
-        TokenCommand::List { format } => output::print(describe(&coordinator.list_tokens().await?, format)?),
-        TokenCommand::Revoke { token } => coordinator.revoke_token(token.trim()).await,
+        TokenCommand::List { format } => {
+            let tokens = match Database::open_existing().await? {
+                Some(database) => database.coordinator(Settings::default()).await?.list_tokens().await?,
+                None => Vec::new(),
+            };
+            output::print(describe(&tokens, format)?)
+        }
+        TokenCommand::Revoke { token } => {
+            let database = Database::open_existing().await?.context(
+                "there is no such token, since there is no database; check PAYOFF_HOME or DATABASE_URL",
+            )?;
+            database.coordinator(Settings::default()).await?.revoke_token(token.trim()).await
+        }
     }
 }

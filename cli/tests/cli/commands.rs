@@ -28,6 +28,8 @@ fn doctor_names_the_command_that_mends_each_lack() {
 fn show_says_when_there_is_nothing_to_show() {
     let project = Project::new();
     assert_contains(&project.payoff(&["show", "latest"]).exits(2).stderr, "no sweep has been recorded yet");
+    project.payoff(&["token", "create", "--role", "read"]).exits(0);
+    assert_contains(&project.payoff(&["show", "latest"]).exits(2).stderr, "no sweep has been recorded yet");
     assert_contains(&project.payoff(&["show", "7"]).exits(2).stderr, "there is no sweep 7");
     assert_eq!(project.payoff(&["list", "--format", "json"]).exits(0).stdout, "[]\n");
 }

@@ -23,3 +23,4 @@ mod released;
 mod smoke;
 mod support;
 mod transforms;
+mod user_data;

@@ -45,6 +45,18 @@ pub async fn is_unused_database(options: &PgConnectOptions) -> Result<bool> {
     Ok(sqlx::query_scalar("SELECT to_regclass('sweeps') IS NULL").fetch_one(&mut connection).await?)
 }
 
+pub struct Holdings {
+    pub has_sweeps: bool,
+    pub has_tokens: bool,
+}
+
+/// Of a database that payoff has used. Asking does not bring it up to date.
+pub async fn database_holdings(options: &PgConnectOptions) -> Result<Holdings> {
+    let query = sqlx::query_as("SELECT EXISTS (SELECT FROM sweeps), EXISTS (SELECT FROM tokens)");
+    let (has_sweeps, has_tokens) = query.fetch_one(&mut connect(options).await?).await?;
+    Ok(Holdings { has_sweeps, has_tokens })
+}
+
 pub async fn ping(pool: &PgPool) -> Result<()> {
     sqlx::query("SELECT 1").execute(pool).await?;
     Ok(())

@@ -37,7 +37,7 @@ pub async fn calibrate(
         "this machine is emulated, so it cannot measure time"
     );
     let farm = Farm::Here { cpu };
-    let session = farm.connect().await?;
+    let session = farm.connect_or_create().await?;
     let report = farm.run(&Origin::User(plan), Detail::WithSamples, observer).await?;
     let id = report.sweep;
     ensure!(report.state == State::Finished, "the calibration was interrupted, and nothing was concluded");

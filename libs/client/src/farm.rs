@@ -12,6 +12,7 @@ use payoff_model::report::{Report, SweepRef};
 use crate::client::{Client, Detail, Until};
 use crate::local::agent::OwnAgent;
 use crate::local::coordinator::LocalCoordinator;
+use crate::local::database::{self, Database};
 use crate::observer::Observer;
 
 pub enum Farm {
@@ -39,14 +40,40 @@ impl Deref for Session {
     }
 }
 
+impl Session {
+    async fn local(database: Database) -> Result<Self> {
+        let local = LocalCoordinator::start(database).await?;
+        Ok(Self { client: local.client.clone(), _local: Some(local) })
+    }
+}
+
 impl Farm {
-    pub async fn connect(&self) -> Result<Session> {
+    /// For a command that records something new.
+    pub async fn connect_or_create(&self) -> Result<Session> {
         match self {
-            Self::Here { .. } => {
-                let local = LocalCoordinator::start().await?;
-                Ok(Session { client: local.client.clone(), _local: Some(local) })
-            }
+            Self::Here { .. } => Session::local(Database::open_or_create()?).await,
             Self::Remote { client, .. } => Ok(Session { client: client.clone(), _local: None }),
+        }
+    }
+
+    /// None if this machine has no database yet.
+    pub async fn connect_if_exists(&self) -> Result<Option<Session>> {
+        match self {
+            Self::Here { .. } => match Database::open_existing().await? {
+                Some(database) => Session::local(database).await.map(Some),
+                None => Ok(None),
+            },
+            Self::Remote { .. } => self.connect_or_create().await.map(Some),
+        }
+    }
+
+    /// For a command that needs a recorded sweep.
+    pub async fn connect(&self) -> Result<Session> {
+        match self.connect_if_exists().await? {
+            Some(session) => Ok(session),
+            None => {
+                bail!("no sweep has been recorded yet in {}; `payoff run` records one", database::place()?)
+            }
         }
     }
 
@@ -65,7 +92,7 @@ impl Farm {
                 let runs_here =
                     targets.iter().all(|&target| agent.why_not(plan, &plan.sweep.targets[target]).is_none());
                 ensure!(runs_here && plan.upload.is_none(), "this sweep needs the farm; set PAYOFF_URL");
-                let mut local = LocalCoordinator::start().await?;
+                let mut local = LocalCoordinator::start(Database::open_or_create()?).await?;
                 let id = local.run(origin, agent, observer).await?;
                 local.client.report(SweepRef::Id(id), detail).await
             }

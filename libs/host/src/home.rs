@@ -11,12 +11,18 @@ pub fn setting(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-pub fn folder() -> Result<PathBuf> {
+/// It need not exist.
+pub fn path() -> Result<PathBuf> {
     let default = || dirs::data_local_dir().map(|data| data.join("payoff"));
-    let home = setting("PAYOFF_HOME")
+    setting("PAYOFF_HOME")
         .map(PathBuf::from)
         .or_else(default)
-        .context("there is no home folder; set PAYOFF_HOME")?;
+        .context("there is no home folder; set PAYOFF_HOME")
+}
+
+/// Creates it if need be.
+pub fn folder() -> Result<PathBuf> {
+    let home = path()?;
     std::fs::create_dir_all(&home)
         .with_context(|| format!("cannot create {}; set PAYOFF_HOME", home.display()))?;
     Ok(home.canonicalize()?)

@@ -7,3 +7,4 @@ pub mod machine;
 pub mod signals;
 pub mod trim;
 pub mod user_file;
+pub mod whole_file;

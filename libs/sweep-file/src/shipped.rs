@@ -54,7 +54,7 @@ impl ShippedSweep {
         }
         fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
         for (path, file) in &destinations {
-            fs::write(path, file.contents()).with_context(|| format!("cannot write {}", path.display()))?;
+            payoff_host::whole_file::write(path, file.contents())?;
         }
         Ok(destinations.len())
     }

@@ -45,7 +45,7 @@ fn each_route_serves_what_it_did_to_the_same_token() {
 fn the_released_migrations_are_unedited() {
     let checksums = "SELECT version, checksum FROM _sqlx_migrations WHERE version <= 4 ORDER BY version";
     let (then, fresh) = (restored().sql("home", checksums), Project::new());
-    fresh.payoff(&["list"]).exits(0);
+    fresh.payoff(&["token", "create", "--role", "read"]).exits(0);
     assert_eq!(then.lines().count(), 4);
     assert_eq!(fresh.sql("home", checksums), then, "add a migration in place of editing one");
 }

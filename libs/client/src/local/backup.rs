@@ -5,18 +5,18 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use payoff_host::home;
+use payoff_host::{home, whole_file};
 use payoff_model::text::diagnostic;
 
-use super::postgres::PrivatePostgres;
-use super::{database, keeper};
+use super::database::{self, Database};
+use super::keeper;
 
 /// One of Postgres's client programs, pointed at the database.
-fn client(program: &str, private: Option<&PrivatePostgres>) -> Result<Command> {
+fn client(program: &str, database: &Database) -> Result<Command> {
     let beside_the_server =
         keeper::binaries(None).map(|folder| folder.join(program)).filter(|path| path.exists());
     let mut command = Command::new(beside_the_server.unwrap_or_else(|| program.into()));
-    if let Some(private) = private {
+    if let Some(private) = &database.private {
         command.args(private.client_flags());
         return Ok(command);
     }
@@ -39,28 +39,49 @@ fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// An earlier backup of the same name stays until the new one is whole.
-pub fn backup(file: &Path) -> Result<()> {
-    let (_, private) = database::open()?;
-    let write = || {
-        let partial = tempfile::NamedTempFile::new_in(
-            std::path::absolute(file)?.parent().context("it is not a file")?,
-        )?;
-        run(client("pg_dump", private.as_ref())?.arg("--format=custom").stdout(partial.reopen()?))?;
-        partial.as_file().sync_all()?;
-        anyhow::Ok(partial.persist(file).map(drop)?)
+/// The database, unless a backup of it to `file` would be a mistake.
+async fn to_back_up(file: &Path) -> Result<Database> {
+    let place = database::place()?;
+    let empty = || {
+        format!(
+            "there is nothing to back up in {place}; \
+             run this with the PAYOFF_HOME or DATABASE_URL of the runs or the coordinator"
+        )
     };
-    write().with_context(|| format!("cannot back up to {}", file.display()))
+    let database = Database::open_existing().await?.with_context(empty)?;
+    let holdings = payoff_coordinator::database_holdings(&database.options).await?;
+    ensure!(holdings.has_sweeps || holdings.has_tokens, empty());
+    // A farm cannot work without tokens.
+    if home::setting("PAYOFF_URL").is_some() && !holdings.has_tokens {
+        let mismatch = format!("this backs up {place}, and not the farm that PAYOFF_URL names");
+        ensure!(
+            !file.is_file(),
+            "{mismatch}; run it on the coordinator, or unset PAYOFF_URL to replace the file"
+        );
+        tracing::warn!("{mismatch}");
+    }
+    Ok(database)
+}
+
+/// An earlier backup of the same name stays until the new one is whole.
+pub async fn backup(file: &Path) -> Result<()> {
+    let write = async {
+        let database = to_back_up(file).await?;
+        whole_file::write_with(file, 0o600, |dump| {
+            run(client("pg_dump", &database)?.arg("--format=custom").stdout(dump.try_clone()?))
+        })
+    };
+    write.await.with_context(|| format!("cannot back up to {}", file.display()))
 }
 
 pub async fn restore(file: &Path) -> Result<()> {
     let dump = File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
-    let (database, private) = database::open()?;
+    let database = Database::open_or_create()?;
     ensure!(
-        payoff_coordinator::is_unused_database(&database).await?,
+        payoff_coordinator::is_unused_database(&database.options).await?,
         "payoff has used this database; restore into a new PAYOFF_HOME, or an empty DATABASE_URL"
     );
     let flags = ["--single-transaction", "--no-owner", "--no-privileges"];
-    run(client("pg_restore", private.as_ref())?.args(flags).stdin(dump))
+    run(client("pg_restore", &database)?.args(flags).stdin(dump))
         .with_context(|| format!("cannot restore {}", file.display()))
 }

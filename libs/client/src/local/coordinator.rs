@@ -17,8 +17,7 @@ use tokio_stream::wrappers::UnixListenerStream;
 use tonic::transport::{Endpoint, Server};
 
 use super::agent::OwnAgent;
-use super::database;
-use super::postgres::PrivatePostgres;
+use super::database::Database;
 use crate::client::{Client, Until};
 use crate::observer::Observer;
 
@@ -26,18 +25,16 @@ pub struct LocalCoordinator {
     pub client: Client,
     coordinator: Arc<Coordinator>,
     session: String,
-    /// Each runs until it fails. Declared before `_postgres`, so that they stop first.
+    /// Each runs until it fails. Declared before `_database`, so that they stop first.
     tasks: JoinSet<anyhow::Error>,
-    _postgres: Option<PrivatePostgres>,
+    _database: Database,
 }
 
 impl LocalCoordinator {
-    pub async fn start() -> Result<Self> {
+    pub async fn start(database: Database) -> Result<Self> {
         let session = uuid::Uuid::new_v4().to_string();
-        let (options, postgres) = database::open()?;
         let coordinator =
-            Coordinator::connect(options, Settings { owner: Some(session.clone()), ..Settings::default() })
-                .await?;
+            database.coordinator(Settings { owner: Some(session.clone()), ..Settings::default() }).await?;
 
         // The socket exists just long enough to connect, in a folder that nobody else can enter.
         let private = tempfile::Builder::new()
@@ -57,7 +54,7 @@ impl LocalCoordinator {
             coordinator,
             session,
             tasks,
-            _postgres: postgres,
+            _database: database,
         })
     }
 

@@ -1,20 +1,67 @@
-//! This machine's database.
+//! This machine's database: the one in `DATABASE_URL`, or else the private Postgres.
 
-use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use payoff_coordinator::{Coordinator, Settings};
 use payoff_host::home;
 use sqlx::postgres::PgConnectOptions;
 
-use super::postgres::PrivatePostgres;
+use super::postgres::{DATA, PrivatePostgres};
 
-/// `DATABASE_URL`, or else the private Postgres, which stays up while its handle lives.
-pub fn open() -> Result<(PgConnectOptions, Option<PrivatePostgres>)> {
-    if let Some(url) = home::setting("DATABASE_URL") {
-        anyhow::ensure!(
-            url.starts_with("postgres"),
-            "DATABASE_URL must name a Postgres, as postgres://user@host/database"
-        );
-        return Ok((url.parse().context("DATABASE_URL is malformed")?, None));
+/// A private Postgres stays up while this lives.
+pub struct Database {
+    pub(super) options: PgConnectOptions,
+    pub(super) private: Option<PrivatePostgres>,
+}
+
+fn private_folder(home: &Path) -> PathBuf {
+    home.join("postgres")
+}
+
+/// Where it is, for a message. A URL may hold a password, so it is not shown.
+pub fn place() -> Result<String> {
+    Ok(match home::setting("DATABASE_URL") {
+        Some(_) => "the database that DATABASE_URL names".to_owned(),
+        None => home::path()?.display().to_string(),
+    })
+}
+
+impl Database {
+    /// For a command that records something.
+    pub fn open_or_create() -> Result<Self> {
+        if let Some(url) = home::setting("DATABASE_URL") {
+            ensure!(
+                url.starts_with("postgres"),
+                "DATABASE_URL must name a Postgres, as postgres://user@host/database"
+            );
+            return Ok(Self { options: url.parse().context("DATABASE_URL is malformed")?, private: None });
+        }
+        let postgres = PrivatePostgres::join(&private_folder(&home::folder()?))?;
+        Ok(Self { options: postgres.options(), private: Some(postgres) })
     }
-    let postgres = PrivatePostgres::join(&home::folder()?.join("postgres"))?;
-    Ok((postgres.options(), Some(postgres)))
+
+    /// None if payoff has never used it. It then stays unused, so that a backup can be restored into it.
+    pub async fn open_existing() -> Result<Option<Self>> {
+        if home::setting("DATABASE_URL").is_none() {
+            let data = private_folder(&home::path()?).join(DATA);
+            if !data.try_exists().with_context(|| format!("cannot read {}", data.display()))? {
+                return Ok(None);
+            }
+        }
+        let database = Self::open_or_create()?;
+        let is_unused = payoff_coordinator::is_unused_database(&database.options).await?;
+        Ok((!is_unused).then_some(database))
+    }
+
+    /// Makes the tables, or brings them up to date.
+    pub async fn coordinator(&self, settings: Settings) -> Result<Arc<Coordinator>> {
+        Coordinator::connect(self.options.clone(), settings).await
+    }
+
+    /// Starts a private Postgres again if it has died, and says whether it had.
+    pub fn revive(&mut self) -> Result<bool> {
+        self.private.as_mut().map_or(Ok(false), |postgres| tokio::task::block_in_place(|| postgres.revive()))
+    }
 }

@@ -16,7 +16,7 @@ use nix::unistd::{Uid, User};
 use payoff_host::command::pid;
 use payoff_model::text::diagnostic;
 
-use super::postgres::{CLIENTS, KEEPER, PORT, READY, USER, lock_file, path_through};
+use super::postgres::{CLIENTS, DATA, KEEPER, PORT, READY, USER, lock_file, path_through};
 
 /// Postgres's fast shutdown: it drops its clients, writes a checkpoint and exits.
 const STOP: Signal = Signal::SIGINT;
@@ -62,7 +62,7 @@ struct Cluster {
 
 impl Cluster {
     fn open(folder: &Path) -> Result<Self> {
-        let version = fs::read_to_string(folder.join("data/PG_VERSION")).ok();
+        let version = fs::read_to_string(folder.join(DATA).join("PG_VERSION")).ok();
         let version = version.as_deref().map(str::trim);
         let binaries = binaries(version).with_context(|| match version {
             Some(version) => {
@@ -108,12 +108,12 @@ impl Cluster {
             "initdb failed:\n{}",
             self.log()
         );
-        Ok(fs::rename(fresh, self.folder.join("data"))?)
+        Ok(fs::rename(fresh, self.folder.join(DATA))?)
     }
 
     /// The server says in its pid file when it accepts connections.
     fn is_ready(&self, server: &Child) -> bool {
-        let text = fs::read_to_string(self.folder.join("data/postmaster.pid")).unwrap_or_default();
+        let text = fs::read_to_string(self.folder.join(DATA).join("postmaster.pid")).unwrap_or_default();
         text.lines().next() == Some(&server.id().to_string())
             && text.lines().any(|line| line.trim() == "ready")
     }
@@ -121,7 +121,7 @@ impl Cluster {
     fn start(&self) -> Result<Child> {
         let deadline = Instant::now() + PATIENCE;
         loop {
-            let mut command = self.command("postgres", "data")?;
+            let mut command = self.command("postgres", DATA)?;
             command.arg("-k").arg(path_through(&self.handle)).args(["-h", "", "-p", &PORT.to_string()]);
             // Compiling a query would take longer than any of ours.
             let mut server = command.args(["-c", "jit=off"]).spawn()?;
@@ -147,7 +147,7 @@ pub fn keep(folder: &Path) -> Result<()> {
     let alive = lock_file(folder, KEEPER)?;
     alive.lock()?;
     let cluster = Cluster::open(folder)?;
-    if !folder.join("data").exists() {
+    if !folder.join(DATA).exists() {
         cluster.create()?;
     }
     let mut server = cluster.start()?;

@@ -18,6 +18,8 @@ use sqlx::postgres::PgConnectOptions;
 pub const USER: &str = "payoff";
 pub const PORT: u16 = 5432;
 pub const READY: &str = "ready";
+/// The cluster's folder, which exists only once it is whole.
+pub const DATA: &str = "data";
 
 /// Held alone by a client while it comes or goes.
 const DOOR: &str = "door.lock";
