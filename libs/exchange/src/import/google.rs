@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::names;
 use super::notes::Notes;
-use super::number::Number;
+use super::number::{self, Number};
 use super::parsed::{Parsed, failure, reading};
 
 /// Before `run_type`, only its name's ending marked an aggregate.
@@ -37,9 +37,13 @@ struct Row {
     run_name: Option<String>,
     run_type: Option<String>,
     aggregate_name: Option<String>,
+    #[serde(default, deserialize_with = "number::whole")]
     family_index: Option<i64>,
+    #[serde(default, deserialize_with = "number::whole")]
     per_family_instance_index: Option<i64>,
+    #[serde(default, deserialize_with = "number::whole")]
     repetitions: Option<i64>,
+    #[serde(default, deserialize_with = "number::whole")]
     repetition_index: Option<i64>,
     #[serde(default)]
     real_time: Number,

@@ -172,7 +172,7 @@ pub fn second_version(report: &Second) -> Result<Parsed> {
     let order = report.run.get("order_by").and_then(Value::as_str).and_then(|field| report.run.get(field));
     Ok(Parsed {
         tool: "lnt",
-        machine: report.machine.get("name").map(text),
+        machine: report.machine.get("name").filter(|name| !name.is_null()).map(text),
         arch: report.machine.get("hardware").and_then(Value::as_str).map(str::to_owned),
         series: Some(report.run.get("tag").map_or("nts".to_owned(), text)),
         revision: report.run.get("llvm_project_revision").or(order).map(text),

@@ -36,3 +36,8 @@ impl<'de> Deserialize<'de> for Number {
         of(&Value::deserialize(input)?).map(Self).map_err(serde::de::Error::custom)
     }
 }
+
+/// Reads a count or an index, even if a script has rewritten it as `1.0`.
+pub fn whole<'de, D: Deserializer<'de>>(input: D) -> Result<Option<i64>, D::Error> {
+    Ok(Number::deserialize(input)?.0.map(|number| number as i64))
+}

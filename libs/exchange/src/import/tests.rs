@@ -132,7 +132,7 @@ fn two_google_benchmarks_of_one_name_stay_apart() {
         (json!({ "family_index": 0 }), json!({ "family_index": 1 })),
         (json!({ "per_family_instance_index": 0 }), json!({ "per_family_instance_index": 1 })),
         (json!({ "repetition_index": 0 }), json!({ "repetition_index": 0 })),
-        (json!({ "repetitions": 1 }), json!({ "repetitions": 1 })),
+        (json!({ "repetitions": 1 }), json!({ "repetitions": 1.0 })),
         (median.clone(), median),
     ] {
         let file = google(&[("a", 1, first), ("a", 70, second)]);
