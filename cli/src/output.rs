@@ -2,14 +2,14 @@
 
 use std::io::{ErrorKind, Write};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 /// Writes results to stdout. A reader that has left, such as `head`, is no error.
 pub fn print(content: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = std::io::stdout();
     match stdout.write_all(content.as_ref()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        result => Ok(result?),
+        result => result.context("cannot write to standard output"),
     }
 }
 

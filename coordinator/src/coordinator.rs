@@ -41,7 +41,9 @@ pub struct Coordinator {
     pub(crate) tokens: TokenCache,
     pub(crate) counters: Counters,
     /// Holds the lock by which others know that the owner is alive.
-    pub(crate) _owner_lock: Mutex<PgConnection>,
+    pub(crate) owner_lock: Mutex<PgConnection>,
+    /// The tokens of leases that no agent was sent, though their commit may have gone through.
+    pub(crate) unsent_leases: Mutex<Vec<String>>,
     pub(crate) changes: Changes,
     pub(crate) tracking: Mutex<()>,
     /// Ticks when a sweep ends.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use sqlx::Connection;
 use sqlx::postgres::PgConnectOptions;
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
@@ -30,7 +31,8 @@ impl Coordinator {
             fleet: FleetCache::default(),
             tokens: TokenCache::default(),
             counters: Counters::default(),
-            _owner_lock: Mutex::new(connection),
+            owner_lock: Mutex::new(connection),
+            unsent_leases: Mutex::default(),
             changes: Changes::default(),
             tracking: Mutex::new(()),
             ended: watch::Sender::new(()),
@@ -38,5 +40,17 @@ impl Coordinator {
         };
         coordinator.interrupt_orphans().await?;
         Ok(Arc::new(coordinator))
+    }
+
+    /// Takes the owner's lock again if it was lost with its connection, and says whether it was.
+    pub async fn renew_owner_lock(&self) -> Result<bool> {
+        let mut held = self.owner_lock.lock().await;
+        if held.ping().await.is_ok() {
+            return Ok(false);
+        }
+        let mut connection = database::connect(&self.pool.connect_options()).await?;
+        locks::lock_owner(&mut connection, self.settings.owner.as_deref()).await?;
+        *held = connection;
+        Ok(true)
     }
 }

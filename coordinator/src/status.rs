@@ -2,14 +2,13 @@
 
 use tonic::Status;
 
-use crate::store::errors::is_passing;
+use crate::store::errors::passing_cause;
 
 /// A client repeats a call that is `unavailable`, and no other.
 #[allow(clippy::needless_pass_by_value, reason = "for map_err")]
 pub fn status(error: anyhow::Error) -> Status {
-    if is_passing(&error) {
-        Status::unavailable(format!("its database: {error}"))
-    } else {
-        Status::failed_precondition(format!("{error:#}"))
+    match passing_cause(&error) {
+        Some(cause) => Status::unavailable(format!("its database: {cause}")),
+        None => Status::failed_precondition(format!("{error:#}")),
     }
 }

@@ -1,5 +1,7 @@
 //! Starts and stops sweeps.
 
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
 use payoff_model::report::State;
 
@@ -7,6 +9,9 @@ use crate::coordinator::Coordinator;
 use crate::store::sweeps::{self, ToRetry};
 use crate::store::{agents, artifacts, builds, comparisons, locks};
 use crate::types::sweep::Submission;
+
+/// A living `payoff run` loses its lock when Postgres restarts, and takes it again well within this time.
+const TIME_TO_LOCK_AGAIN: Duration = Duration::from_secs(2);
 
 impl Coordinator {
     pub(crate) async fn submit(&self, submission: &Submission) -> Result<i64> {
@@ -61,7 +66,13 @@ impl Coordinator {
 
     /// A `payoff run` holds a lock while it lives. A sweep whose owner's lock is free was killed.
     pub(crate) async fn interrupt_orphans(&self) -> Result<()> {
-        for sweep in locks::orphaned_sweeps(&self.pool).await? {
+        let suspects = locks::orphaned_sweeps(&self.pool).await?;
+        if suspects.is_empty() {
+            return Ok(());
+        }
+        tokio::time::sleep(TIME_TO_LOCK_AGAIN).await;
+        let orphans = locks::orphaned_sweeps(&self.pool).await?;
+        for sweep in orphans.into_iter().filter(|sweep| suspects.contains(sweep)) {
             self.interrupt(sweep).await?;
         }
         Ok(())

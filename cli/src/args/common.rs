@@ -70,7 +70,7 @@ impl Source {
         read: impl AsyncFnOnce(&Client) -> Result<T>,
     ) -> Result<T> {
         match self.farm()?.connect_if_exists().await? {
-            Some(session) => read(&session).await,
+            Some(session) => read(&session).await.map_err(|error| session.explain(error)),
             None => Ok(T::default()),
         }
     }

@@ -21,7 +21,8 @@ pub async fn import(args: ImportArgs) -> Result<()> {
         }
         imports.push(import);
     }
-    let stored = args.source.farm()?.connect_or_create().await?.import(&imports).await?;
+    let session = args.source.farm()?.connect_or_create().await?;
+    let stored = session.import(&imports).await.map_err(|error| session.explain(error))?;
     for ((path, import), stored) in args.files.iter().zip(&imports).zip(stored) {
         let place = match &import.revision {
             Some(revision) => format!("at {revision} in the series {}", import.series),

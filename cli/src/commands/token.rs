@@ -32,7 +32,8 @@ pub async fn token(command: TokenCommand) -> Result<()> {
         TokenCommand::Create { role, name } => {
             let database = Database::open_or_create()?;
             let coordinator = database.coordinator(Settings::default()).await?;
-            output::print(coordinator.create_token(role, name.as_deref()).await? + "\n")
+            let token = coordinator.create_token(role, name.as_deref()).await;
+            output::print(token.map_err(|error| database.explain(error))? + "\n")
         }
         TokenCommand::List { format } => {
             let tokens = match Database::open_existing().await? {

@@ -16,6 +16,7 @@ mod lifecycle;
 mod measured;
 mod mistakes;
 mod modelled;
+mod outages;
 mod pgo;
 mod policies;
 mod programs;

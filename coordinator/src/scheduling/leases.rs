@@ -73,7 +73,10 @@ impl Coordinator {
                 ))
             }
         };
-        transaction.commit().await?;
+        if let Err(error) = transaction.commit().await {
+            self.unsent_leases.lock().await.push(token);
+            return Err(error.into());
+        }
         Ok(Some(Job {
             token,
             work: Some(work),

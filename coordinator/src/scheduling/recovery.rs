@@ -24,6 +24,18 @@ impl Coordinator {
         self.interrupt_orphans().await
     }
 
+    /// The leases of a `payoff run` never expire, so it would wait for such a job for ever.
+    pub(crate) async fn take_back_unsent_leases(&self) -> Result<()> {
+        let mut tokens = self.unsent_leases.lock().await;
+        while let Some(token) = tokens.last() {
+            let reason = "Postgres went away as the job was handed out".into();
+            let shortfall = Shortfall { reason, blameless: true, ..Shortfall::default() };
+            self.complete(token, Returned::Unfinished { ran: Vec::new(), shortfall }).await?;
+            tokens.pop();
+        }
+        Ok(())
+    }
+
     async fn expire_leases(&self) -> Result<()> {
         for token in jobs::expired_leases(&self.pool).await? {
             let shortfall =

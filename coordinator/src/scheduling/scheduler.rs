@@ -15,7 +15,7 @@ use payoff_model::report::State;
 use super::routing::Routing;
 use super::{feed, next_phase};
 use crate::coordinator::Coordinator;
-use crate::store::{builds, comparisons, sweeps};
+use crate::store::{builds, comparisons, errors, sweeps};
 use crate::types::agent::Fleet;
 
 /// Catches expired leases, and what another coordinator did.
@@ -63,7 +63,7 @@ fn finding_without_running(baseline: &BuildOutcome, variant: &BuildOutcome, plan
 }
 
 impl Coordinator {
-    /// A farm's coordinator outlasts any error. One inside `payoff run` ends with it.
+    /// A farm's coordinator outlasts any error. One inside `payoff run` outlasts only the absence of Postgres.
     pub async fn schedule(self: Arc<Self>) -> Result<Infallible> {
         let mut state = LoopState::default();
         loop {
@@ -80,7 +80,7 @@ impl Coordinator {
 
     fn tolerate(&self, error: anyhow::Error) -> Result<()> {
         if self.settings.owner.is_some() {
-            return Err(error);
+            return if errors::is_outage(&error) { Ok(()) } else { Err(error) };
         }
         tracing::warn!("cannot schedule: {error:#}");
         Ok(())
@@ -119,6 +119,7 @@ impl Coordinator {
         {
             self.recover(&state.fleet).await?;
         }
+        self.take_back_unsent_leases().await?;
         state.resting.retain(|_, since| since.elapsed() < REST);
         let mut running = sweeps::running(&self.pool, self.settings.owner.as_deref()).await?;
         running.retain(|sweep| !state.resting.contains_key(sweep));

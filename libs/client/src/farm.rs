@@ -29,7 +29,7 @@ pub enum Farm {
 /// A client, which keeps this machine's coordinator and database up for as long as it needs them.
 pub struct Session {
     client: Client,
-    _local: Option<LocalCoordinator>,
+    local: Option<LocalCoordinator>,
 }
 
 impl Deref for Session {
@@ -43,7 +43,15 @@ impl Deref for Session {
 impl Session {
     async fn local(database: Database) -> Result<Self> {
         let local = LocalCoordinator::start(database).await?;
-        Ok(Self { client: local.client.clone(), _local: Some(local) })
+        Ok(Self { client: local.client.clone(), local: Some(local) })
+    }
+
+    /// Names a full disk, if that is why a call to this machine's database failed.
+    pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        match &self.local {
+            Some(local) => local.database.explain(error),
+            None => error,
+        }
     }
 }
 
@@ -52,7 +60,7 @@ impl Farm {
     pub async fn connect_or_create(&self) -> Result<Session> {
         match self {
             Self::Here { .. } => Session::local(Database::open_or_create()?).await,
-            Self::Remote { client, .. } => Ok(Session { client: client.clone(), _local: None }),
+            Self::Remote { client, .. } => Ok(Session { client: client.clone(), local: None }),
         }
     }
 

@@ -1,5 +1,6 @@
 //! What `payoff` and `payoff-agent` share as commands: the flags that name a farm, logs, and how they end.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -68,10 +69,39 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 /// The exit status when a command could not do its work.
 pub const COULD_NOT_RUN: u8 = 2;
 
-pub fn fail(error: &anyhow::Error) -> ExitCode {
-    match error.downcast_ref::<tonic::Status>() {
-        Some(status) => eprintln!("error: {}", status.message()),
-        None => eprintln!("error: {}", format!("{error:#}").trim_start_matches("error: ")),
+/// What was being done, down to the cause, and each part once.
+fn describe(error: &anyhow::Error) -> String {
+    let mut parts: Vec<String> = Vec::new();
+    for cause in error.chain() {
+        if let Some(status) = cause.downcast_ref::<tonic::Status>() {
+            parts.push(status.message().to_owned());
+            break;
+        }
+        // Some errors repeat their source's words.
+        let part = cause.to_string();
+        if !parts.last().is_some_and(|last| last.ends_with(&part)) {
+            parts.push(part);
+        }
     }
+    parts.join(": ").trim_start_matches("error: ").to_owned()
+}
+
+pub fn fail(error: &anyhow::Error) -> ExitCode {
+    // The exit status must be right even if stderr is a file on a full disk.
+    let _ = writeln!(std::io::stderr(), "error: {}", describe(error));
     ExitCode::from(COULD_NOT_RUN)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_says_what_was_being_done_and_its_cause_once() {
+        let refused =
+            anyhow::Error::from(tonic::Status::not_found("no such file")).context("cannot fetch it");
+        assert_eq!(describe(&refused), "cannot fetch it: no such file");
+        let repeated = anyhow::anyhow!("no room").context("cannot write: no room").context("sweep 1");
+        assert_eq!(describe(&repeated), "sweep 1: cannot write: no room");
+    }
 }

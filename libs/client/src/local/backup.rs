@@ -9,7 +9,7 @@ use payoff_host::{home, whole_file};
 use payoff_model::text::diagnostic;
 
 use super::database::{self, Database};
-use super::keeper;
+use super::{disk, keeper};
 
 /// One of Postgres's client programs, pointed at the database.
 fn client(program: &str, database: &Database) -> Result<Command> {
@@ -83,5 +83,9 @@ pub async fn restore(file: &Path) -> Result<()> {
     );
     let flags = ["--single-transaction", "--no-owner", "--no-privileges"];
     run(client("pg_restore", &database)?.args(flags).stdin(dump))
+        .map_err(|error| match database.private_folder() {
+            Some(folder) => disk::explain(folder, error),
+            None => error,
+        })
         .with_context(|| format!("cannot restore {}", file.display()))
 }

@@ -4,7 +4,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use payoff_coordinator::{Coordinator, Settings};
 use payoff_host::home;
 use payoff_host::signals::StopSignals;
@@ -18,6 +18,7 @@ use tonic::transport::{Endpoint, Server};
 
 use super::agent::OwnAgent;
 use super::database::Database;
+use super::watchdog;
 use crate::client::{Client, Until};
 use crate::observer::Observer;
 
@@ -25,9 +26,9 @@ pub struct LocalCoordinator {
     pub client: Client,
     coordinator: Arc<Coordinator>,
     session: String,
-    /// Each runs until it fails. Declared before `_database`, so that they stop first.
+    /// Each runs until it fails. Declared before `database`, so that they stop first.
     tasks: JoinSet<anyhow::Error>,
-    _database: Database,
+    pub(crate) database: Database,
 }
 
 impl LocalCoordinator {
@@ -37,9 +38,11 @@ impl LocalCoordinator {
             database.coordinator(Settings { owner: Some(session.clone()), ..Settings::default() }).await?;
 
         // The socket exists just long enough to connect, in a folder that nobody else can enter.
+        let home = home::folder()?;
         let private = tempfile::Builder::new()
             .permissions(std::fs::Permissions::from_mode(0o700))
-            .tempdir_in(home::folder()?)?;
+            .tempdir_in(&home)
+            .with_context(|| format!("cannot write in {}", home.display()))?;
         let handle = std::fs::File::open(&private)?;
         let socket = format!("/proc/self/fd/{}/grpc", handle.as_raw_fd());
         let incoming = UnixListenerStream::new(UnixListener::bind(&socket)?);
@@ -54,26 +57,33 @@ impl LocalCoordinator {
             coordinator,
             session,
             tasks,
-            _database: database,
+            database,
         })
     }
 
     /// Runs a sweep until it finishes or a signal interrupts it, and returns its id.
     pub async fn run(&mut self, origin: &Origin, agent: OwnAgent, observer: &dyn Observer) -> Result<i64> {
         let (mut signals, slots) = (StopSignals::catch()?, OwnAgent::slots(2)?);
-        let worker = agent.join(&self.client.connection, self.session.clone()).await?;
-        let id = self.client.submit(origin, Some(&self.session), Priority::Normal).await?;
-        let coordinator = self.coordinator.clone();
-        self.tasks
-            .spawn(async { coordinator.schedule().await.unwrap_err().context("the coordinator failed") });
-        self.tasks.spawn(async move {
-            worker.work(slots).await.err().unwrap_or_else(|| anyhow!("the agent stopped"))
-        });
-        tokio::select! {
-            watched = self.client.watch(id, Until::Ended, observer) => watched?,
-            Some(failure) = self.tasks.join_next() => return Err(failure?),
-            () = signals.next() => self.client.cancel(id).await?,
-        }
-        Ok(id)
+        let work = async {
+            let worker = agent.join(&self.client.connection, self.session.clone()).await?;
+            let id = self.client.submit(origin, Some(&self.session), Priority::Normal).await?;
+            let coordinator = self.coordinator.clone();
+            self.tasks
+                .spawn(async { coordinator.schedule().await.unwrap_err().context("the coordinator failed") });
+            self.tasks.spawn(async move {
+                worker.work(slots).await.err().unwrap_or_else(|| anyhow!("the agent stopped"))
+            });
+            tokio::select! {
+                watched = self.client.watch(id, Until::Ended, observer) => watched?,
+                Some(failure) = self.tasks.join_next() => return Err(failure?),
+                () = signals.next() => self.client.cancel(id).await?,
+            }
+            Ok(id)
+        };
+        let outcome = tokio::select! {
+            outcome = work => outcome,
+            Err(error) = watchdog::keep_up(&mut self.database, &self.coordinator) => Err(error),
+        };
+        outcome.map_err(|error| self.database.explain(error))
     }
 }

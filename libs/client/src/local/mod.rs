@@ -4,5 +4,7 @@ pub mod agent;
 pub mod backup;
 pub mod coordinator;
 pub mod database;
+mod disk;
 pub mod keeper;
 pub mod postgres;
+mod watchdog;

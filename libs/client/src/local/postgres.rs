@@ -80,6 +80,10 @@ fn start_keeper(folder: &Path) -> Result<Child> {
 }
 
 impl PrivatePostgres {
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn join(folder: &Path) -> Result<Self> {
         // Whoever can reach the socket is trusted, so nobody else may.
         DirBuilder::new()
