@@ -1,4 +1,4 @@
-// Reads a policy, and answers as `model/src/policy.rs` does.
+// Reads a policy, and answers as `libs/model/src/policy.rs` does.
 #ifndef PAYOFF_POLICY_H
 #define PAYOFF_POLICY_H
 

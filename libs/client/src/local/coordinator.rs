@@ -4,7 +4,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use payoff_coordinator::{Coordinator, Settings};
 use payoff_host::home;
 use payoff_host::signals::StopSignals;
@@ -17,8 +17,8 @@ use tokio_stream::wrappers::UnixListenerStream;
 use tonic::transport::{Endpoint, Server};
 
 use super::agent::OwnAgent;
-use super::database;
-use super::postgres::PrivatePostgres;
+use super::database::Database;
+use super::watchdog;
 use crate::client::{Client, Until};
 use crate::observer::Observer;
 
@@ -26,23 +26,23 @@ pub struct LocalCoordinator {
     pub client: Client,
     coordinator: Arc<Coordinator>,
     session: String,
-    /// Each runs until it fails. Declared before `_postgres`, so that they stop first.
+    /// Each runs until it fails. Declared before `database`, so that they stop first.
     tasks: JoinSet<anyhow::Error>,
-    _postgres: Option<PrivatePostgres>,
+    pub(crate) database: Database,
 }
 
 impl LocalCoordinator {
-    pub async fn start() -> Result<Self> {
+    pub async fn start(database: Database) -> Result<Self> {
         let session = uuid::Uuid::new_v4().to_string();
-        let (options, postgres) = database::open()?;
         let coordinator =
-            Coordinator::connect(options, Settings { owner: Some(session.clone()), ..Settings::default() })
-                .await?;
+            database.coordinator(Settings { owner: Some(session.clone()), ..Settings::default() }).await?;
 
         // The socket exists just long enough to connect, in a folder that nobody else can enter.
+        let home = home::folder()?;
         let private = tempfile::Builder::new()
             .permissions(std::fs::Permissions::from_mode(0o700))
-            .tempdir_in(home::folder()?)?;
+            .tempdir_in(&home)
+            .with_context(|| format!("cannot write in {}", home.display()))?;
         let handle = std::fs::File::open(&private)?;
         let socket = format!("/proc/self/fd/{}/grpc", handle.as_raw_fd());
         let incoming = UnixListenerStream::new(UnixListener::bind(&socket)?);
@@ -57,26 +57,34 @@ impl LocalCoordinator {
             coordinator,
             session,
             tasks,
-            _postgres: postgres,
+            database,
         })
     }
 
     /// Runs a sweep until it finishes or a signal interrupts it, and returns its id.
     pub async fn run(&mut self, origin: &Origin, agent: OwnAgent, observer: &dyn Observer) -> Result<i64> {
         let (mut signals, slots) = (StopSignals::catch()?, OwnAgent::slots(2)?);
-        let worker = agent.join(origin.runnable()?, &self.client.connection, self.session.clone()).await?;
-        let id = self.client.submit(origin, Some(&self.session), Priority::Normal).await?;
-        let coordinator = self.coordinator.clone();
-        self.tasks
-            .spawn(async { coordinator.schedule().await.unwrap_err().context("the coordinator failed") });
-        self.tasks.spawn(async move {
-            worker.work(slots).await.err().unwrap_or_else(|| anyhow!("the agent stopped"))
-        });
-        tokio::select! {
-            watched = self.client.watch(id, Until::Ended, observer) => watched?,
-            Some(failure) = self.tasks.join_next() => return Err(failure?),
-            () = signals.next() => self.client.cancel(id).await?,
-        }
-        Ok(id)
+        let work = async {
+            let worker =
+                agent.join(origin.runnable()?, &self.client.connection, self.session.clone()).await?;
+            let id = self.client.submit(origin, Some(&self.session), Priority::Normal).await?;
+            let coordinator = self.coordinator.clone();
+            self.tasks
+                .spawn(async { coordinator.schedule().await.unwrap_err().context("the coordinator failed") });
+            self.tasks.spawn(async move {
+                worker.work(slots).await.err().unwrap_or_else(|| anyhow!("the agent stopped"))
+            });
+            tokio::select! {
+                watched = self.client.watch(id, Until::Ended, observer) => watched?,
+                Some(failure) = self.tasks.join_next() => return Err(failure?),
+                () = signals.next() => self.client.cancel(id).await?,
+            }
+            Ok(id)
+        };
+        let outcome = tokio::select! {
+            outcome = work => outcome,
+            Err(error) = watchdog::keep_up(&mut self.database, &self.coordinator) => Err(error),
+        };
+        outcome.map_err(|error| self.database.explain(error))
     }
 }

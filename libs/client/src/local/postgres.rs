@@ -18,6 +18,8 @@ use sqlx::postgres::PgConnectOptions;
 pub const USER: &str = "payoff";
 pub const PORT: u16 = 5432;
 pub const READY: &str = "ready";
+/// The cluster's folder, which exists only once it is whole.
+pub const DATA: &str = "data";
 
 /// Held alone by a client while it comes or goes.
 const DOOR: &str = "door.lock";
@@ -78,6 +80,10 @@ fn start_keeper(folder: &Path) -> Result<Child> {
 }
 
 impl PrivatePostgres {
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn join(folder: &Path) -> Result<Self> {
         // Whoever can reach the socket is trusted, so nobody else may.
         DirBuilder::new()
