@@ -9,6 +9,7 @@ use object::{Object, ObjectSymbol};
 use payoff_model::run::RunJob;
 use payoff_stats::verdict;
 
+use super::check::Check;
 use super::cycles::Modeller;
 use super::disassembly::{self, Listing};
 use super::emulator::Emulator;
@@ -94,7 +95,7 @@ fn modelled(job: &RunJob, model: &str, executions: &[Execution; 2]) -> Result<Fi
 }
 
 pub fn count(launchers: &Launchers<'_>, emulator: &Emulator, plugin: &Path) -> Result<Finding> {
-    let notes = launchers.check()?.notes;
+    let check = Check::begin(launchers)?;
     let mut sides =
         [Counted::start(&launchers.baseline, plugin)?, Counted::start(&launchers.variant, plugin)?];
     // The first call may initialise something, so the second sizes the count.
@@ -103,7 +104,7 @@ pub fn count(launchers: &Launchers<'_>, emulator: &Emulator, plugin: &Path) -> R
         sides[0].execution(1)?.instructions_per_call().max(sides[1].execution(1)?.instructions_per_call());
     let calls = calls_to_count(longest);
     let executions = [sides[0].execution(calls)?, sides[1].execution(calls)?];
-    launchers.recheck(&mut sides.map(|side| side.process))?;
+    let notes = check.finish(sides[0].process.calls)?.notes;
     let mut finding = match launchers.job.target.method.modelled_core() {
         Some(model) => modelled(launchers.job, model, &executions)?,
         None => counted(launchers.job, &executions),

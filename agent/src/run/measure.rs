@@ -47,7 +47,7 @@ pub fn leaders(design: Design) -> Vec<usize> {
 /// Two kernels, or two programs. Each method fails if the variant is wrong.
 pub trait Sampler {
     /// Checks the outputs, and gives the design and any notes.
-    fn prepare(&self) -> Result<(Design, Vec<String>)>;
+    fn prepare(&mut self) -> Result<(Design, Vec<String>)>;
     fn sample(&self, design: Design, layout: usize, tallies: Option<&mut Tallies>) -> Result<Pair>;
 }
 
@@ -99,7 +99,7 @@ impl Measurement<'_> {
     }
 }
 
-pub fn measure(launchers: &Launchers<'_>, sampler: &dyn Sampler, core: Core) -> Result<RunOutcome> {
+pub fn measure(launchers: &Launchers<'_>, sampler: &mut dyn Sampler, core: Core) -> Result<RunOutcome> {
     let (job, started) = (launchers.job, Instant::now());
     let mut measurement = match job.earlier.clone() {
         Some(RunOutcome { finding, samples: Some(samples), .. }) => {

@@ -28,6 +28,7 @@ use self::emulator::Emulator;
 use self::launchers::Launchers;
 use self::process::Launcher;
 use self::program::{Clock, ProgramRunner};
+use self::turns::KernelSampler;
 use self::wrong::WrongOutput;
 
 use payoff_host::cache::Cache;
@@ -55,11 +56,11 @@ fn obtain(
     let (job, core) = (launchers.job, resources.core);
     let qemu = || emulator.zip(resources.qemu_plugin).context("QEMU's plugin is missing");
     let time = |script, clock| {
-        core.run(|| measure::measure(launchers, &ProgramRunner::new(launchers, script, clock)?, core))
+        core.run(|| measure::measure(launchers, &mut ProgramRunner::new(launchers, script, clock)?, core))
     };
     let finding = match (&job.target.method, &job.launch) {
         (Method::Timed(_), Launch::Kernel) => {
-            return core.run(|| measure::measure(launchers, launchers, core));
+            return core.run(|| measure::measure(launchers, &mut KernelSampler::new(launchers), core));
         }
         (Method::Timed(_), Launch::Program(script)) => return time(script, Clock::CpuTime),
         (Method::Timed(_), Launch::GoogleBenchmark(script)) => return time(script, Clock::GoogleBenchmark),

@@ -19,6 +19,26 @@ pub struct Output {
     pub bytes: Vec<u8>,
 }
 
+/// What one output held over many calls.
+#[derive(Clone, Copy, Debug)]
+pub struct Summary {
+    pub digest: u64,
+    pub non_finite: u64,
+    /// The sum of the finite floats, without their signs.
+    pub magnitude: f64,
+}
+
+impl Output {
+    pub fn count(&self) -> usize {
+        self.bytes.len() / self.element.size()
+    }
+
+    /// None, if it holds integers.
+    pub fn floats(&self) -> impl Iterator<Item = f64> {
+        self.bytes.chunks(self.element.size()).map_while(|bytes| self.element.float(bytes))
+    }
+}
+
 impl Element {
     /// From `enum payoff_type`.
     pub fn from_code(code: u64) -> Option<Self> {
@@ -32,6 +52,10 @@ impl Element {
             Self::I32 | Self::F32 => 4,
             Self::I64 | Self::F64 => 8,
         }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
     }
 
     fn float(self, bytes: &[u8]) -> Option<f64> {
@@ -65,14 +89,15 @@ impl Element {
     }
 }
 
+/// There is a tolerance for each of the expected outputs.
 pub fn first_difference(
     call: u64,
     expected: &[Output],
     actual: &[Output],
-    tolerance: Tolerance,
+    tolerances: &[Tolerance],
 ) -> Option<Difference> {
     let shape = |output: Option<&Output>| match output {
-        Some(output) => format!("{} of {:?}", output.bytes.len() / output.element.size(), output.element),
+        Some(output) => format!("{} of {:?}", output.count(), output.element),
         None => "no output".to_owned(),
     };
     (0..expected.len().max(actual.len())).find_map(|output| {
@@ -92,7 +117,7 @@ pub fn first_difference(
         let mut pairs =
             expected.bytes.chunks(element.size()).zip(actual.bytes.chunks(element.size())).enumerate();
         let (index, (expected, actual)) =
-            pairs.find(|(_, (expected, actual))| !element.agree(expected, actual, tolerance))?;
+            pairs.find(|(_, (expected, actual))| !element.agree(expected, actual, tolerances[output]))?;
         Some(Difference {
             call,
             output,
@@ -134,7 +159,7 @@ mod tests {
             [Output { element: Element::I16, bytes: values.map(i16::to_le_bytes).concat() }]
         };
         let exact = Tolerance { relative: 0.0, absolute: 0.0 };
-        let difference = first_difference(7, &output([1, -2, 3]), &output([1, 300, 4]), exact);
+        let difference = first_difference(7, &output([1, -2, 3]), &output([1, 300, 4]), &[exact]);
         let expected =
             Difference { call: 7, output: 0, index: 1, expected: "-2".into(), actual: "300".into() };
         assert_eq!(difference, Some(expected));

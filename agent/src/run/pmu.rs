@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow};
 use payoff_model::finding::{Finding, Sides};
 use payoff_stats::verdict;
 
+use super::check::Check;
 use super::count::calls_to_count;
 use super::counters;
 use super::launchers::Launchers;
@@ -16,12 +17,12 @@ fn instructions(processes: &mut [Process<'_>; 2], calls: u64) -> Result<Sides> {
 
 /// Over the same calls as QEMU's plugin counts.
 pub fn count(launchers: &Launchers<'_>) -> Result<Finding> {
-    let notes = launchers.check()?.notes;
+    let check = Check::begin(launchers)?;
     let mut processes = [launchers.baseline.start(0, 0)?, launchers.variant.start(0, 0)?];
     processes.iter_mut().try_for_each(|process| process.call(1))?;
     let one = instructions(&mut processes, 1)?;
     let counts = instructions(&mut processes, calls_to_count(one.baseline.max(one.variant)))?;
-    launchers.recheck(&mut processes)?;
+    let notes = check.finish(processes[0].calls)?.notes;
     let emulator = Some("the PMU of an emulated system".to_owned());
     Ok(Finding { emulator, notes, ..verdict::exact(counts, launchers.job.rule.margin) })
 }

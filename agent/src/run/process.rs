@@ -14,7 +14,7 @@ use payoff_model::run::RunJob;
 use payoff_model::text::{diagnostic, shell_line};
 
 use super::emulator::Emulator;
-use super::outputs::{Element, Output};
+use super::outputs::{Element, Output, Summary};
 
 use payoff_host::cache::Cache;
 use payoff_host::command::{self, Ended};
@@ -35,7 +35,13 @@ enum Operation {
     SendOutputs,
     CountEvents,
     CountInstructions,
+    // These three need `CHECKING_REVISION`. An older harness would take them for `Call`.
+    Summarize,
+    InspectRegions,
+    ProtectRegion,
 }
+
+const CHECKING_REVISION: u64 = 1;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
@@ -64,6 +70,8 @@ pub struct Process<'a> {
     child: Option<Child>,
     socket: BufReader<UnixStream>,
     log: File,
+    /// The harness's, which another release of payoff may have built.
+    revision: u64,
     /// Calls asked for so far.
     pub calls: u64,
 }
@@ -122,9 +130,16 @@ impl Launcher<'_> {
             .spawn()
             .with_context(|| format!("cannot start the {}", self.role))?;
         self.confine(&child, LOG_BYTES * self.emulator.map_or(1, |_| 64));
-        let mut process =
-            Process { side: self, layout, child: Some(child), socket: BufReader::new(socket), log, calls: 0 };
-        process.ask(Operation::SetUp, [seed, 0, 0], &[])?;
+        let mut process = Process {
+            side: self,
+            layout,
+            child: Some(child),
+            socket: BufReader::new(socket),
+            log,
+            revision: 0,
+            calls: 0,
+        };
+        process.revision = process.exchange(Operation::SetUp, [seed, 0, 0], Process::receive_word)?;
         Ok(process)
     }
 
@@ -198,8 +213,50 @@ impl Process<'_> {
     }
 
     pub fn outputs(&mut self) -> Result<Vec<Output>> {
-        let outputs = self.send(Operation::SendOutputs, [0; 3], &[]).and_then(|()| self.receive_outputs());
-        outputs.map_err(|error| self.explain(&error))
+        self.exchange(Operation::SendOutputs, [0; 3], Self::receive_outputs)
+    }
+
+    /// Whether its harness has the next three operations.
+    pub fn can_check(&self) -> bool {
+        self.revision >= CHECKING_REVISION
+    }
+
+    /// Makes `calls` calls, and sums up each output as it is after every `spacing` of them.
+    pub fn summarize(&mut self, calls: u64, spacing: u64, adds_floats: bool) -> Result<Vec<Summary>> {
+        self.calls += calls;
+        self.exchange(Operation::Summarize, [calls, spacing, adds_floats.into()], |process| {
+            (0..process.receive_length()?)
+                .map(|_| {
+                    Ok(Summary {
+                        digest: process.receive_word()?,
+                        non_finite: process.receive_word()?,
+                        magnitude: f64::from_bits(process.receive_word()?),
+                    })
+                })
+                .collect()
+        })
+    }
+
+    /// The flags of each input and output, which say where it has been written.
+    pub fn inspect_regions(&mut self) -> Result<Vec<u8>> {
+        self.exchange(Operation::InspectRegions, [0; 3], |process| {
+            let mut flags = vec![0; process.receive_length()?];
+            process.socket.read_exact(&mut flags).map(|()| flags)
+        })
+    }
+
+    /// From now on, the process dies if it writes there.
+    pub fn protect_region(&mut self, region: usize) -> Result<()> {
+        self.ask(Operation::ProtectRegion, [region as u64, 0, 0], &[])
+    }
+
+    fn receive_length(&mut self) -> io::Result<usize> {
+        let length = self.receive_word()?;
+        if length > self.side.memory_bytes() {
+            Err(ErrorKind::InvalidData.into())
+        } else {
+            Ok(length as usize)
+        }
     }
 
     fn receive_outputs(&mut self) -> io::Result<Vec<Output>> {
@@ -215,6 +272,16 @@ impl Process<'_> {
             outputs.push(Output { element, bytes });
         }
         Ok(outputs)
+    }
+
+    fn exchange<T>(
+        &mut self,
+        operation: Operation,
+        arguments: [u64; 3],
+        receive: impl FnOnce(&mut Self) -> io::Result<T>,
+    ) -> Result<T> {
+        let answer = self.send(operation, arguments, &[]).and_then(|()| receive(self));
+        answer.map_err(|error| self.explain(&error))
     }
 
     fn ask(&mut self, operation: Operation, arguments: [u64; 3], descriptors: &[RawFd]) -> Result<()> {

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use payoff_model::sample::{Design, Pair};
 use rand::Rng;
 
+use super::check::{Check, Checked};
 use super::counters::{self, Tallies};
 use super::launchers::Launchers;
 use super::measure::{Sampler, leaders, plain_design};
@@ -30,7 +31,9 @@ struct Pace {
 }
 
 /// Times blocks of growing length.
-fn pilot([baseline, variant]: &mut [Process<'_>; 2]) -> Result<Pace> {
+fn pilot([baseline, variant]: &mut [Process<'_>; 2], warm_up: u64) -> Result<Pace> {
+    baseline.call(warm_up)?;
+    variant.call(warm_up)?;
     let mut calls = 1;
     loop {
         // The better of two, so that one interrupt does not set the design.
@@ -81,18 +84,25 @@ impl Launchers<'_> {
     }
 }
 
+/// A new process has page faults to take; later, a side only has to win its caches back.
+/// A call that fills a turn by itself hardly notices that.
+fn warm_up(design: Design, turn: usize) -> u64 {
+    match (turn, calls_in_turn(design)) {
+        (0, calls) => calls.div_ceil(8),
+        (_, 1) => 0,
+        (_, calls) => calls.div_ceil(100),
+    }
+}
+
+fn calls_in_turn(design: Design) -> u64 {
+    design.calls * design.blocks_per_turn as u64
+}
+
 fn take_turns(processes: &mut [Process<'_>; 2], design: Design, layout: usize) -> Result<Pair> {
     let mut times = [Vec::new(), Vec::new()];
     for (turn, leader) in leaders(design).into_iter().enumerate() {
-        // A new process has page faults to take; later, a side only has to win its caches back.
-        // A call that fills a turn by itself hardly notices that.
-        let warm_up = match (turn, design.calls * design.blocks_per_turn as u64) {
-            (0, calls) => calls.div_ceil(8),
-            (_, 1) => 0,
-            (_, calls) => calls.div_ceil(100),
-        };
         for side in [leader, 1 - leader] {
-            let blocks = processes[side].time(warm_up, design.calls, design.blocks_per_turn)?;
+            let blocks = processes[side].time(warm_up(design, turn), design.calls, design.blocks_per_turn)?;
             times[side].extend(blocks.iter().map(|block| block.calls_ns));
         }
     }
@@ -100,22 +110,34 @@ fn take_turns(processes: &mut [Process<'_>; 2], design: Design, layout: usize) -
     Ok(Pair { layout, baseline_ns, variant_ns })
 }
 
-impl Sampler for Launchers<'_> {
-    fn prepare(&self) -> Result<(Design, Vec<String>)> {
-        let mut checked = self.check()?;
-        let design = self.design(pilot(&mut checked.processes)?, checked.start_ns as f64);
-        self.recheck(&mut checked.processes)?;
-        Ok((design, checked.notes))
+pub struct KernelSampler<'a> {
+    launchers: &'a Launchers<'a>,
+    /// None in a job that adds rounds to an earlier job's.
+    checked: Option<Checked<'a>>,
+}
+
+impl<'a> KernelSampler<'a> {
+    pub fn new(launchers: &'a Launchers<'a>) -> Self {
+        Self { launchers, checked: None }
+    }
+}
+
+impl Sampler for KernelSampler<'_> {
+    fn prepare(&mut self) -> Result<(Design, Vec<String>)> {
+        let check = Check::begin(self.launchers)?;
+        let pace = pilot(&mut self.launchers.start_both()?, check.calls() - 1)?;
+        let design = self.launchers.design(pace, check.start_ns as f64);
+        let calls = (0..design.turns).map(|turn| warm_up(design, turn) + calls_in_turn(design)).sum();
+        Ok((design, self.checked.insert(check.finish(calls)?).notes.clone()))
     }
 
     fn sample(&self, design: Design, layout: usize, tallies: Option<&mut Tallies>) -> Result<Pair> {
         let random = &mut rand::rng();
-        let mut processes = self.start_pair(layout, design.rotation, random)?;
+        let mut processes = self.launchers.start_pair(layout, design.rotation, random)?;
         let pair = take_turns(&mut processes, design, layout)?;
         if let Some(tallies) = tallies {
-            self.recheck(&mut processes)?;
-            let calls = design.calls * design.blocks_per_turn as u64;
-            tallies.sample(|events| counters::per_call(&mut processes, events, calls))?;
+            self.checked.iter().try_for_each(|checked| checked.recheck(&mut processes))?;
+            tallies.sample(|events| counters::per_call(&mut processes, events, calls_in_turn(design)))?;
         }
         Ok(pair)
     }

@@ -2,6 +2,7 @@
 
 mod bisect;
 mod builds;
+mod checks;
 mod commands;
 mod compare;
 mod counted;

@@ -40,6 +40,7 @@ void *payoff_fenced(const char *name, size_t size, size_t count, enum payoff_fen
     payoff_die("out of memory for `%s`; see the kernel's `memory_mb`", name);
   char *data = mapping + FENCE_BYTES + (side == PAYOFF_FENCE_AFTER ? room - bytes : 0);
   buffers[buffer_count++] = (struct fenced){name, mapping, data, mapped, size, count};
+  payoff_add_mapped_input(data, bytes);
   sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);
   return data;
 }

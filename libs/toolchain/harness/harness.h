@@ -15,10 +15,36 @@ struct payoff_buffer {
 
 extern char **payoff_params;
 extern struct payoff_buffer *payoff_outputs;
-extern uint64_t payoff_output_count, payoff_next_call;
+extern uint64_t payoff_output_count, payoff_region_count, payoff_next_call;
 
 __attribute__((noreturn, format(printf, 1, 2))) void payoff_die(const char *format, ...);
 size_t payoff_element_size(uint64_t type);
+
+/* A region is an input or an output. These mirror agent/src/run/check/writes.rs. */
+enum payoff_region_flag {
+  PAYOFF_WRITTEN_BEFORE = 1,
+  PAYOFF_WRITTEN_INSIDE = 2, /* an input only, and since it was first inspected */
+  PAYOFF_WRITTEN_AFTER = 4,
+  PAYOFF_IS_OUTPUT = 8,
+  PAYOFF_HAS_OWN_PAGES = 16,
+};
+
+void payoff_add_mapped_input(void *data, size_t bytes);
+/* Gives its flags. A write that was seen once is remembered. */
+uint8_t payoff_inspect_region(uint64_t index);
+/* From now on, a write to a region that has its own pages ends the process. */
+void payoff_protect_region(uint64_t index);
+
+/* What one output held, over many calls. */
+struct payoff_summary {
+  uint64_t digest, non_finite;
+  double magnitude; /* the sum of the finite floats, without their signs */
+};
+
+uint64_t payoff_digest(uint64_t digest, const void *data, size_t bytes);
+/* Makes `calls` calls, and adds the first `count` outputs to their summaries after each `every`. */
+void payoff_summarize_calls(uint64_t calls, uint64_t every, int adds_floats,
+                            struct payoff_summary *summaries, uint64_t count);
 
 /* Seeds where data and stack land, never what the data holds. */
 void payoff_seed_placement(uint64_t seed);

@@ -12,8 +12,21 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* These mirror agent/src/run/process.rs. */
-enum operation { SET_UP, CALL, TIME, SEND_OUTPUTS, COUNT_EVENTS, COUNT_INSTRUCTIONS };
+/* These mirror agent/src/run/process.rs. An agent may be of another release, so an operation keeps
+   its number and meaning, and a new one comes with a new revision. */
+enum operation {
+  SET_UP,
+  CALL,
+  TIME,
+  SEND_OUTPUTS,
+  COUNT_EVENTS,
+  COUNT_INSTRUCTIONS,
+  /* Since revision 1. */
+  SUMMARIZE,
+  INSPECT_REGIONS,
+  PROTECT_REGION,
+};
+enum { REVISION = 1 };
 struct request {
   uint64_t operation, first, second, third;
 };
@@ -56,6 +69,28 @@ static void send_outputs(void) {
   }
 }
 
+static void send_summaries(uint64_t calls, uint64_t every, int adds_floats) {
+  uint64_t count = payoff_output_count;
+  struct payoff_summary *summaries = calloc(count + 1, sizeof *summaries);
+  if (!summaries)
+    payoff_die("out of memory for checking the outputs; see the kernel's `memory_mb`");
+  payoff_summarize_calls(calls, every, adds_floats, summaries, count);
+  send_all(&count, sizeof count);
+  send_all(summaries, count * sizeof *summaries);
+  free(summaries);
+}
+
+static void send_region_flags(void) {
+  static uint8_t flags[4096];
+  send_all(&payoff_region_count, sizeof payoff_region_count);
+  for (uint64_t index = 0; index < payoff_region_count;) {
+    size_t count = 0;
+    while (count < sizeof flags && index < payoff_region_count)
+      flags[count++] = payoff_inspect_region(index++);
+    send_all(flags, count);
+  }
+}
+
 /* The linker script marks the kernel's code. */
 extern char payoff_kernel_start[], payoff_kernel_end[];
 
@@ -75,8 +110,8 @@ static void move_kernel_to_fresh_pages(void) {
 __attribute__((noinline, noreturn)) static void serve(void) {
   payoff_setup();
   static struct payoff_timing blocks[MOST_BLOCKS];
-  const uint64_t done = 0;
-  send_all(&done, sizeof done);
+  const uint64_t done = 0, revision = REVISION;
+  send_all(&revision, sizeof revision);
   for (;;) {
     struct request request = receive();
     switch (request.operation) {
@@ -92,6 +127,15 @@ __attribute__((noinline, noreturn)) static void serve(void) {
       break;
     case COUNT_INSTRUCTIONS:
       payoff_count_instructions(request.first);
+      break;
+    case SUMMARIZE:
+      send_summaries(request.first, request.second, (int)request.third);
+      continue;
+    case INSPECT_REGIONS:
+      send_region_flags();
+      continue;
+    case PROTECT_REGION:
+      payoff_protect_region(request.first);
       break;
     default:
       payoff_plain_calls(request.first);
@@ -150,6 +194,21 @@ static void print_element(uint64_t type, const void *data, uint64_t index) {
   }
 }
 
+static void print_writes(void) {
+  uint64_t inputs = 0, outputs = 0;
+  for (uint64_t index = 0; index < payoff_region_count; index++) {
+    uint8_t flags = payoff_inspect_region(index);
+    const char *kind = flags & PAYOFF_IS_OUTPUT ? "output" : "input";
+    uint64_t number = flags & PAYOFF_IS_OUTPUT ? outputs++ : inputs++;
+    if (flags & PAYOFF_WRITTEN_BEFORE)
+      printf("wrote before the start of %s %" PRIu64 "\n", kind, number);
+    if (flags & PAYOFF_WRITTEN_INSIDE)
+      printf("wrote into %s %" PRIu64 "\n", kind, number);
+    if (flags & PAYOFF_WRITTEN_AFTER)
+      printf("wrote past the end of %s %" PRIu64 "\n", kind, number);
+  }
+}
+
 int main(int argc, char **argv) {
   const char *mode = argc > 1 ? argv[1] : "";
   payoff_params = argv + 2;
@@ -158,7 +217,10 @@ int main(int argc, char **argv) {
   if (strncmp(mode, "--calls=", 8) != 0)
     payoff_die("usage: %s --calls=N [PARAM=VALUE...]", argv[0]);
   payoff_setup();
+  for (uint64_t index = 0; index < payoff_region_count; index++)
+    payoff_inspect_region(index);
   payoff_plain_calls(strtoull(mode + 8, NULL, 10));
+  print_writes();
   for (uint64_t output = 0; output < payoff_output_count; output++)
     for (uint64_t index = 0; index < payoff_outputs[output].count; index++) {
       printf("output %" PRIu64 " [%" PRIu64 "] = ", output, index);

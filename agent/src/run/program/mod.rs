@@ -121,7 +121,7 @@ impl<'a> ProgramRunner<'a> {
 }
 
 impl Sampler for ProgramRunner<'_> {
-    fn prepare(&self) -> Result<(Design, Vec<String>)> {
+    fn prepare(&mut self) -> Result<(Design, Vec<String>)> {
         let [baseline, variant] = self.turn(&self.copies(0, 0)?, 0)?;
         let (mut design, mut notes) =
             (plain_design(self.launchers.job), Vec::from_iter(self.unchecked_note()));

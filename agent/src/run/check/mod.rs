@@ -1,0 +1,259 @@
+//! Checks the variant's calls against the baseline's, in processes that are neither timed nor counted.
+//!
+//! The first calls are compared one at a time. The rest go in stretches of growing length, for which
+//! each side sums up its outputs. A stretch that looks wrong is run again in shorter ones.
+
+mod rounding;
+mod writes;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use payoff_model::failure::{FailureKind, Fault, Side, Stage};
+use payoff_model::finding::Difference;
+
+use self::rounding::Rounding;
+use super::launchers::Launchers;
+use super::outputs::{Output, first_difference};
+use super::process::Process;
+use super::wrong::WrongOutput;
+
+const FIRST_CALLS: u64 = 32;
+const FIRST_CALLS_TIME: Duration = Duration::from_millis(100);
+/// A stretch that takes this long grows no more, so that none comes near the kernel's timeout.
+const LONG_STRETCH: Duration = Duration::from_millis(200);
+/// What one side may read to sum up one stretch. Past this, it looks after every few calls.
+const STRETCH_BYTES: u64 = 32 << 20;
+const EMULATED_STRETCH_BYTES: u64 = 8 << 20;
+/// Looking at an output costs as much as reading this many more bytes.
+const LOOK_BYTES: u64 = 32;
+/// How much dearer it is to add floats up than to digest them.
+const COST_OF_ADDING: u64 = 4;
+const NARROWING: u64 = 16;
+/// After so many that found nothing, the summaries are no guide.
+const MOST_REPLAYS: u32 = 24;
+
+const PILED_UP_NOTE: &str = "late in the run, floats differ by more than the tolerance; the gap grew in small \
+    steps, so it was taken for rounding";
+const OLD_HARNESS_NOTE: &str =
+    "an older payoff built it, so stray writes and most later calls were not checked";
+
+/// A check under way.
+pub struct Check<'a> {
+    launchers: &'a Launchers<'a>,
+    /// The baseline and the variant, after the same calls.
+    processes: [Process<'a>; 2],
+    rounding: Rounding,
+    /// The baseline's, at the last look.
+    outputs: Vec<Output>,
+    /// What starting both processes cost.
+    pub start_ns: u64,
+}
+
+/// A check that the variant has passed.
+pub struct Checked<'a> {
+    launchers: &'a Launchers<'a>,
+    rounding: Rounding,
+    pub notes: Vec<String>,
+}
+
+/// What a stretch of calls showed.
+enum Stretch {
+    Agrees,
+    /// The sides agree at its end, and may not have on the way.
+    IsSuspect,
+    Differs(Difference),
+}
+
+fn differ([expected, actual]: &mut [Process<'_>; 2], rounding: &Rounding) -> Result<Option<Difference>> {
+    let outputs = expected.outputs()?;
+    Ok(first_difference(expected.calls - 1, &outputs, &actual.outputs()?, &rounding.tolerances(&outputs)))
+}
+
+/// A driver that stores an address, the time or uninitialised memory must not pass for a miscompile.
+fn ensure_baseline_repeats(launchers: &Launchers<'_>, calls: u64, rounding: &Rounding) -> Result<()> {
+    let mut twins = [launchers.baseline.start(0, 1)?, launchers.baseline.start(1, 2)?];
+    twins.iter_mut().try_for_each(|twin| twin.call(calls))?;
+    let Some(Difference { call, output, index, expected, actual }) = differ(&mut twins, rounding)? else {
+        return Ok(());
+    };
+    let message = format!(
+        "the baseline disagrees with itself, so the variant cannot be checked: after call {call}, \
+         output {output} [{index}] is {expected} in one run and {actual} in another"
+    );
+    let fault = Fault::new(FailureKind::Unrepeatable, message).shown_by(twins[0].reproducer()?);
+    bail!(fault.of(Side::Baseline, Stage::Run))
+}
+
+/// Always fails: with [`WrongOutput`], unless the baseline is to blame.
+fn reject(
+    launchers: &Launchers<'_>,
+    processes: &[Process<'_>; 2],
+    rounding: &Rounding,
+    difference: Difference,
+) -> Result<()> {
+    ensure_baseline_repeats(launchers, difference.call + 1, rounding)?;
+    let Difference { call, output, index, expected, actual } = &difference;
+    bail!(WrongOutput {
+        message: format!(
+            "after call {call}, output {output} [{index}] is {actual}, and the baseline's is {expected}"
+        ),
+        commands: [processes[0].reproducer()?, processes[1].reproducer()?],
+        difference: Some(difference),
+    })
+}
+
+impl<'a> Check<'a> {
+    /// Checks the first calls. Here and below, a variant that is wrong gives [`WrongOutput`].
+    pub fn begin(launchers: &'a Launchers<'a>) -> Result<Self> {
+        let starting = Instant::now();
+        let processes = launchers.start_both()?;
+        let start_ns = starting.elapsed().as_nanos() as u64;
+        let rounding = Rounding::new(launchers.job.tolerance);
+        let mut check = Self { launchers, processes, rounding, outputs: Vec::new(), start_ns };
+        check.inspect_regions()?;
+        let started = Instant::now();
+        check.check_one_call()?;
+        // A second call may undo what the first did to an input.
+        check.inspect_regions()?;
+        while check.calls() < FIRST_CALLS && started.elapsed() < FIRST_CALLS_TIME {
+            check.check_one_call()?;
+        }
+        check.rounding.end_first_calls();
+        Ok(check)
+    }
+
+    /// How many calls have been checked.
+    pub fn calls(&self) -> u64 {
+        self.processes[0].calls
+    }
+
+    /// Checks the rest of the first `calls` calls.
+    pub fn finish(mut self, calls: u64) -> Result<Checked<'a>> {
+        let (mut length, mut replays) = (self.calls(), 0);
+        while self.calls() < calls {
+            let (first, started) = (self.calls(), Instant::now());
+            length = length.min(calls - first);
+            match self.run_stretch(length)? {
+                Stretch::Differs(difference) if length == 1 || !self.could_be_rounding(&difference) => {
+                    let difference = self.earliest(first, difference)?;
+                    reject(self.launchers, &self.processes, &self.rounding, difference)?;
+                }
+                Stretch::Agrees if started.elapsed() > LONG_STRETCH => {}
+                Stretch::Agrees => length *= 2,
+                Stretch::IsSuspect if replays >= MOST_REPLAYS => length *= 2,
+                Stretch::IsSuspect | Stretch::Differs(_) => {
+                    self.go_back_to(first)?;
+                    (length, replays) = (length.div_ceil(NARROWING), replays + 1);
+                }
+            }
+        }
+        let mut notes = Vec::new();
+        if self.outputs.is_empty() {
+            notes.push("the driver declares no payoff_output, so nothing was checked".to_owned());
+        }
+        if self.harnesses_can_check() {
+            writes::ensure_none_stray(&self.launchers.baseline, &mut self.processes)?;
+        } else {
+            notes.push(OLD_HARNESS_NOTE.to_owned());
+        }
+        notes.extend(self.rounding.has_piled_up.then(|| PILED_UP_NOTE.to_owned()));
+        Ok(Checked { launchers: self.launchers, rounding: self.rounding, notes })
+    }
+
+    fn harnesses_can_check(&self) -> bool {
+        self.processes.iter().all(Process::can_check)
+    }
+
+    /// Each process remembers what it finds.
+    fn inspect_regions(&mut self) -> Result<()> {
+        if self.harnesses_can_check() {
+            self.processes.iter_mut().try_for_each(|process| process.inspect_regions().map(drop))?;
+        }
+        Ok(())
+    }
+
+    fn check_one_call(&mut self) -> Result<()> {
+        match self.run_stretch(1)? {
+            Stretch::Differs(difference) => {
+                reject(self.launchers, &self.processes, &self.rounding, difference)
+            }
+            Stretch::Agrees | Stretch::IsSuspect => Ok(()),
+        }
+    }
+
+    fn could_be_rounding(&self, difference: &Difference) -> bool {
+        !self.launchers.job.tolerance.is_exact()
+            && self.outputs.get(difference.output).is_some_and(|output| output.element.is_float())
+    }
+
+    /// Halves the calls from `first` to the one that showed `difference`, to find where it began.
+    fn earliest(&mut self, mut first: u64, mut difference: Difference) -> Result<Difference> {
+        while first < difference.call {
+            let middle = first.midpoint(difference.call);
+            let mut processes = self.launchers.start_both()?;
+            processes.iter_mut().try_for_each(|process| process.call(middle + 1))?;
+            match differ(&mut processes, &self.rounding)? {
+                Some(earlier) if !self.could_be_rounding(&earlier) => {
+                    (difference, self.processes) = (earlier, processes);
+                }
+                _ => first = middle + 1,
+            }
+        }
+        Ok(difference)
+    }
+
+    fn go_back_to(&mut self, calls: u64) -> Result<()> {
+        self.processes = self.launchers.start_both()?;
+        for calls in [1, calls - 1] {
+            self.inspect_regions()?;
+            self.processes.iter_mut().try_for_each(|process| process.call(calls))?;
+        }
+        Ok(())
+    }
+
+    /// How many calls of a stretch pass between two looks. It is odd, since drivers cycle by powers of two.
+    fn spacing(&self, calls: u64) -> u64 {
+        let bytes: u64 = self.outputs.iter().map(|output| output.bytes.len() as u64 + LOOK_BYTES).sum();
+        let cost = if self.rounding.is_inexact() { COST_OF_ADDING * bytes } else { bytes };
+        let most = self.launchers.baseline.emulator.map_or(STRETCH_BYTES, |_| EMULATED_STRETCH_BYTES);
+        calls.saturating_mul(cost).div_ceil(most) | 1
+    }
+
+    fn run_stretch(&mut self, calls: u64) -> Result<Stretch> {
+        let (spacing, summarizes) = (self.spacing(calls), calls > 1 && self.harnesses_can_check());
+        let mut summaries = [Vec::new(), Vec::new()];
+        for (process, summaries) in self.processes.iter_mut().zip(&mut summaries) {
+            if summarizes {
+                *summaries = process.summarize(calls, spacing, self.rounding.is_inexact())?;
+            } else {
+                process.call(calls)?;
+            }
+        }
+        let (expected, actual) = (self.processes[0].outputs()?, self.processes[1].outputs()?);
+        let tolerances = self.rounding.tolerances(&expected);
+        if let Some(difference) = first_difference(self.calls() - 1, &expected, &actual, &tolerances) {
+            return Ok(Stretch::Differs(difference));
+        }
+        let is_suspect = summaries[0].iter().zip(&summaries[1]).zip(&expected).enumerate().any(
+            |(index, ((&baseline, &variant), output))| {
+                let values = calls.div_ceil(spacing) * output.count() as u64;
+                baseline.digest != variant.digest
+                    && !self.rounding.explains(index, [baseline, variant], values, tolerances[index])
+            },
+        );
+        self.rounding.record(&expected, &actual);
+        self.outputs = expected;
+        Ok(if is_suspect { Stretch::IsSuspect } else { Stretch::Agrees })
+    }
+}
+
+impl Checked<'_> {
+    /// Compares two other processes that have made the calls that were checked.
+    pub fn recheck(&self, processes: &mut [Process<'_>; 2]) -> Result<()> {
+        match differ(processes, &self.rounding)? {
+            Some(difference) => reject(self.launchers, processes, &self.rounding, difference),
+            None => Ok(()),
+        }
+    }
+}

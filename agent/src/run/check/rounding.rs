@@ -1,0 +1,160 @@
+//! How far floats may differ late in a run, when rounding errors have had time to pile up.
+//!
+//! Rounding parts two sides a little at a time, and a miscompile parts them at once. So each look
+//! may find a gap that is a few times the widest one before it, and no more.
+
+use payoff_model::tolerance::Tolerance;
+
+use crate::run::outputs::{Output, Summary};
+
+/// How much the gap may widen from one look to the next.
+const WIDENING: f64 = 16.0;
+/// An output that has grown this much since the first calls is a running total.
+const GROWTH_OF_A_TOTAL: f64 = 1.25;
+/// A total can be exact until it is so large that one side rounds away all that a call adds.
+const TOLERANCES_FOR_A_TOTAL: f64 = 64.0;
+const MOST_FOR_A_TOTAL: f64 = 0.01;
+
+/// What the looks so far have found in one output.
+#[derive(Clone, Copy, Default)]
+struct History {
+    /// The largest of the baseline's values.
+    scale: f64,
+    /// The same after the first calls, once those are over.
+    first_scale: Option<f64>,
+    /// The widest gap between the sides, as a share of the scale at the time.
+    gap: f64,
+    /// The sides have agreed without having the same bits.
+    is_inexact: bool,
+}
+
+pub struct Rounding {
+    tolerance: Tolerance,
+    histories: Vec<History>,
+    /// Floats that agreed were further apart than the kernel's own tolerance.
+    pub has_piled_up: bool,
+}
+
+fn largest(output: &Output) -> f64 {
+    output.floats().filter(|value| value.is_finite()).fold(0.0, |most, value| value.abs().max(most))
+}
+
+impl Rounding {
+    pub fn new(tolerance: Tolerance) -> Self {
+        Self { tolerance, histories: Vec::new(), has_piled_up: false }
+    }
+
+    /// Until now, only the kernel's own tolerance applied.
+    pub fn end_first_calls(&mut self) {
+        for history in &mut self.histories {
+            history.first_scale = Some(history.scale);
+        }
+    }
+
+    /// The tolerance for each of the baseline's outputs, at the next look.
+    pub fn tolerances(&self, expected: &[Output]) -> Vec<Tolerance> {
+        let own = self.tolerance;
+        let widened = |(index, output): (usize, &Output)| match self.histories.get(index) {
+            Some(&History { scale, first_scale: Some(first_scale), gap, .. }) if !own.is_exact() => {
+                let scale = scale.max(largest(output));
+                let is_total = scale > GROWTH_OF_A_TOTAL * first_scale;
+                let for_total = (TOLERANCES_FOR_A_TOTAL * own.relative).min(MOST_FOR_A_TOTAL);
+                Tolerance {
+                    relative: if is_total { own.relative.max(for_total) } else { own.relative },
+                    absolute: own.absolute.max(WIDENING * gap * scale),
+                }
+            }
+            _ => own,
+        };
+        expected.iter().enumerate().map(widened).collect()
+    }
+
+    /// Takes in a look at which the sides agreed.
+    pub fn record(&mut self, expected: &[Output], actual: &[Output]) {
+        self.histories.resize_with(expected.len(), History::default);
+        for ((history, expected), actual) in self.histories.iter_mut().zip(expected).zip(actual) {
+            let differs = expected.bytes != actual.bytes;
+            history.is_inexact |= differs;
+            if self.tolerance.is_exact() {
+                continue;
+            }
+            history.scale = history.scale.max(largest(expected));
+            if !differs {
+                continue;
+            }
+            for (expected, actual) in expected.floats().zip(actual.floats()) {
+                let gap = (expected - actual).abs();
+                if gap.is_normal() && history.scale > 0.0 {
+                    history.gap = history.gap.max(gap / history.scale);
+                    self.has_piled_up |= !self.tolerance.excuses(expected, actual);
+                }
+            }
+        }
+    }
+
+    /// Whether some output's digests are bound to differ, so that its floats must be added up instead.
+    pub fn is_inexact(&self) -> bool {
+        self.histories.iter().any(|history| history.is_inexact)
+    }
+
+    /// Whether the two sides' summaries of `values` floats of an output could differ by rounding alone.
+    pub fn explains(&self, output: usize, sides: [Summary; 2], values: u64, tolerance: Tolerance) -> bool {
+        let [expected, actual] = sides;
+        let allowed = tolerance.relative * expected.magnitude + tolerance.absolute * values as f64;
+        self.histories.get(output).is_some_and(|history| history.is_inexact)
+            && expected.non_finite == actual.non_finite
+            && (expected.magnitude - actual.magnitude).abs() <= allowed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::run::outputs::{Element, first_difference};
+
+    /// The first of 100,000 calls at which the sides disagree.
+    fn first_wrong(mut sides: impl FnMut(u32) -> [f32; 2]) -> Option<u32> {
+        let mut rounding = Rounding::new(Tolerance { relative: 1e-5, absolute: 0.0 });
+        (0..100_000).find(|&call| {
+            if call == 32 {
+                rounding.end_first_calls();
+            }
+            let [expected, actual] = sides(call)
+                .map(|value| [Output { element: Element::F32, bytes: value.to_le_bytes().into() }]);
+            let difference = first_difference(0, &expected, &actual, &rounding.tolerances(&expected));
+            rounding.record(&expected, &actual);
+            difference.is_some()
+        })
+    }
+
+    /// Totals of 256 terms a call: added one by one, and added at once.
+    fn totals(term: f32) -> impl FnMut(u32) -> [f32; 2] {
+        let mut totals = [0.0; 2];
+        move |_| {
+            totals = [(0..256).fold(totals[0], |total, _| total + term), totals[1] + 256.0 * term];
+            totals
+        }
+    }
+
+    #[test]
+    fn totals_may_drift_apart_and_even_stall() {
+        assert_eq!(first_wrong(totals(1.0)), None);
+        assert_eq!(first_wrong(totals(1.0 + 1.0 / 1024.0)), None);
+    }
+
+    #[test]
+    fn a_result_that_cancels_to_nearly_zero_keeps_the_usual_gap() {
+        assert_eq!(first_wrong(|call| if call == 900 { [1e-6, 2e-6] } else { [1.0, 1.000_001] }), None);
+    }
+
+    #[test]
+    fn a_sudden_gap_is_wrong_however_late() {
+        assert_eq!(first_wrong(|call| [1.0, if call < 90_000 { 1.000_001 } else { 1.0001 }]), Some(90_000));
+        let mut totals = totals(1.0);
+        let jumping = |call| {
+            let [expected, actual] = totals(call);
+            [expected, if call < 5000 { actual } else { actual * 1.01 }]
+        };
+        assert_eq!(first_wrong(jumping), Some(5000));
+    }
+}

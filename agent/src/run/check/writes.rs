@@ -1,0 +1,60 @@
+//! Finds writes that the variant makes, and the baseline does not, beside a buffer or into an input.
+
+use anyhow::{Result, bail};
+use payoff_model::failure::Failure;
+
+use crate::run::process::{Launcher, Process};
+use crate::run::wrong::WrongOutput;
+
+// These mirror `enum payoff_region_flag` in the harness.
+const WRITTEN_BEFORE: u8 = 1;
+const WRITTEN_INSIDE: u8 = 2;
+const WRITTEN_AFTER: u8 = 4;
+const IS_OUTPUT: u8 = 8;
+const HAS_OWN_PAGES: u8 = 16;
+
+const PLACES: [(u8, &str); 3] =
+    [(WRITTEN_AFTER, "past the end of"), (WRITTEN_BEFORE, "before the start of"), (WRITTEN_INSIDE, "into")];
+
+/// "input 2", "output 0": each kind is numbered in the order that the driver asked for them.
+fn name(regions: &[u8], region: usize) -> String {
+    let kind = regions[region] & IS_OUTPUT;
+    let number = regions[..region].iter().filter(|&flags| flags & IS_OUTPUT == kind).count();
+    format!("{} {number}", if kind == 0 { "input" } else { "output" })
+}
+
+/// Scratch memory that the baseline tidies after use looks untouched, so this makes it read-only.
+fn writes_into(baseline: &Launcher<'_>, region: usize, calls: u64) -> Result<bool> {
+    let mut process = baseline.start(0, 0)?;
+    process.protect_region(region)?;
+    match process.call(calls) {
+        Ok(()) => Ok(false),
+        Err(error) => error.downcast::<Failure>().map(|_| true),
+    }
+}
+
+/// A variant that strayed gives [`WrongOutput`].
+pub fn ensure_none_stray(baseline: &Launcher<'_>, processes: &mut [Process<'_>; 2]) -> Result<()> {
+    let (expected, actual) = (processes[0].inspect_regions()?, processes[1].inspect_regions()?);
+    let calls = processes[0].calls;
+    for (region, (expected, &flags)) in expected.iter().zip(&actual).enumerate() {
+        for (written, place) in PLACES.into_iter().filter(|(written, _)| flags & !expected & written != 0) {
+            if written == WRITTEN_INSIDE
+                && flags & HAS_OWN_PAGES != 0
+                && writes_into(baseline, region, calls)?
+            {
+                continue;
+            }
+            bail!(WrongOutput {
+                message: format!(
+                    "by call {}, the variant wrote {place} {}, and the baseline did not",
+                    calls - 1,
+                    name(&actual, region)
+                ),
+                commands: [processes[0].reproducer()?, processes[1].reproducer()?],
+                difference: None,
+            });
+        }
+    }
+    Ok(())
+}
