@@ -7,12 +7,16 @@
 
      site ADDRESS COUNT BYTE...     an instruction that ran
      path LAPS ADDRESS[:VTYPE]...   a closed path, with the RISC-V vector type where it is known
-     surprises COUNT                with paths: the branches that a plain predictor got wrong */
+     surprises COUNT                with paths: the branches that a plain predictor got wrong
+     uncounted COUNT                the instructions that ran outside the markers
+
+   Where a count would be incomplete, it writes only "refusal REASON" and ends the process. */
 #include "plugin.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 /* Distributions ship no header. A QEMU whose API has moved on refuses the version below. */
 struct qemu_plugin_tb;
@@ -36,11 +40,16 @@ static uint64_t start, stop, report, skip_low[MOST_SKIPS], skip_high[MOST_SKIPS]
 static int skips;
 static char *out_path;
 static struct site *sites[BUCKETS];
-static bool counting, wants_paths;
+static uint64_t uncounted;
+static bool counting, has_met_marker, is_whole, wants_paths;
 static enum architecture architecture;
 
 void give_up(const char *why) {
-  fprintf(stderr, "%s\n", why);
+  FILE *out = fopen(out_path, "w");
+  if (out) {
+    fprintf(out, "refusal %s\n", why);
+    fclose(out);
+  }
   _Exit(1);
 }
 
@@ -51,13 +60,26 @@ void *allocate(size_t bytes) {
   return memory;
 }
 
-static void on_instruction(unsigned cpu, void *site) {
+/* A program's threads end with it, so all their work is counted. A call's may work on after it. */
+static void on_other_thread(struct site *site) {
+  if (is_whole)
+    __atomic_fetch_add(&site->count_in_other_threads, 1, __ATOMIC_RELAXED);
+  else if (has_met_marker)
+    give_up("the code runs a second thread, and a call's count follows only one");
+}
+
+static void on_instruction(unsigned cpu, void *data) {
+  struct site *site = data;
+  if (cpu) {
+    on_other_thread(site);
+    return;
+  }
   if (counting)
-    __atomic_fetch_add(&((struct site *)site)->count, 1, __ATOMIC_RELAXED);
-  if (wants_paths && cpu == 0)
+    site->count++;
+  else
+    uncounted++;
+  if (wants_paths)
     paths_follow(site, architecture, counting);
-  else if (wants_paths && counting)
-    give_up("modelled evidence follows one thread, and the kernel runs a second");
 }
 
 static void write_site(FILE *out, const struct site *site) {
@@ -75,17 +97,38 @@ static void write_counts(void) {
   }
   for (size_t bucket = 0; bucket < BUCKETS; bucket++)
     for (struct site *site = sites[bucket]; site; site = site->next) {
+      site->count += site->count_in_other_threads;
       if (site->count)
         write_site(out, site);
-      site->count = 0;
+      site->count = site->count_in_other_threads = 0;
     }
   if (wants_paths)
     paths_write(out);
+  fprintf(out, "uncounted %" PRIx64 "\n", uncounted);
+  uncounted = 0;
   fclose(out);
+}
+
+static void refuse_second_process(void) {
+  give_up("the code starts a second process, and a count follows only one");
+}
+
+/* A driver's set-up may run a command, if that has ended before the calls. */
+static void on_fork(void) {
+  if (is_whole || has_met_marker)
+    refuse_second_process();
+}
+
+static bool has_child(void) {
+  siginfo_t child;
+  return !waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT);
 }
 
 static void on_marker(unsigned cpu, void *marker) {
   (void)cpu;
+  if (!has_met_marker && has_child())
+    refuse_second_process();
+  has_met_marker = true;
   counting = marker == &start;
   if (marker == &report)
     write_counts();
@@ -94,10 +137,6 @@ static void on_marker(unsigned cpu, void *marker) {
 static void on_exiting(uint64_t id, void *data) {
   (void)id, (void)data;
   write_counts();
-}
-
-static void on_fork(void) {
-  give_up("counted evidence follows one process, and the program starts a second");
 }
 
 static bool is_skipped(uint64_t address) {
@@ -161,7 +200,7 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
     else if (!strncmp(argv[i], "out=", 4))
       out_path = strdup(value);
     else if (!strncmp(argv[i], "whole=", 6))
-      counting = true;
+      counting = is_whole = true;
     else if (!strncmp(argv[i], "paths=", 6))
       wants_paths = true, architecture = architecture_named(value);
     else if (!strncmp(argv[i], "skip=", 5) && skips < MOST_SKIPS)
@@ -170,9 +209,8 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
       return 1;
   }
   qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
-  if (counting) {
+  pthread_atfork(on_fork, NULL, NULL);
+  if (is_whole)
     qemu_plugin_register_atexit_cb(id, on_exiting, NULL);
-    pthread_atfork(on_fork, NULL, NULL);
-  }
-  return !(out_path && (counting || (start && stop && report)));
+  return !(out_path && (is_whole || (start && stop && report)));
 }

@@ -9,13 +9,14 @@ enum architecture { X86_64, AARCH64, RISCV64 };
 
 /* One instruction of the guest. */
 struct site {
-  uint64_t address, count;
+  uint64_t address, count, count_in_other_threads;
   size_t size;
   uint8_t bytes[LONGEST_INSTRUCTION];
   struct step *steps;
   struct site *next;
 };
 
+/* Ends the process, with the reason in place of the counts. */
 _Noreturn void give_up(const char *why);
 void *allocate(size_t bytes);
 

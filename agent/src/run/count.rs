@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use object::{Object, ObjectSymbol};
 use payoff_model::run::RunJob;
 use payoff_stats::verdict;
@@ -12,22 +12,17 @@ use payoff_stats::verdict;
 use super::check::Check;
 use super::cycles::Modeller;
 use super::disassembly::{self, Listing};
+use super::effort;
 use super::emulator::Emulator;
-use super::execution::Execution;
+use super::execution::{Execution, refusal};
 use super::launchers::Launchers;
 use super::mca::Mca;
 use super::mix;
 use super::process::{Launcher, Process};
+use super::settle::{Count, Settled, settle};
 use payoff_host::command::{memory_file, path_for_children, read_back};
+use payoff_model::failure::{Fault, Side, Stage};
 use payoff_model::finding::{Finding, Sides};
-
-/// Calls may differ by their data, so the count is a mean over as many as fit in these two bounds.
-const MOST_CALLS: u64 = 1024;
-const MOST_INSTRUCTIONS: u64 = 2_000_000;
-
-pub fn calls_to_count(instructions_in_one: f64) -> u64 {
-    (MOST_INSTRUCTIONS / (instructions_in_one as u64).max(1)).clamp(1, MOST_CALLS)
-}
 
 fn addresses(executable: &object::File<'_>, function: &str) -> Result<Range<u64>> {
     let symbol =
@@ -35,15 +30,24 @@ fn addresses(executable: &object::File<'_>, function: &str) -> Result<Range<u64>
     Ok(symbol.address()..symbol.address() + symbol.size())
 }
 
+/// What the plugin records.
+#[derive(Clone, Copy)]
+enum Detail {
+    Counts,
+    Paths,
+}
+
 /// A process under the plugin.
 struct Counted<'a> {
     process: Process<'a>,
+    role: Side,
     counts: File,
     calling_loop: Range<u64>,
 }
 
 impl<'a> Counted<'a> {
-    fn start(side: &'a Launcher<'a>, plugin: &Path) -> Result<Self> {
+    /// Makes the first call too, uncounted, since it may initialise something.
+    fn start(side: &'a Launcher<'a>, plugin: &Path, detail: Detail) -> Result<Self> {
         let bytes = fs::read(side.executables.path(0))?;
         let executable = object::File::parse(&*bytes)?;
         let counts = memory_file()?;
@@ -55,15 +59,23 @@ impl<'a> Counted<'a> {
         }
         let Range { start, end } = addresses(&executable, "payoff_count_instructions")?;
         arguments.push(format!("skip={start:x}-{end:x}"));
-        let target = &side.job.target;
-        arguments.extend(target.method.modelled_core().is_some().then(|| format!("paths={}", target.arch)));
-        let process = side.start_with(&["-plugin".into(), arguments.join(",")], 0, 0)?;
-        Ok(Self { process, counts, calling_loop: addresses(&executable, "payoff_repeat")? })
+        match detail {
+            Detail::Counts => {}
+            Detail::Paths => arguments.push(format!("paths={}", side.job.target.arch)),
+        }
+        let mut process = side.start_with(&["-plugin".into(), arguments.join(",")], 0, 0)?;
+        process.call(1)?;
+        Ok(Self { process, role: side.role, counts, calling_loop: addresses(&executable, "payoff_repeat")? })
     }
 
     fn execution(&mut self, calls: u64) -> Result<Execution> {
-        self.process.count_instructions(calls)?;
-        Execution::parse(&String::from_utf8(read_back(&self.counts)?)?, calls, &self.calling_loop)
+        let ran = self.process.count_instructions(calls);
+        let report = String::from_utf8(read_back(&self.counts)?)?;
+        if let Some(why) = refusal(&report) {
+            bail!(Fault::no_figure(why).of(self.role, Stage::Evaluate));
+        }
+        ran?;
+        Execution::parse(&report, calls, &self.calling_loop)
     }
 }
 
@@ -94,21 +106,57 @@ fn modelled(job: &RunJob, model: &str, executions: &[Execution; 2]) -> Result<Fi
     })
 }
 
+/// Counts both sides until they settle, and gives what ran in each request that makes up the figure.
+fn settled_requests(job: &RunJob, sides: &mut [Counted<'_>; 2]) -> Result<(Vec<[Execution; 2]>, String)> {
+    let mut requests = Vec::new();
+    let Settled { figure, note } = settle(job.rule.margin, |calls| {
+        let executions = [sides[0].execution(calls)?, sides[1].execution(calls)?];
+        let [baseline, variant] = executions.each_ref().map(Execution::instructions_per_call);
+        let efforts = executions.each_ref().map(|execution| effort::per_call(job.target.arch, execution));
+        requests.push(executions);
+        Ok(Count {
+            calls,
+            instructions: Sides { baseline, variant },
+            effort: efforts[0].midpoint(efforts[1]),
+        })
+    })?;
+    let mut calls = 0;
+    let in_figure = requests.into_iter().skip(1).take_while(|[baseline, _]| {
+        calls += baseline.calls;
+        calls <= figure.calls
+    });
+    Ok((in_figure.collect(), note))
+}
+
+/// The same calls again with their paths, which are too slow to follow while the count settles.
+fn with_paths(side: &Launcher<'_>, plugin: &Path, requests: &[[Execution; 2]]) -> Result<Execution> {
+    let mut counted = Counted::start(side, plugin, Detail::Paths)?;
+    counted.execution(1)?;
+    requests
+        .iter()
+        .try_fold(Execution::default(), |all, [request, _]| Ok(all.and(counted.execution(request.calls)?)))
+}
+
 pub fn count(launchers: &Launchers<'_>, emulator: &Emulator, plugin: &Path) -> Result<Finding> {
+    let Launchers { job, baseline, variant } = launchers;
     let check = Check::begin(launchers)?;
     let mut sides =
-        [Counted::start(&launchers.baseline, plugin)?, Counted::start(&launchers.variant, plugin)?];
-    // The first call may initialise something, so the second sizes the count.
-    sides.iter_mut().try_for_each(|side| side.process.call(1))?;
-    let longest =
-        sides[0].execution(1)?.instructions_per_call().max(sides[1].execution(1)?.instructions_per_call());
-    let calls = calls_to_count(longest);
-    let executions = [sides[0].execution(calls)?, sides[1].execution(calls)?];
-    let notes = check.finish(sides[0].process.calls)?.notes;
-    let mut finding = match launchers.job.target.method.modelled_core() {
-        Some(model) => modelled(launchers.job, model, &executions)?,
-        None => counted(launchers.job, &executions),
+        [Counted::start(baseline, plugin, Detail::Counts)?, Counted::start(variant, plugin, Detail::Counts)?];
+    let settled = settled_requests(job, &mut sides);
+    let calls = sides.map(|side| side.process.calls)[0];
+    let ((requests, note), notes) = check.finish_beside(settled, calls)?;
+    let mut finding = if let Some(model) = job.target.method.modelled_core() {
+        modelled(
+            job,
+            model,
+            &[with_paths(baseline, plugin, &requests)?, with_paths(variant, plugin, &requests)?],
+        )?
+    } else {
+        let add = |[baseline, variant]: [Execution; 2], [more_baseline, more_variant]: [Execution; 2]| {
+            [baseline.and(more_baseline), variant.and(more_variant)]
+        };
+        counted(job, &requests.into_iter().fold(Default::default(), add))
     };
-    finding.notes.extend(notes);
+    finding.notes.extend(notes.into_iter().chain([note]));
     Ok(Finding { emulator: Some(emulator.describe()), ..finding })
 }

@@ -17,6 +17,7 @@ pub struct Step {
     pub vtype: Option<u8>,
 }
 
+#[derive(Default)]
 pub struct Execution {
     pub calls: u64,
     pub sites: BTreeMap<u64, Site>,
@@ -24,6 +25,8 @@ pub struct Execution {
     pub paths: BTreeMap<Vec<Step>, u64>,
     /// With the paths: the branches that a plain predictor got wrong.
     pub surprises: u64,
+    /// The instructions that ran between the calls, such as a reset's.
+    pub uncounted: u64,
 }
 
 fn hex(word: Option<&str>) -> Result<u64> {
@@ -36,10 +39,15 @@ fn step(word: &str) -> Result<Step> {
     Ok(Step { address, vtype: parts.next().map(|vtype| u8::from_str_radix(vtype, 16)).transpose()? })
 }
 
+/// Why the plugin gave up and ended the process, if it did.
+pub fn refusal(report: &str) -> Option<&str> {
+    report.strip_prefix("refusal ").map(str::trim_end)
+}
+
 impl Execution {
     /// `calling_loop` is the harness's loop around the calls. It counts, as it does in a measured time.
     pub fn parse(report: &str, calls: u64, calling_loop: &Range<u64>) -> Result<Self> {
-        let mut execution = Self { calls, sites: BTreeMap::new(), paths: BTreeMap::new(), surprises: 0 };
+        let mut execution = Self { calls, ..Self::default() };
         for line in report.lines() {
             let mut words = line.split(' ');
             match (words.next(), hex(words.next())?) {
@@ -53,11 +61,26 @@ impl Execution {
                 }
                 (Some("path"), laps) => execution.add_path(words.map(step).collect::<Result<_>>()?, laps),
                 (Some("surprises"), count) => execution.surprises = count,
+                (Some("uncounted"), count) => execution.uncounted = count,
                 _ => bail!("the QEMU plugin's report is garbled"),
             }
         }
         ensure!(!execution.sites.is_empty(), "the QEMU plugin counted nothing");
         Ok(execution)
+    }
+
+    /// These calls and `more`, together.
+    pub fn and(mut self, more: Self) -> Self {
+        self.calls += more.calls;
+        self.surprises += more.surprises;
+        self.uncounted += more.uncounted;
+        for (address, Site { count, bytes }) in more.sites {
+            self.sites.entry(address).or_insert(Site { count: 0, bytes }).count += count;
+        }
+        for (steps, laps) in more.paths {
+            *self.paths.entry(steps).or_default() += laps;
+        }
+        self
     }
 
     fn add_path(&mut self, mut steps: Vec<Step>, laps: u64) {

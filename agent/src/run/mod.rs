@@ -5,6 +5,7 @@ mod count;
 mod counters;
 mod cycles;
 pub mod disassembly;
+mod effort;
 pub mod emulator;
 mod execution;
 mod launchers;
@@ -16,6 +17,7 @@ pub mod perf;
 mod pmu;
 mod process;
 mod program;
+mod settle;
 mod turns;
 mod wrong;
 

@@ -71,7 +71,8 @@ pub struct Opened {
     before: CountAndTime,
 }
 
-/// Opens a counter, switched off, on a process (0 is this thread) that is pinned to `core`.
+/// Opens a counter, switched off, on a process (0 is this thread) that is pinned to `core`, and on the
+/// threads and children that it starts from now on.
 pub fn open(name: &str, pid: u32, core: Core) -> Result<Opened, String> {
     open_as(name, pid, core, false)
 }
@@ -88,7 +89,7 @@ fn open_as(name: &str, pid: u32, core: Core, for_children: bool) -> Result<Opene
         (attributes.type_, attributes.config) = (event.kind, event.config);
         attributes.set_exclude_kernel((!sees_kernel).into());
         attributes.set_exclude_hv((!sees_kernel).into());
-        attributes.set_inherit(for_children.into());
+        attributes.set_inherit(1);
         attributes.set_enable_on_exec(for_children.into());
         builder.build()
     })?;

@@ -1,28 +1,62 @@
 //! Counts instructions with the PMU of an emulated system, whose time means nothing.
 
-use anyhow::{Result, anyhow};
-use payoff_model::finding::{Finding, Sides};
+use std::fs;
+
+use anyhow::{Result, anyhow, bail};
+use payoff_model::failure::{Fault, Side, Stage};
+use payoff_model::finding::Finding;
 use payoff_stats::verdict;
 
 use super::check::Check;
-use super::count::calls_to_count;
 use super::counters;
 use super::launchers::Launchers;
 use super::process::Process;
+use super::settle::{Count, Settled, settle};
 
-fn instructions(processes: &mut [Process<'_>; 2], calls: u64) -> Result<Sides> {
-    let reading = counters::per_call(processes, &["instructions".to_owned()], calls)?.remove(0);
-    reading.map_err(|why| anyhow!("instructions cannot be counted: {why}"))
+/// A counter takes in the threads and children that a call starts and waits for, and no others.
+fn ensure_alone(side: Side, pid: u32) -> Result<()> {
+    let threads = fs::read_dir(format!("/proc/{pid}/task"))?.count();
+    let children = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
+    if threads > 1 || !children.is_empty() {
+        let why = "the code keeps a second thread or process between calls, so its count would be incomplete";
+        bail!(Fault::no_figure(why).of(side, Stage::Evaluate));
+    }
+    Ok(())
 }
 
-/// Over the same calls as QEMU's plugin counts.
+fn count_calls(processes: &mut [Process<'_>; 2], calls: u64) -> Result<Count> {
+    let reading = counters::per_call(processes, &["instructions".to_owned()], calls)?.remove(0);
+    ensure_alone(Side::Baseline, processes[0].id())?;
+    ensure_alone(Side::Variant, processes[1].id())?;
+    let instructions = reading.map_err(|why| anyhow!("instructions cannot be counted: {why}"))?;
+    Ok(Count { calls, instructions, effort: instructions.baseline.midpoint(instructions.variant) })
+}
+
 pub fn count(launchers: &Launchers<'_>) -> Result<Finding> {
     let check = Check::begin(launchers)?;
-    let mut processes = [launchers.baseline.start(0, 0)?, launchers.variant.start(0, 0)?];
+    let mut processes = launchers.start_both()?;
     processes.iter_mut().try_for_each(|process| process.call(1))?;
-    let one = instructions(&mut processes, 1)?;
-    let counts = instructions(&mut processes, calls_to_count(one.baseline.max(one.variant)))?;
-    let notes = check.finish(processes[0].calls)?.notes;
+    let margin = launchers.job.rule.margin;
+    let settled = settle(margin, |calls| count_calls(&mut processes, calls));
+    let (Settled { figure, note }, mut notes) = check.finish_beside(settled, processes[0].calls)?;
+    notes.push(note);
     let emulator = Some("the PMU of an emulated system".to_owned());
-    Ok(Finding { emulator, notes, ..verdict::exact(counts, launchers.job.rule.margin) })
+    Ok(Finding { emulator, notes, ..verdict::exact(figure.instructions, margin) })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn a_process_with_a_second_thread_is_not_alone() {
+        let mut single = Command::new("sleep").arg("60").spawn().unwrap();
+        let alone = ensure_alone(Side::Variant, single.id());
+        single.kill().and_then(|()| single.wait()).unwrap();
+        alone.unwrap();
+        let threaded = std::thread::spawn(|| ensure_alone(Side::Variant, std::process::id()));
+        assert!(threaded.join().unwrap().is_err());
+    }
 }

@@ -6,6 +6,7 @@ mod checks;
 mod commands;
 mod compare;
 mod counted;
+mod counts;
 mod dashboards;
 mod exchange;
 mod failures;

@@ -9,7 +9,7 @@ mod writes;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use payoff_model::failure::{FailureKind, Fault, Side, Stage};
+use payoff_model::failure::{Failure, FailureKind, Fault, Side, Stage};
 use payoff_model::finding::Difference;
 
 use self::rounding::Rounding;
@@ -68,6 +68,12 @@ enum Stretch {
 fn differ([expected, actual]: &mut [Process<'_>; 2], rounding: &Rounding) -> Result<Option<Difference>> {
     let outputs = expected.outputs()?;
     Ok(first_difference(expected.calls - 1, &outputs, &actual.outputs()?, &rounding.tolerances(&outputs)))
+}
+
+fn is_lack_of_figure(error: &anyhow::Error) -> bool {
+    let fault =
+        error.downcast_ref::<Failure>().map(|failure| &failure.fault).or_else(|| error.downcast_ref());
+    fault.is_some_and(|fault| fault.kind == FailureKind::NoFigure)
 }
 
 /// A driver that stores an address, the time or uninitialised memory must not pass for a miscompile.
@@ -159,6 +165,18 @@ impl<'a> Check<'a> {
         }
         notes.extend(self.rounding.has_piled_up.then(|| PILED_UP_NOTE.to_owned()));
         Ok(Checked { launchers: self.launchers, rounding: self.rounding, notes })
+    }
+
+    /// Finishes the check of the `calls` that gave `figure`, and adds its notes. That a variant is
+    /// wrong matters more than that it has no figure.
+    pub fn finish_beside<T>(self, figure: Result<T>, calls: u64) -> Result<(T, Vec<String>)> {
+        match figure {
+            Err(error) if !is_lack_of_figure(&error) => Err(error),
+            figure => {
+                let notes = self.finish(calls)?.notes;
+                Ok((figure?, notes))
+            }
+        }
     }
 
     fn harnesses_can_check(&self) -> bool {

@@ -11,6 +11,7 @@ use payoff_model::program::{BENCHMARK_PARAM, Script, Step, filled};
 use payoff_model::text::{diagnostic, shell_line};
 
 use super::google::{self, NoTime};
+use crate::run::execution::refusal;
 use crate::run::launchers::Launchers;
 use crate::run::process::Launcher;
 use payoff_host::command::{self, memory_file, path_for_children, read_back};
@@ -20,6 +21,7 @@ use tempfile::TempDir;
 const MOST_FILE_BYTES: u64 = 256 << 20;
 /// How much longer a program may take while QEMU counts its instructions.
 const EMULATION_SLOWDOWN: u32 = 20;
+const NO_REPORT: &str = "QEMU did not see it end, as happens when it replaces itself with another program";
 
 /// An executable on pages of its own, since a file's pages keep their physical addresses.
 pub struct ExecutableCopy<'a> {
@@ -215,8 +217,13 @@ impl<'a> ProgramRunner<'a> {
                 bail!(failure(Stage::Run, FailureKind::Crash, &side.describe_death(&ended))?);
             };
             let counted = String::from_utf8(read_back(&counts)?)?;
-            if counting.is_some() && counted.is_empty() {
-                bail!(failure(Stage::Evaluate, FailureKind::NoFigure, "could not be counted")?);
+            let unreported = (counting.is_some() && counted.is_empty()).then_some(NO_REPORT);
+            if let Some(why) = refusal(&counted).or(unreported) {
+                bail!(failure(
+                    Stage::Evaluate,
+                    FailureKind::NoFigure,
+                    &format!("could not be counted: {why}")
+                )?);
             }
             ran.counts += &counted;
             ran.ns += ended.cpu_time.as_nanos() as f64;

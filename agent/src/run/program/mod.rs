@@ -94,13 +94,17 @@ impl<'a> ProgramRunner<'a> {
         let execution = |ran: &Ran| Execution::parse(&ran.counts, 1, &(0..0));
         let [baseline, variant] = self.turn(&copies, 0)?;
         let executions = [execution(&baseline)?, execution(&variant)?];
-        let [first, second] =
-            [&executions[0], &execution(&self.launch(&copies[0])?)?].map(Execution::instructions_per_call);
-        if (second / first - 1.0).abs() > job.rule.margin / 10.0 {
-            let message = format!(
-                "the baseline executed {first} instructions and then {second}, so it has no exact count"
-            );
-            bail!(Fault::new(FailureKind::Unrepeatable, message).of(Side::Baseline, Stage::Run));
+        let kinds = [FailureKind::Unrepeatable, FailureKind::NoFigure];
+        for ((copy, first), kind) in copies.iter().zip(&executions).zip(kinds) {
+            let [first, second] =
+                [first, &execution(&self.launch(copy)?)?].map(Execution::instructions_per_call);
+            if (second / first - 1.0).abs() > job.rule.margin / 10.0 {
+                let side = copy.side.role;
+                let message = format!(
+                    "the {side} executed {first} instructions and then {second}, so it has no exact count"
+                );
+                bail!(Fault::new(kind, message).of(side, Stage::Run));
+            }
         }
         let mut finding = count::counted(job, &executions);
         finding.notes.extend(self.unchecked_note());
