@@ -34,6 +34,7 @@ use self::turns::KernelSampler;
 use self::wrong::WrongOutput;
 
 use payoff_host::cache::Cache;
+use payoff_host::descendants::Descendants;
 use payoff_host::machine::Core;
 use payoff_model::evidence::Method;
 use payoff_model::failure::{Failure, Fault, Side, Stage};
@@ -86,8 +87,17 @@ fn obtain(
 pub fn run(job: &RunJob, resources: &RunResources<'_>) -> Result<RunOutcome> {
     let &RunResources { executables: [baseline, variant], core, cache, .. } = resources;
     let emulator = job.target.method.uses_qemu_user().then(|| Emulator::find(&job.target)).transpose()?;
-    let launcher =
-        |role, executables| Launcher { role, job, executables, emulator: emulator.as_ref(), core, cache };
+    let descendants = Descendants::watch();
+    let mark = descendants.mark;
+    let launcher = |role, executables| Launcher {
+        role,
+        job,
+        executables,
+        emulator: emulator.as_ref(),
+        core,
+        mark,
+        cache,
+    };
     let launchers = Launchers {
         job,
         baseline: launcher(Side::Baseline, baseline),

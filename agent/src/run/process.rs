@@ -17,7 +17,8 @@ use super::emulator::Emulator;
 use super::outputs::{Element, Output, Summary};
 
 use payoff_host::cache::Cache;
-use payoff_host::command::{self, Ended};
+use payoff_host::command::{self, Ended, Started};
+use payoff_host::descendants::Mark;
 use payoff_host::machine::Core;
 use payoff_model::failure::{Failure, FailureKind, Fault, Side, Stage};
 use payoff_toolchain::bundle::Unpacked;
@@ -59,6 +60,8 @@ pub struct Launcher<'a> {
     pub executables: &'a Unpacked,
     pub emulator: Option<&'a Emulator>,
     pub core: Core,
+    /// Whatever bears it ends with the job.
+    pub mark: Mark,
     /// Where to save an executable for a reproducer. Without it, the reproducer fetches one from the farm.
     pub cache: Option<&'a Cache>,
 }
@@ -76,10 +79,10 @@ pub struct Process<'a> {
     pub calls: u64,
 }
 
-pub fn limit(child: &Child, resource: libc::__rlimit_resource_t, most: u64) {
+fn limit(child: &impl Started, resource: libc::__rlimit_resource_t, most: u64) {
     let limit = libc::rlimit { rlim_cur: most, rlim_max: most };
     // SAFETY: the pointer is to a local. The call fails only if the child is gone or a lower limit holds.
-    unsafe { libc::prlimit(command::pid(child).as_raw(), resource, &raw const limit, std::ptr::null_mut()) };
+    unsafe { libc::prlimit(child.pid().as_raw(), resource, &raw const limit, std::ptr::null_mut()) };
 }
 
 impl Launcher<'_> {
@@ -129,6 +132,8 @@ impl Launcher<'_> {
             .stderr(log.try_clone()?)
             .spawn()
             .with_context(|| format!("cannot start the {}", self.role))?;
+        // The harness runs none of the user's code before the first request.
+        self.mark.put_on(child.pid());
         self.confine(&child, LOG_BYTES * self.emulator.map_or(1, |_| 64));
         let mut process = Process {
             side: self,
@@ -143,7 +148,7 @@ impl Launcher<'_> {
         Ok(process)
     }
 
-    pub fn confine(&self, child: &Child, file_bytes: u64) {
+    pub fn confine(&self, child: &impl Started, file_bytes: u64) {
         limit(child, libc::RLIMIT_DATA, self.memory_bytes() + self.emulator.map_or(0, |_| EMULATOR_BYTES));
         limit(child, libc::RLIMIT_FSIZE, file_bytes);
         limit(child, libc::RLIMIT_CORE, 0);

@@ -8,6 +8,7 @@ mod compare;
 mod counted;
 mod counts;
 mod dashboards;
+mod descendants;
 mod exchange;
 mod failures;
 mod farm;

@@ -18,6 +18,8 @@ use nix::unistd::Pid;
 use payoff_model::failure::Fault;
 use payoff_model::text::{diagnostic, shell_line};
 
+use crate::descendants::Descendants;
+
 pub const TIME_LIMIT: Duration = Duration::from_mins(5);
 const MEMORY_LIMIT: u64 = 8 << 30;
 const FILE_LIMIT: u64 = 1 << 30;
@@ -28,6 +30,7 @@ pub struct Tool {
     folder: Option<PathBuf>,
     time_limit: Duration,
     keeps_stdout: bool,
+    ends_descendants: bool,
 }
 
 pub struct Output {
@@ -54,7 +57,14 @@ pub fn read_back(mut file: &File) -> Result<Vec<u8>> {
 
 impl Tool {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self { words: Vec::new(), folder: None, time_limit: TIME_LIMIT, keeps_stdout: true }.arg(program)
+        Self {
+            words: Vec::new(),
+            folder: None,
+            time_limit: TIME_LIMIT,
+            keeps_stdout: true,
+            ends_descendants: false,
+        }
+        .arg(program)
     }
 
     #[must_use]
@@ -83,6 +93,12 @@ impl Tool {
         Self { keeps_stdout: false, ..self }
     }
 
+    /// For the user's own code. A compiler may leave a cache's server running.
+    #[must_use]
+    pub fn ending_descendants(self) -> Self {
+        Self { ends_descendants: true, ..self }
+    }
+
     pub fn line(&self) -> String {
         let command = shell_line(&self.words);
         match &self.folder {
@@ -103,9 +119,14 @@ impl Tool {
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
+        let descendants = self.ends_descendants.then(Descendants::watch);
+        let mark = descendants.as_ref().map(|descendants| descendants.mark);
         // SAFETY: the closure makes system calls only.
         unsafe {
-            command.pre_exec(|| {
+            command.pre_exec(move || {
+                if let Some(mark) = mark {
+                    mark.put_on(Pid::from_raw(0));
+                }
                 nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
                 // These fail only where a lower limit already holds.
                 let _ = setrlimit(Resource::RLIMIT_DATA, MEMORY_LIMIT, MEMORY_LIMIT);
@@ -152,10 +173,28 @@ pub fn pid(child: &Child) -> Pid {
     Pid::from_raw(child.id().cast_signed())
 }
 
-pub fn exits_within(child: &Child, limit: Duration) -> Result<bool> {
+/// A child of this process that has not been collected.
+pub trait Started {
+    fn pid(&self) -> Pid;
+}
+
+impl Started for Child {
+    fn pid(&self) -> Pid {
+        pid(self)
+    }
+}
+
+impl Started for Pid {
+    fn pid(&self) -> Pid {
+        *self
+    }
+}
+
+pub fn exits_within(child: &impl Started, limit: Duration) -> Result<bool> {
     // SAFETY: the call takes no pointer, and the descriptor that it returns is ours alone.
     let handle = unsafe {
-        let descriptor = nix::errno::Errno::result(libc::syscall(libc::SYS_pidfd_open, child.id(), 0))?;
+        let descriptor =
+            nix::errno::Errno::result(libc::syscall(libc::SYS_pidfd_open, child.pid().as_raw(), 0))?;
         OwnedFd::from_raw_fd(descriptor as i32)
     };
     loop {
@@ -174,13 +213,13 @@ pub struct Ended {
 }
 
 /// Kills whatever is left of a child's process group, and collects the child.
-pub fn end(child: &Child) -> Result<Ended> {
-    let _ = killpg(pid(child), Signal::SIGKILL);
+pub fn end(child: &impl Started) -> Result<Ended> {
+    let _ = killpg(child.pid(), Signal::SIGKILL);
     let mut status = 0;
     // SAFETY: zero is a valid `rusage`, and both pointers are to locals.
     let usage = unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
-        nix::errno::Errno::result(libc::wait4(pid(child).as_raw(), &raw mut status, 0, &raw mut usage))
+        nix::errno::Errno::result(libc::wait4(child.pid().as_raw(), &raw mut status, 0, &raw mut usage))
             .context("cannot wait for a child process")?;
         usage
     };

@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod command;
+pub mod descendants;
 pub mod home;
 pub mod machine;
 pub mod signals;

@@ -2,15 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
+use nix::unistd::Pid;
 use payoff_model::program::{BENCHMARK_PARAM, Script, Step, filled};
 use payoff_model::text::{diagnostic, shell_line};
 
 use super::google::{self, NoTime};
+use super::spawn::spawn;
 use crate::run::execution::refusal;
 use crate::run::launchers::Launchers;
 use crate::run::process::Launcher;
@@ -148,28 +148,24 @@ impl<'a> ProgramRunner<'a> {
         Ok(lines.join(" && "))
     }
 
-    fn command(&self, copy: &ExecutableCopy<'_>, step: &Step, counting: Option<&str>) -> Command {
-        let (executable, name) = (path_for_children(&copy.file), &self.script.name);
-        let mut command = if let Some(emulator) = copy.side.emulator {
-            let words = emulator.words();
-            let mut qemu = Command::new(&words[0]);
-            qemu.args(&words[1..]).args(counting.iter().flat_map(|plugin| ["-plugin", plugin])).args([
-                "-0",
-                name,
-                &executable,
-            ]);
-            qemu
+    fn start(
+        &self,
+        copy: &ExecutableCopy<'_>,
+        step: &Step,
+        counting: Option<&str>,
+        streams: &[File; 3],
+    ) -> Result<Pid> {
+        let (executable, name) = (path_for_children(&copy.file), self.script.name.clone());
+        let (program, mut words) = if let Some(emulator) = copy.side.emulator {
+            let mut words = emulator.words();
+            words.extend(counting.iter().flat_map(|&plugin| ["-plugin".to_owned(), plugin.to_owned()]));
+            words.extend(["-0".to_owned(), name, executable]);
+            (words[0].clone(), words)
         } else {
-            let mut program = Command::new(executable);
-            program.arg0(name);
-            program
+            (executable, vec![name])
         };
-        command
-            .args(self.arguments(step))
-            .env_clear()
-            .current_dir(self.in_copy(Path::new("")))
-            .process_group(0);
-        command
+        words.extend(self.arguments(step));
+        spawn(&program, &words, &self.in_copy(Path::new("")), streams, copy.side.mark)
     }
 
     /// A crash or a hang is a [`Failure`].
@@ -195,18 +191,13 @@ impl<'a> ProgramRunner<'a> {
             let sink = |file: &Option<PathBuf>, or: &File| {
                 file.as_ref().map_or_else(|| or.try_clone(), |file| File::create(self.in_copy(file)))
             };
-            let source = step.stdin.as_ref().map(|file| File::open(self.in_copy(file))).transpose()?;
+            let source = step.stdin.as_ref().map_or_else(|| "/dev/null".into(), |file| self.in_copy(file));
+            let streams = [File::open(source)?, sink(&step.stdout, &printed)?, sink(&step.stderr, &errors)?];
             let child = self
-                .command(copy, step, counting.as_deref())
-                .stdin(source.map_or_else(Stdio::null, Stdio::from))
-                .stdout(sink(&step.stdout, &printed)?)
-                .stderr(sink(&step.stderr, &errors)?)
-                .spawn()
+                .start(copy, step, counting.as_deref(), &streams)
                 .with_context(|| format!("cannot start the {}", side.role))?;
             side.confine(&child, MOST_FILE_BYTES);
             let limit = side.timeout() * side.emulator.map_or(1, |_| EMULATION_SLOWDOWN);
-            // This ends a program that outlives its agent. A death signal would need a fork, whose cost it would be charged.
-            crate::run::process::limit(&child, libc::RLIMIT_CPU, limit.as_secs() + 2);
             let (in_time, ended) = (command::exits_within(&child, limit), command::end(&child)?);
             if !in_time? {
                 let what =

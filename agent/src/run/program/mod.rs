@@ -2,6 +2,7 @@
 
 mod google;
 mod launch;
+mod spawn;
 mod text;
 
 use anyhow::{Result, bail};

@@ -103,7 +103,7 @@ fn run(executable: &Path, training: &Training, merge: &Tool, out: &Path) -> Resu
         // The program appends to it.
         fs::write(out.join(BRANCHES), "")?;
         let tool = Tool::new(executable).arg(format!("--calls={calls}")).args(&params);
-        tool.within(out).limited_to(limit).without_stdout().run()?;
+        tool.within(out).limited_to(limit).without_stdout().ending_descendants().run()?;
         merge.clone().args(["--text", RAW, "-o", LISTING]).within(out).run()?;
         anyhow::Ok(total_count(&String::from_utf8_lossy(&fs::read(out.join(LISTING))?)))
     };

@@ -1,0 +1,64 @@
+//! Ends everything that the user's code starts, even if it leaves its process group or payoff is killed.
+//!
+//! A process is marked with a random value of a limit that Linux does not enforce, and its descendants
+//! inherit that. A shell waits for a pipe from payoff to close, and then kills all that bear the mark.
+
+use std::hash::{BuildHasher, RandomState};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+
+use nix::unistd::Pid;
+
+/// It looks again for those that were born meanwhile. The dead may stay listed.
+const SCRIPT: &str = r#"read -r nothing
+before=
+while marked=$(grep -ls "^Max file locks  *$1 " /proc/[0-9]*/limits); [ "$marked" != "$before" ]; do
+  for file in $marked; do
+    file=${file#/proc/}
+    kill -9 "${file%/limits}"
+  done
+  before=$marked
+done"#;
+
+#[derive(Clone, Copy)]
+pub struct Mark(u64);
+
+impl Mark {
+    /// Marks a process, of which 0 is this one. It makes one system call, so it may run before an exec.
+    pub fn put_on(self, pid: Pid) {
+        let limit = libc::rlimit { rlim_cur: self.0, rlim_max: self.0 };
+        // SAFETY: the pointer is to a local. The call fails only if the process is gone or a lower limit holds.
+        unsafe { libc::prlimit(pid.as_raw(), libc::RLIMIT_LOCKS, &raw const limit, std::ptr::null_mut()) };
+    }
+}
+
+/// The processes that bear its mark are killed when it is dropped, or this process ends.
+pub struct Descendants {
+    pub mark: Mark,
+    /// None on a machine with no shell, where only process groups are ended.
+    shell: Option<Child>,
+}
+
+impl Descendants {
+    pub fn watch() -> Self {
+        // Far from any limit that a person would set, and from "unlimited".
+        let mark = RandomState::new().hash_one(std::process::id()) >> 2 | 1 << 62;
+        // Its own group, so that what ends payoff's spares it.
+        let shell = Command::new("/bin/sh")
+            .args(["-c", SCRIPT, "payoff-descendants", &mark.to_string()])
+            .current_dir("/")
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn();
+        Self { mark: Mark(mark), shell: shell.ok() }
+    }
+}
+
+impl Drop for Descendants {
+    fn drop(&mut self) {
+        // Waiting closes the pipe first.
+        let _ = self.shell.as_mut().map(Child::wait);
+    }
+}
