@@ -5,6 +5,7 @@ mod count;
 mod counters;
 mod cycles;
 pub mod disassembly;
+mod effort;
 pub mod emulator;
 mod execution;
 mod launchers;
@@ -16,6 +17,7 @@ pub mod perf;
 mod pmu;
 mod process;
 mod program;
+mod settle;
 mod turns;
 mod wrong;
 
@@ -28,9 +30,11 @@ use self::emulator::Emulator;
 use self::launchers::Launchers;
 use self::process::Launcher;
 use self::program::{Clock, ProgramRunner};
+use self::turns::KernelSampler;
 use self::wrong::WrongOutput;
 
 use payoff_host::cache::Cache;
+use payoff_host::descendants::Descendants;
 use payoff_host::machine::Core;
 use payoff_model::evidence::Method;
 use payoff_model::failure::{Failure, Fault, Side, Stage};
@@ -55,11 +59,11 @@ fn obtain(
     let (job, core) = (launchers.job, resources.core);
     let qemu = || emulator.zip(resources.qemu_plugin).context("QEMU's plugin is missing");
     let time = |script, clock| {
-        core.run(|| measure::measure(launchers, &ProgramRunner::new(launchers, script, clock)?, core))
+        core.run(|| measure::measure(launchers, &mut ProgramRunner::new(launchers, script, clock)?, core))
     };
     let finding = match (&job.target.method, &job.launch) {
         (Method::Timed(_), Launch::Kernel) => {
-            return core.run(|| measure::measure(launchers, launchers, core));
+            return core.run(|| measure::measure(launchers, &mut KernelSampler::new(launchers), core));
         }
         (Method::Timed(_), Launch::Program(script)) => return time(script, Clock::CpuTime),
         (Method::Timed(_), Launch::GoogleBenchmark(script)) => return time(script, Clock::GoogleBenchmark),
@@ -83,8 +87,17 @@ fn obtain(
 pub fn run(job: &RunJob, resources: &RunResources<'_>) -> Result<RunOutcome> {
     let &RunResources { executables: [baseline, variant], core, cache, .. } = resources;
     let emulator = job.target.method.uses_qemu_user().then(|| Emulator::find(&job.target)).transpose()?;
-    let launcher =
-        |role, executables| Launcher { role, job, executables, emulator: emulator.as_ref(), core, cache };
+    let descendants = Descendants::watch();
+    let mark = descendants.mark;
+    let launcher = |role, executables| Launcher {
+        role,
+        job,
+        executables,
+        emulator: emulator.as_ref(),
+        core,
+        mark,
+        cache,
+    };
     let launchers = Launchers {
         job,
         baseline: launcher(Side::Baseline, baseline),

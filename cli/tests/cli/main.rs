@@ -2,10 +2,13 @@
 
 mod bisect;
 mod builds;
+mod checks;
 mod commands;
 mod compare;
 mod counted;
+mod counts;
 mod dashboards;
+mod descendants;
 mod exchange;
 mod failures;
 mod farm;

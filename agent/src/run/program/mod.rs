@@ -2,6 +2,7 @@
 
 mod google;
 mod launch;
+mod spawn;
 mod text;
 
 use anyhow::{Result, bail};
@@ -95,13 +96,17 @@ impl<'a> ProgramRunner<'a> {
         let execution = |ran: &Ran| Execution::parse(&ran.counts, 1, &(0..0));
         let [baseline, variant] = self.turn(&copies, 0)?;
         let executions = [execution(&baseline)?, execution(&variant)?];
-        let [first, second] =
-            [&executions[0], &execution(&self.launch(&copies[0])?)?].map(Execution::instructions_per_call);
-        if (second / first - 1.0).abs() > job.rule.margin / 10.0 {
-            let message = format!(
-                "the baseline executed {first} instructions and then {second}, so it has no exact count"
-            );
-            bail!(Fault::new(FailureKind::Unrepeatable, message).of(Side::Baseline, Stage::Run));
+        let kinds = [FailureKind::Unrepeatable, FailureKind::NoFigure];
+        for ((copy, first), kind) in copies.iter().zip(&executions).zip(kinds) {
+            let [first, second] =
+                [first, &execution(&self.launch(copy)?)?].map(Execution::instructions_per_call);
+            if (second / first - 1.0).abs() > job.rule.margin / 10.0 {
+                let side = copy.side.role;
+                let message = format!(
+                    "the {side} executed {first} instructions and then {second}, so it has no exact count"
+                );
+                bail!(Fault::new(kind, message).of(side, Stage::Run));
+            }
         }
         let mut finding = count::counted(job, &executions);
         finding.notes.extend(self.unchecked_note());
@@ -122,7 +127,7 @@ impl<'a> ProgramRunner<'a> {
 }
 
 impl Sampler for ProgramRunner<'_> {
-    fn prepare(&self) -> Result<(Design, Vec<Note>)> {
+    fn prepare(&mut self) -> Result<(Design, Vec<Note>)> {
         let [baseline, variant] = self.turn(&self.copies(0, 0)?, 0)?;
         let (mut design, mut notes) =
             (plain_design(self.launchers.job), Vec::from_iter(self.unchecked_note()));
