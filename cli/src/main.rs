@@ -19,7 +19,7 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Compare(args) => return commands::compare::compare(args).await,
         Command::Run(args) => return commands::run::run(args).await,
-        Command::Bisect(args) => return commands::bisect::bisect(args).await,
+        Command::Bisect(args) => return Box::pin(commands::bisect::bisect(args)).await,
         Command::Gate(args) => return commands::gate::gate(args).await,
         Command::Policy(command) => return commands::policy::policy(command).await,
         Command::Doctor => return commands::doctor::doctor(),

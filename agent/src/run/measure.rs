@@ -104,16 +104,14 @@ impl Measurement<'_> {
 
 pub fn measure(launchers: &Launchers<'_>, sampler: &mut dyn Sampler, core: Core) -> Result<RunOutcome> {
     let (job, started) = (launchers.job, Instant::now());
-    let mut measurement = match job.earlier.clone() {
-        Some(RunOutcome { finding, samples: Some(samples), .. }) => {
+    let mut measurement =
+        if let Some(RunOutcome { finding, samples: Some(samples), .. }) = job.earlier.clone() {
             Measurement { launchers, sampler, samples, kept: finding }
-        }
-        _ => {
+        } else {
             let (design, notes) = sampler.prepare()?;
             let kept = Finding { notes, ..Finding::bare(Verdict::Inconclusive) };
             Measurement { launchers, sampler, samples: Samples { design, pairs: Vec::new() }, kept }
-        }
-    };
+        };
     let earlier_ns = measurement.kept.effort.map_or(0, |effort| effort.machine_ns);
     let mut goal = sequential::next_look(measurement.samples.rounds())
         .context("a comparison was resumed after its last look")?;

@@ -43,6 +43,7 @@ pub struct Client {
 
 impl Client {
     /// Rides out the coordinator's absence.
+    #[must_use]
     pub fn patient(&self) -> Self {
         Self { connection: self.connection.patient() }
     }

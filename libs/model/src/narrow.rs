@@ -9,9 +9,10 @@ use crate::text;
 fn check_known<'a>(
     what: &str,
     wanted: &[String],
-    names: impl Iterator<Item = &'a String> + Clone,
+    names: impl Iterator<Item = &'a String>,
 ) -> Result<(), String> {
-    wanted.iter().try_for_each(|name| text::check_known(what, name, names.clone().map(String::as_str)))
+    let names = Vec::from_iter(names.map(String::as_str));
+    wanted.iter().try_for_each(|name| text::check_known(what, name, names.iter().copied()))
 }
 
 fn is_kept(wanted: &[String], name: &String) -> bool {

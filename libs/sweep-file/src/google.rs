@@ -32,8 +32,10 @@ fn names(job: &BuildJob) -> Result<Vec<String>> {
     let folder = scratch.path().join(script.nest());
     std::fs::create_dir_all(&folder)?;
     tar::Archive::new(&unpacked.inputs[..]).unpack(&scratch)?;
-    let program =
-        Tool::new(unpacked.path(0)).within(&folder).args(script.steps.iter().flat_map(|step| &step.args));
+    let program = Tool::new(unpacked.path(0))
+        .within(&folder)
+        .ending_descendants()
+        .args(script.steps.iter().flat_map(|step| &step.args));
     Ok(program.arg("--benchmark_list_tests").stdout_text()?.lines().map(str::to_owned).collect())
 }
 

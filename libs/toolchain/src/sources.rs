@@ -140,7 +140,7 @@ impl Sources {
         }
         match &job.workload {
             WorkloadKind::Kernel { driver, .. } => {
-                self.compilation(driver, &[&job.target.flags[..], &job.driver_flags].concat())
+                self.compilation(driver, &[&job.target.flags[..], &job.driver_flags].concat());
             }
             WorkloadKind::Program(program) | WorkloadKind::GoogleBenchmark(program) => {
                 for root in

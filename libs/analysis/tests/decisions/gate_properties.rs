@@ -39,7 +39,7 @@ fn runs(
     planted: impl Fn(usize, Place) -> Option<Finding>,
 ) -> Vec<ReportBuilder> {
     let run = |run: usize| {
-        let start = if run == 0 { sweep() } else { top_up(run as i64 + 1) };
+        let start = if run == 0 { sweep() } else { top_up(run.cast_signed() as i64 + 1) };
         places().fold(start, |builder, place @ (target, variant, n)| {
             let gain = random.random_range(1.1..2.0);
             let usual = if target == "native" { measured(gain, 0.01) } else { counted(gain) };

@@ -86,7 +86,7 @@ pub fn check(index: usize, workload: &Workload) -> Checked {
             )?;
         }
         WorkloadKind::Program(program) | WorkloadKind::GoogleBenchmark(program) => {
-            check_program(index, program)?
+            check_program(index, program)?;
         }
     }
     check_flags(&workload.flags, &[&"kernel", &index, &"flags"])?;
