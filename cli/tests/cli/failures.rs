@@ -12,11 +12,10 @@ fn text<'a>(comparison: &'a Value, field: &str) -> &'a str {
 fn each_misbehaviour_is_named_and_the_rest_of_the_sweep_finishes() {
     let misbehaving = r#"#include <stdio.h>
         #include <stdlib.h>
-        #include <string.h>
         long kernel(long n) {
           if (n == 1) *(volatile int *)0 = 1;
           if (n == 2) for (;;) __asm__ volatile("");
-          if (n == 3) for (;;) { char *volatile p = malloc(1 << 20); memset(p, 1, 1 << 20); }
+          if (n == 3) for (;;) { char *volatile p = malloc(1 << 20); for (int i = 0; i < 1 << 20; i += 4096) p[i] = 1; }
           if (n == 4) { fputs("giving up\n", stderr); exit(0); }
           if (n == 5) return -5;
           if (n == 6) { puts("chatter"); fputs("chatter\n", stderr); getchar(); }

@@ -170,6 +170,7 @@ impl Sweeps for Service {
     async fn triage(&self, request: Request<TriageRequest>) -> Reply<Empty> {
         let TriageRequest { id, state, bug } = request.into_inner();
         let state = state.map(TryInto::try_into).transpose().map_err(Status::invalid_argument)?;
+        self.0.track().await.map_err(status)?;
         let exists = self.0.triage(id, state, bug.as_deref()).await.map_err(status)?;
         exists
             .then(|| Response::new(Empty {}))

@@ -43,6 +43,15 @@ fn listed(project: &Project) -> Value {
 }
 
 #[test]
+fn a_regression_can_be_acknowledged_before_anyone_has_listed_it() {
+    let project = project();
+    record(&project, "r1", 100);
+    record(&project, "r2", 150);
+    project.payoff(&["regressions", "acknowledge", "1", "--bug", "123"]).exits(0);
+    assert_eq!(listed(&project), json!([[1, "r1", "r2", 2, "acknowledged", "123"]]));
+}
+
+#[test]
 fn a_regression_opens_narrows_and_closes_whatever_the_order_of_arrival() {
     let project = project();
     record(&project, "r100", 150);
