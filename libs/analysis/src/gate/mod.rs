@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use payoff_model::build::Built;
-use payoff_model::failure::{Failure, Side, Stage};
+use payoff_model::failure::{Failure, FailureKind};
 use payoff_model::figures::{self, change, percent};
 use payoff_model::finding::{Finding, Verdict};
 use payoff_model::note::Note;
@@ -47,9 +47,12 @@ fn first_line(comparison: &Comparison) -> String {
     comparison.finding.failure.as_ref().map_or("", Failure::first_line).to_owned()
 }
 
-fn variant_did_not_build(comparison: &Comparison) -> bool {
-    let failure = comparison.finding.failure.as_ref();
-    failure.is_some_and(|failure| (failure.side, failure.stage) == (Some(Side::Variant), Stage::Build))
+/// The outputs are checked before a figure is given or refused.
+fn did_not_reach_its_check(comparison: &Comparison) -> bool {
+    let Finding { speedup, failure, .. } = &comparison.finding;
+    comparison.evidence.is_paired()
+        && speedup.is_none()
+        && failure.as_ref().is_none_or(|failure| failure.fault.kind != FailureKind::NoFigure)
 }
 
 /// How a result stands to a limit on its slowdown, and its cost in words. None if it has no figure.
@@ -346,11 +349,10 @@ pub fn judge(report: &Report, rules: &Rules, now: SystemTime) -> Result<Judgemen
             && (rules.variants.is_empty() || rules.variants.contains(&each.variant))
     })?;
     let judged = chosen.filter(|each| rules.accepts(each.evidence))?;
-    // Other evidence is not judged, but a variant that does not build there has not been shown to be right.
-    for unbuilt in
-        chosen.filter(|each| !rules.accepts(each.evidence) && variant_did_not_build(each))?.rows()?
-    {
-        judge.note(GateRule::Coverage, unbuilt, Status::Undecided, first_line(unbuilt));
+    // Other evidence is not judged, but the variant must have been shown to be right there too.
+    let unchecked = chosen.filter(|each| !rules.accepts(each.evidence) && did_not_reach_its_check(each))?;
+    for comparison in unchecked.rows()? {
+        judge.point(comparison);
     }
     let rows = judged.rows()?;
     judge.coverage(&grids, &rows);
@@ -370,7 +372,7 @@ pub fn judge(report: &Report, rules: &Rules, now: SystemTime) -> Result<Judgemen
             judge.mean(&grids, &group, least);
         }
     }
-    let notes = notes(report, rules, &judge.today(), chosen.len() - judged.len());
+    let notes = notes(report, rules, &judge.today(), chosen.len() - judged.len() - unchecked.len());
     let Judge { mut checks, top_up, .. } = judge;
     checks.sort_by_key(|check| Reverse(check.status));
     let worst = checks.first().map(|check| check.status);

@@ -62,7 +62,10 @@ fn other_evidence_is_not_judged_but_its_variant_must_work() {
     let beside =
         |finding| answer(&[sweep().at(1, measured(1.0, 0.01)).target("rvv-256").at(1, finding)], "").0;
     assert_eq!(beside(counted(0.5)), Status::Pass);
-    assert_eq!(beside(crashed(Side::Baseline)), Status::Pass);
+    assert_eq!(beside(failed(Side::Variant, Stage::Evaluate, FailureKind::NoFigure)), Status::Pass);
+    assert_eq!(beside(crashed(Side::Baseline)), Status::Undecided);
+    let unfinished = sweep().at(1, measured(1.0, 0.01)).target("rvv-256").at(1, None);
+    assert_eq!(answer(&[unfinished], "").0, Status::Undecided);
     assert_eq!(beside(failed(Side::Variant, Stage::Build, FailureKind::Tool)), Status::Undecided);
     assert_eq!(beside(crashed(Side::Variant)), Status::Fail);
 }
