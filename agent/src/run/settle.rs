@@ -106,7 +106,7 @@ pub fn settle(margin: f64, mut count: impl FnMut(u64) -> Result<Count>) -> Resul
         history.push(all);
     }
     let verdict = |count: Count| verdict::exact(count.instructions, margin).verdict;
-    let first_holds = all.distance(&first) <= slack && verdict(first) == verdict(all);
+    let first_holds = all.distance(&first) <= SMALLEST_MARGIN / 2.0 && verdict(first) == verdict(all);
     let note = format!("counted over {} call{}", all.calls, if all.calls == 1 { "" } else { "s" });
     Ok(Settled { figure: if first_holds { first } else { all }, note })
 }
@@ -130,6 +130,13 @@ mod tests {
         let Settled { figure, note } = settled(100.0, |call| 50.0 + (call % 3) as f64).unwrap();
         assert_eq!((figure.calls, &*note), (1024, "counted over 16384 calls"));
         assert_eq!(settled(1e9, |_| 1e9).unwrap().note, "counted over 1 call");
+    }
+
+    #[test]
+    fn a_small_later_cost_is_in_the_figure() {
+        let Settled { figure, .. } =
+            settled(996.0, |call| if call > 1100 { 1018.0 } else { 1014.0 }).unwrap();
+        assert!(figure.instructions.variant > 1017.5);
     }
 
     #[test]
