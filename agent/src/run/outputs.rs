@@ -26,11 +26,17 @@ pub struct Summary {
     pub non_finite: u64,
     /// The sum of the finite floats, without their signs.
     pub magnitude: f64,
+    /// Their sum with signs, and with a weight below 1 for each index.
+    pub weighted: f64,
 }
 
 impl Output {
     pub fn count(&self) -> usize {
         self.bytes.len() / self.element.size()
+    }
+
+    pub fn float(&self, index: usize) -> Option<f64> {
+        self.element.float(self.bytes.chunks(self.element.size()).nth(index)?)
     }
 
     /// None, if it holds integers.
@@ -94,7 +100,7 @@ pub fn first_difference(
     call: u64,
     expected: &[Output],
     actual: &[Output],
-    tolerances: &[Tolerance],
+    tolerance_at: impl Fn(usize, usize) -> Tolerance,
 ) -> Option<Difference> {
     let shape = |output: Option<&Output>| match output {
         Some(output) => format!("{} of {:?}", output.count(), output.element),
@@ -116,8 +122,9 @@ pub fn first_difference(
         let element = expected.element;
         let mut pairs =
             expected.bytes.chunks(element.size()).zip(actual.bytes.chunks(element.size())).enumerate();
-        let (index, (expected, actual)) =
-            pairs.find(|(_, (expected, actual))| !element.agree(expected, actual, tolerances[output]))?;
+        let (index, (expected, actual)) = pairs.find(|(index, (expected, actual))| {
+            !element.agree(expected, actual, tolerance_at(output, *index))
+        })?;
         Some(Difference {
             call,
             output,
@@ -159,7 +166,7 @@ mod tests {
             [Output { element: Element::I16, bytes: values.map(i16::to_le_bytes).concat() }]
         };
         let exact = Tolerance { relative: 0.0, absolute: 0.0 };
-        let difference = first_difference(7, &output([1, -2, 3]), &output([1, 300, 4]), &[exact]);
+        let difference = first_difference(7, &output([1, -2, 3]), &output([1, 300, 4]), |_, _| exact);
         let expected =
             Difference { call: 7, output: 0, index: 1, expected: "-2".into(), actual: "300".into() };
         assert_eq!(difference, Some(expected));

@@ -236,6 +236,7 @@ impl Process<'_> {
                         digest: process.receive_word()?,
                         non_finite: process.receive_word()?,
                         magnitude: f64::from_bits(process.receive_word()?),
+                        weighted: f64::from_bits(process.receive_word()?),
                     })
                 })
                 .collect()

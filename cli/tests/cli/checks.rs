@@ -43,9 +43,10 @@ fn a_write_beside_an_output_or_into_an_input_is_wrong() {
         if (n == 2) out[-1] = 0;
         if (n == 3 && call == 700) in[15] = 1;
         if (n == 4) in[3] ^= 1;
-        if (n == 5) real[40] = 1;";
+        if (n == 5) real[40] = 1;
+        if (n == 6) *(volatile int *)in = *in;";
     for target in TARGETS {
-        let project = duel(["", straying], 5, "", target);
+        let project = duel(["", straying], 6, "", target);
         let report = project.run(1, &[]);
         let places = [
             "past the end of output 0",
@@ -53,6 +54,7 @@ fn a_write_beside_an_output_or_into_an_input_is_wrong() {
             "into input 0",
             "into input 0",
             "past the end of output 1",
+            "into input 0",
         ];
         assert_wrong(&report, &places);
         let shown = project.shell(column(&report, "reproduce")[0].as_str().unwrap()).exits(1);
@@ -89,4 +91,86 @@ fn piled_up_rounding_and_scratch_inputs_are_not_wrong() {
         let report = duel([before, after], 1, "tolerance = 1e-4", target).run(0, &["--budget", "1ms"]);
         assert_contains(&column(&report, "notes")[0].to_string(), "taken for rounding");
     }
+}
+
+/// Compares `V` of 0 and 1 in a kernel that has these buffers, and gives the report.
+fn counted_with(setup: &str, body: &str, keys: &str, exit: i32) -> Value {
+    let driver = format!(
+        "#include <payoff.h>
+        void kernel(long n, long call, float **reals, int *out);
+        static long n; static float *reals[8]; static int *out;
+        void payoff_setup(void) {{ n = payoff_int(\"n\"); {setup} }}
+        void payoff_run(uint64_t call) {{ kernel(n, call, reals, out); }}"
+    );
+    let [before, after] = [0, 1].map(|side| {
+        format!("#define V {side}\nvoid kernel(long n, long call, float **reals, int *out) {{ {body} }}")
+    });
+    Project::new().write("driver.c", driver).duel_in_c(&before, &after, keys, RISCV).run(exit, &[])
+}
+
+#[test]
+fn a_rounding_difference_hides_no_wrong_sign_order_or_small_element() {
+    let body = "int rare = V && call == 44;
+        for (int i = 0; i < 16; i++) reals[0][n == 2 && rare ? 15 - i : i] = (V ? 1.0000001f : 1) * (n == 1 && rare ? -i : i);
+        if (n == 3) reals[0][0] = 1e6f + V, reals[0][5] *= !(V && call >= 44);";
+    let keys = "params = { n = [1, 2, 3] }\ntolerance = 1e-4";
+    let report = counted_with("reals[0] = payoff_output(PAYOFF_F32, 16);", body, keys, 1);
+    assert_wrong(&report, &["after call 44,"; 3]);
+}
+
+#[test]
+fn a_wrong_integer_is_found_after_many_harmless_differences() {
+    let setup = "for (int i = 0; i < 8; i++) reals[i] = payoff_output(PAYOFF_F32, 1);
+        out = payoff_output(PAYOFF_I32, 1);";
+    let body = "for (int i = 0; i < 8; i++) *reals[i] = V && call == 400 * (i + 1) - 13 ? 1.0000001f : 1;
+        *out = V && call == 3950;";
+    let report = counted_with(setup, body, "params = { n = 1 }\ntolerance = 1e-4", 1);
+    assert_wrong(&report, &["after call 3950,"]);
+}
+
+#[test]
+fn a_write_beside_the_open_end_of_a_fenced_buffer_is_wrong() {
+    let setup = r#"out = payoff_fenced("out", 4, 16, n == 1 ? PAYOFF_FENCE_AFTER : PAYOFF_FENCE_BEFORE);"#;
+    let report = counted_with(setup, "if (V) out[n == 1 ? -1 : 16] = 1;", "params = { n = [1, 2] }", 1);
+    assert_wrong(&report, &["before the start of input 0", "past the end of input 0"]);
+}
+
+#[test]
+fn code_is_not_identical_because_its_sections_share_a_name() {
+    let [before, after] = ["f", "g"].map(|callee| {
+        format!(
+            "__attribute__((noinline, used)) static long f(long n) {{ return n + 1; }}
+            __attribute__((noinline, used)) static long g(long n) {{ return n * 7; }}
+            long kernel(long n) {{ return {callee}(n); }}"
+        )
+    });
+    let keys = "params = { n = 2 }\nflags = ['-ffunction-sections', '-fno-unique-section-names']";
+    let counted = "[[target]]\nname = 'x86'\narch = 'x86_64'\nevidence = 'counted'";
+    assert_wrong(&Project::new().duel_in_c(&before, &after, keys, counted).run(1, &[]), &["after call 0,"]);
+}
+
+#[test]
+fn a_float_model_that_flushes_denormals_reaches_the_link() {
+    let project = Project::new();
+    project
+        .write("product.c", "float product(void) { volatile float a = 1e-30f, b = 1e-10f; return a * b; }");
+    let sides = ["--base", "clang-22 -O2", "--head", "clang-22 -O2 -ffp-model=fast"];
+    let compared = project.payoff(&[&["compare", "product.c", "--format", "json"][..], &sides].concat());
+    assert_wrong(&compared.exits(1).json(), &["after call 0,"]);
+}
+
+#[test]
+fn a_program_that_cannot_be_counted_is_still_checked() {
+    let project = Project::new();
+    let main = "#include <stdio.h>\n#include <unistd.h>\nint main(void) { if (!fork()) _exit(0); printf(\"%d\", V); }";
+    project.write("main.c", main).write(
+        "sweep.toml",
+        format!(
+            r#"name = "whole"
+            variant = [{{ name = "base", flags = ["-DV=0"] }}, {{ name = "head", flags = ["-DV=1"] }}]
+            program = [{{ name = "p", sources = ["main.c"] }}]
+            {RISCV}"#
+        ),
+    );
+    assert_wrong(&project.run(1, &[]), &["line 1 of its output"]);
 }

@@ -129,3 +129,27 @@ fn calibration_is_stored_with_the_machine() {
         calibration
     );
 }
+
+#[test]
+fn work_that_a_child_does_stays_on_the_kernels_account() {
+    let work = "static void work(long steps) { for (volatile long i = 0; i < steps; i++) {} }";
+    let alone = format!("{work}\nlong kernel(long n) {{ work(100000); return n; }}");
+    // Yielding is not sleeping, so the child's time looks like a neighbour's.
+    let delegating = format!(
+        "#include <sched.h>\n#include <sys/mman.h>\n#include <unistd.h>\n{work}
+        long kernel(long n) {{
+          static volatile int *busy; static int wake[2]; char byte = 0;
+          if (!busy) {{
+            busy = mmap(0, 4, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+            if (!pipe(wake) && !fork()) {{
+              for (close(wake[1]); read(wake[0], &byte, 1) == 1; *busy = 0) work(2000000);
+              _exit(0);
+            }}
+          }}
+          for (*busy = 1, write(wake[1], &byte, 1); *busy;) sched_yield();
+          return n;
+        }}"
+    );
+    let report = Project::new().duel_in_c(&alone, &delegating, "params = { n = 1 }", "").run(0, &[]);
+    assert_eq!(column(&report, "verdict"), ["slower"], "{report:#}");
+}

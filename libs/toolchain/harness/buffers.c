@@ -71,7 +71,9 @@ void *payoff_input(size_t bytes) {
 }
 
 void payoff_add_mapped_input(void *data, size_t bytes) {
-  add_region((struct region){data, bytes, .flags = PAYOFF_HAS_OWN_PAGES});
+  size_t page = sysconf(_SC_PAGESIZE), start = (uintptr_t)data;
+  add_region((struct region){data, bytes, .before = start % page, .after = -(start + bytes) % page,
+                             .flags = PAYOFF_HAS_OWN_PAGES});
 }
 
 size_t payoff_element_size(uint64_t type) {

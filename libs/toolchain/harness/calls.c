@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <time.h>
 
 /* The instrument itself must sit the same way in every executable. */
@@ -39,8 +40,15 @@ static uint64_t now(void) { return read_clock(CLOCK_MONOTONIC); }
 /* A shorter theft is left to trimming, which spares most blocks two system calls. */
 enum { SHORTEST_PREEMPTION_NS = 150000 };
 
-/* The time that the core has spent on others since this was last called. A kernel that
-   sleeps gives the core up by itself, and that time stays on its account. */
+static int has_had_a_child(void) {
+  siginfo_t living;
+  struct rusage collected;
+  getrusage(RUSAGE_CHILDREN, &collected);
+  return collected.ru_maxrss || !waitid(P_ALL, 0, &living, WEXITED | WNOHANG | WNOWAIT);
+}
+
+/* The time that the core has spent on others since this was last called. A kernel that sleeps,
+   or has a child work for it, gives the core up by itself, and that time stays on its account. */
 static uint64_t time_taken_away(void) {
   static uint64_t last_wall, last_cpu;
   static long last_sleeps;
@@ -50,7 +58,7 @@ static uint64_t time_taken_away(void) {
   int64_t away = (int64_t)(wall - last_wall) - (int64_t)(cpu - last_cpu);
   int slept = usage.ru_nvcsw != last_sleeps;
   last_wall = wall, last_cpu = cpu, last_sleeps = usage.ru_nvcsw;
-  return slept || away < SHORTEST_PREEMPTION_NS ? 0 : away;
+  return slept || away < SHORTEST_PREEMPTION_NS || has_had_a_child() ? 0 : away;
 }
 
 static uint64_t own_time(uint64_t span) {

@@ -39,6 +39,7 @@ void payoff_protect_region(uint64_t index);
 struct payoff_summary {
   uint64_t digest, non_finite;
   double magnitude; /* the sum of the finite floats, without their signs */
+  double weighted;  /* with their signs, and each index's own weight, so that the order shows */
 };
 
 uint64_t payoff_digest(uint64_t digest, const void *data, size_t bytes);

@@ -28,16 +28,19 @@ uint64_t payoff_digest(uint64_t digest, const void *data, size_t bytes) {
 }
 
 static void add_floats(struct payoff_summary *summary, struct payoff_buffer output) {
-  double magnitude = 0;
+  double magnitude = 0, weighted = 0;
   for (uint64_t i = 0; i < output.count; i++) {
     double value = output.type == PAYOFF_F32 ? ((const float *)output.data)[i]
                                              : ((const double *)output.data)[i];
-    if (__builtin_isfinite(value))
+    if (__builtin_isfinite(value)) {
       magnitude += __builtin_fabs(value);
-    else
+      weighted += value * 0x1p-32 * (uint32_t)((i + 1) * (i + 1) * 0x9e3779b9);
+    } else {
       summary->non_finite++;
+    }
   }
   summary->magnitude += magnitude;
+  summary->weighted += weighted;
 }
 
 void payoff_summarize_calls(uint64_t calls, uint64_t every, int adds_floats,

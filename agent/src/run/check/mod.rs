@@ -15,7 +15,7 @@ use payoff_model::note::Note;
 
 use self::rounding::Rounding;
 use super::launchers::Launchers;
-use super::outputs::{Output, first_difference};
+use super::outputs::Output;
 use super::process::Process;
 use super::wrong::WrongOutput;
 
@@ -31,11 +31,13 @@ const LOOK_BYTES: u64 = 32;
 /// How much dearer it is to add floats up than to digest them.
 const COST_OF_ADDING: u64 = 4;
 const NARROWING: u64 = 16;
-/// After so many that found nothing, the summaries are no guide.
+/// After so many that found nothing, the sums of floats are no guide.
 const MOST_REPLAYS: u32 = 24;
 
 const PILED_UP_NOTE: &str = "late in the run, floats differ by more than the tolerance; the gap grew in small \
     steps, so it was taken for rounding";
+const GAVE_UP_NOTE: &str =
+    "floats differed too often to look into each time, so some later calls were not checked";
 const OLD_HARNESS_NOTE: &str =
     "an older payoff built it, so stray writes and most later calls were not checked";
 
@@ -61,17 +63,18 @@ pub struct Checked<'a> {
 /// What a stretch of calls showed.
 enum Stretch {
     Agrees,
-    /// The sides agree at its end, and may not have on the way.
+    /// The sides agree at its end, and their floats may not have on the way.
     IsSuspect,
+    /// They agree at its end, and their integers did not on the way.
+    DifferedOnTheWay,
     Differs(Difference),
 }
 
 fn differ([expected, actual]: &mut [Process<'_>; 2], rounding: &Rounding) -> Result<Option<Difference>> {
-    let outputs = expected.outputs()?;
-    Ok(first_difference(expected.calls - 1, &outputs, &actual.outputs()?, &rounding.tolerances(&outputs)))
+    Ok(rounding.difference(expected.calls - 1, &expected.outputs()?, &actual.outputs()?))
 }
 
-fn is_lack_of_figure(error: &anyhow::Error) -> bool {
+pub fn is_lack_of_figure(error: &anyhow::Error) -> bool {
     let fault =
         error.downcast_ref::<Failure>().map(|failure| &failure.fault).or_else(|| error.downcast_ref());
     fault.is_some_and(|fault| fault.kind == FailureKind::NoFigure)
@@ -137,7 +140,7 @@ impl<'a> Check<'a> {
 
     /// Checks the rest of the first `calls` calls.
     pub fn finish(mut self, calls: u64) -> Result<Checked<'a>> {
-        let (mut length, mut replays) = (self.calls(), 0);
+        let (mut length, mut replays, mut gave_up) = (self.calls(), 0, false);
         while self.calls() < calls {
             let (first, started) = (self.calls(), Instant::now());
             length = length.min(calls - first);
@@ -148,8 +151,8 @@ impl<'a> Check<'a> {
                 }
                 Stretch::Agrees if started.elapsed() > LONG_STRETCH => {}
                 Stretch::Agrees => length *= 2,
-                Stretch::IsSuspect if replays >= MOST_REPLAYS => length *= 2,
-                Stretch::IsSuspect | Stretch::Differs(_) => {
+                Stretch::IsSuspect if replays >= MOST_REPLAYS => (length, gave_up) = (length * 2, true),
+                Stretch::IsSuspect | Stretch::DifferedOnTheWay | Stretch::Differs(_) => {
                     self.go_back_to(first)?;
                     (length, replays) = (length.div_ceil(NARROWING), replays + 1);
                 }
@@ -160,10 +163,11 @@ impl<'a> Check<'a> {
             notes.push(Note::NothingChecked);
         }
         if self.harnesses_can_check() {
-            writes::ensure_none_stray(&self.launchers.baseline, &mut self.processes)?;
+            writes::ensure_none_stray(self.launchers, &mut self.processes)?;
         } else {
             notes.push(OLD_HARNESS_NOTE.into());
         }
+        notes.extend(gave_up.then(|| GAVE_UP_NOTE.into()));
         notes.extend(self.rounding.has_piled_up.then(|| PILED_UP_NOTE.into()));
         Ok(Checked { launchers: self.launchers, rounding: self.rounding, notes })
     }
@@ -197,7 +201,7 @@ impl<'a> Check<'a> {
             Stretch::Differs(difference) => {
                 reject(self.launchers, &self.processes, &self.rounding, difference)
             }
-            Stretch::Agrees | Stretch::IsSuspect => Ok(()),
+            Stretch::Agrees | Stretch::IsSuspect | Stretch::DifferedOnTheWay => Ok(()),
         }
     }
 
@@ -250,20 +254,28 @@ impl<'a> Check<'a> {
             }
         }
         let (expected, actual) = (self.processes[0].outputs()?, self.processes[1].outputs()?);
-        let tolerances = self.rounding.tolerances(&expected);
-        if let Some(difference) = first_difference(self.calls() - 1, &expected, &actual, &tolerances) {
+        if let Some(difference) = self.rounding.difference(self.calls() - 1, &expected, &actual) {
             return Ok(Stretch::Differs(difference));
         }
-        let is_suspect = summaries[0].iter().zip(&summaries[1]).zip(&expected).enumerate().any(
-            |(index, ((&baseline, &variant), output))| {
-                let values = calls.div_ceil(spacing) * output.count() as u64;
-                baseline.digest != variant.digest
-                    && !self.rounding.explains(index, [baseline, variant], values, tolerances[index])
-            },
-        );
+        let (tolerances, mut stretch) = (self.rounding.tolerances(&expected), Stretch::Agrees);
+        for (index, ((&baseline, &variant), output)) in
+            summaries[0].iter().zip(&summaries[1]).zip(&expected).enumerate()
+        {
+            let values = calls.div_ceil(spacing) * output.count() as u64;
+            if baseline.digest == variant.digest {
+                continue;
+            }
+            if !output.element.is_float() {
+                stretch = Stretch::DifferedOnTheWay;
+                break;
+            }
+            if !self.rounding.explains(index, [baseline, variant], values, tolerances[index]) {
+                stretch = Stretch::IsSuspect;
+            }
+        }
         self.rounding.record(&expected, &actual);
         self.outputs = expected;
-        Ok(if is_suspect { Stretch::IsSuspect } else { Stretch::Agrees })
+        Ok(stretch)
     }
 }
 

@@ -3,9 +3,10 @@
 //! Rounding parts two sides a little at a time, and a miscompile parts them at once. So each look
 //! may find a gap that is a few times the widest one before it, and no more.
 
+use payoff_model::finding::Difference;
 use payoff_model::tolerance::Tolerance;
 
-use crate::run::outputs::{Output, Summary};
+use crate::run::outputs::{Output, Summary, first_difference};
 
 /// How much the gap may widen from one look to the next.
 const WIDENING: f64 = 16.0;
@@ -14,16 +15,33 @@ const GROWTH_OF_A_TOTAL: f64 = 1.25;
 /// A total can be exact until it is so large that one side rounds away all that a call adds.
 const TOLERANCES_FOR_A_TOTAL: f64 = 64.0;
 const MOST_FOR_A_TOTAL: f64 = 0.01;
+/// The most that an element may differ, as a share of its own scale, on the strength of other elements' gaps.
+const MOST_BORROWED: f64 = 0.01;
 
-/// What the looks so far have found in one output.
+/// What the looks so far have found in some floats.
 #[derive(Clone, Copy, Default)]
-struct History {
+struct Extent {
     /// The largest of the baseline's values.
     scale: f64,
-    /// The same after the first calls, once those are over.
-    first_scale: Option<f64>,
     /// The widest gap between the sides, as a share of the scale at the time.
     gap: f64,
+}
+
+impl Extent {
+    fn widen(&mut self, gap: f64) {
+        if self.scale > 0.0 {
+            self.gap = self.gap.max(gap / self.scale);
+        }
+    }
+}
+
+/// What they have found in one output.
+#[derive(Clone, Default)]
+struct History {
+    whole: Extent,
+    elements: Vec<Extent>,
+    /// The whole's scale after the first calls, once those are over.
+    first_scale: Option<f64>,
     /// The sides have agreed without having the same bits.
     is_inexact: bool,
 }
@@ -47,7 +65,7 @@ impl Rounding {
     /// Until now, only the kernel's own tolerance applied.
     pub fn end_first_calls(&mut self) {
         for history in &mut self.histories {
-            history.first_scale = Some(history.scale);
+            history.first_scale = Some(history.whole.scale);
         }
     }
 
@@ -55,7 +73,9 @@ impl Rounding {
     pub fn tolerances(&self, expected: &[Output]) -> Vec<Tolerance> {
         let own = self.tolerance;
         let widened = |(index, output): (usize, &Output)| match self.histories.get(index) {
-            Some(&History { scale, first_scale: Some(first_scale), gap, .. }) if !own.is_exact() => {
+            Some(&History { whole: Extent { scale, gap }, first_scale: Some(first_scale), .. })
+                if !own.is_exact() =>
+            {
                 let scale = scale.max(largest(output));
                 let is_total = scale > GROWTH_OF_A_TOTAL * first_scale;
                 let for_total = (TOLERANCES_FOR_A_TOTAL * own.relative).min(MOST_FOR_A_TOTAL);
@@ -69,6 +89,18 @@ impl Rounding {
         expected.iter().enumerate().map(widened).collect()
     }
 
+    /// Compares the sides at a look. A large element's rounding does not excuse a small element's error.
+    pub fn difference(&self, call: u64, expected: &[Output], actual: &[Output]) -> Option<Difference> {
+        let tolerances = self.tolerances(expected);
+        first_difference(call, expected, actual, |output, index| {
+            let whole = tolerances[output];
+            let element = self.histories.get(output).and_then(|history| history.elements.get(index));
+            let Some((element, value)) = element.zip(expected[output].float(index)) else { return whole };
+            let most = MOST_BORROWED.max(WIDENING * element.gap) * element.scale.max(value.abs());
+            Tolerance { absolute: whole.absolute.min(most.max(self.tolerance.absolute)), ..whole }
+        })
+    }
+
     /// Takes in a look at which the sides agreed.
     pub fn record(&mut self, expected: &[Output], actual: &[Output]) {
         self.histories.resize_with(expected.len(), History::default);
@@ -78,14 +110,18 @@ impl Rounding {
             if self.tolerance.is_exact() {
                 continue;
             }
-            history.scale = history.scale.max(largest(expected));
-            if !differs {
-                continue;
-            }
-            for (expected, actual) in expected.floats().zip(actual.floats()) {
+            history.whole.scale = history.whole.scale.max(largest(expected));
+            history.elements.resize_with(expected.count(), Extent::default);
+            for ((expected, actual), element) in
+                expected.floats().zip(actual.floats()).zip(&mut history.elements)
+            {
+                if expected.is_finite() {
+                    element.scale = element.scale.max(expected.abs());
+                }
                 let gap = (expected - actual).abs();
-                if gap.is_normal() && history.scale > 0.0 {
-                    history.gap = history.gap.max(gap / history.scale);
+                if gap.is_normal() && history.whole.scale > 0.0 {
+                    history.whole.widen(gap);
+                    element.widen(gap);
                     self.has_piled_up |= !self.tolerance.excuses(expected, actual);
                 }
             }
@@ -104,13 +140,14 @@ impl Rounding {
         self.histories.get(output).is_some_and(|history| history.is_inexact)
             && expected.non_finite == actual.non_finite
             && (expected.magnitude - actual.magnitude).abs() <= allowed
+            && (expected.weighted - actual.weighted).abs() <= allowed
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::run::outputs::{Element, first_difference};
+    use crate::run::outputs::Element;
 
     /// The first of 100,000 calls at which the sides disagree.
     fn first_wrong(mut sides: impl FnMut(u32) -> [f32; 2]) -> Option<u32> {
@@ -121,7 +158,7 @@ mod tests {
             }
             let [expected, actual] = sides(call)
                 .map(|value| [Output { element: Element::F32, bytes: value.to_le_bytes().into() }]);
-            let difference = first_difference(0, &expected, &actual, &rounding.tolerances(&expected));
+            let difference = rounding.difference(0, &expected, &actual);
             rounding.record(&expected, &actual);
             difference.is_some()
         })

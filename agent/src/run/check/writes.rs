@@ -3,6 +3,8 @@
 use anyhow::{Result, bail};
 use payoff_model::failure::Failure;
 
+use super::FIRST_CALLS;
+use crate::run::launchers::Launchers;
 use crate::run::process::{Launcher, Process};
 use crate::run::wrong::WrongOutput;
 
@@ -23,38 +25,60 @@ fn name(regions: &[u8], region: usize) -> String {
     format!("{} {number}", if kind == 0 { "input" } else { "output" })
 }
 
-/// Scratch memory that the baseline tidies after use looks untouched, so this makes it read-only.
-fn writes_into(baseline: &Launcher<'_>, region: usize, calls: u64) -> Result<bool> {
-    let mut process = baseline.start(0, 0)?;
-    process.protect_region(region)?;
+/// A store that is undone, or that writes what was there already, leaves no trace. So this makes regions read-only.
+fn writes_into(side: &Launcher<'_>, regions: &[usize], calls: u64) -> Result<bool> {
+    let mut process = side.start(0, 0)?;
+    regions.iter().try_for_each(|&region| process.protect_region(region))?;
     match process.call(calls) {
         Ok(()) => Ok(false),
         Err(error) => error.downcast::<Failure>().map(|_| true),
     }
 }
 
-/// A variant that strayed gives [`WrongOutput`].
-pub fn ensure_none_stray(baseline: &Launcher<'_>, processes: &mut [Process<'_>; 2]) -> Result<()> {
-    let (expected, actual) = (processes[0].inspect_regions()?, processes[1].inspect_regions()?);
-    let calls = processes[0].calls;
-    for (region, (expected, &flags)) in expected.iter().zip(&actual).enumerate() {
+/// The first region that only the variant wrote into or beside, and where.
+fn first_stray(
+    launchers: &Launchers<'_>,
+    [expected, actual]: [&[u8]; 2],
+    calls: u64,
+) -> Result<Option<(usize, &'static str)>> {
+    let Launchers { baseline, variant, .. } = launchers;
+    let mut unchanged_inputs = Vec::new();
+    for (region, (expected, &flags)) in expected.iter().zip(actual).enumerate() {
         for (written, place) in PLACES.into_iter().filter(|(written, _)| flags & !expected & written != 0) {
-            if written == WRITTEN_INSIDE
-                && flags & HAS_OWN_PAGES != 0
-                && writes_into(baseline, region, calls)?
+            if written != WRITTEN_INSIDE
+                || flags & HAS_OWN_PAGES == 0
+                || !writes_into(baseline, &[region], calls)?
             {
-                continue;
+                return Ok(Some((region, place)));
             }
-            bail!(WrongOutput {
-                message: format!(
-                    "by call {}, the variant wrote {place} {}, and the baseline did not",
-                    calls - 1,
-                    name(&actual, region)
-                ),
-                commands: [processes[0].reproducer()?, processes[1].reproducer()?],
-                difference: None,
-            });
+        }
+        if expected | flags == HAS_OWN_PAGES {
+            unchanged_inputs.push(region);
         }
     }
-    Ok(())
+    let first_calls = calls.min(FIRST_CALLS);
+    if !unchanged_inputs.is_empty() && writes_into(variant, &unchanged_inputs, first_calls)? {
+        for region in unchanged_inputs {
+            if writes_into(variant, &[region], first_calls)? && !writes_into(baseline, &[region], calls)? {
+                return Ok(Some((region, "into")));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// A variant that strayed gives [`WrongOutput`].
+pub fn ensure_none_stray(launchers: &Launchers<'_>, processes: &mut [Process<'_>; 2]) -> Result<()> {
+    let (expected, actual) = (processes[0].inspect_regions()?, processes[1].inspect_regions()?);
+    let calls = processes[0].calls;
+    let Some((region, place)) = first_stray(launchers, [&expected, &actual], calls)? else { return Ok(()) };
+    bail!(WrongOutput {
+        message: format!(
+            "by call {}, the variant wrote {place} {}, and the baseline did not",
+            calls - 1,
+            name(&actual, region)
+        ),
+        commands: [processes[0].reproducer()?, processes[1].reproducer()?],
+        difference: None,
+    })
 }

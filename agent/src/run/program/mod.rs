@@ -14,6 +14,7 @@ use payoff_model::sample::{Design, Pair};
 pub use self::launch::{Clock, ProgramRunner};
 use self::launch::{ExecutableCopy, Ran};
 use self::text::{Mismatch, first_mismatch};
+use super::check::is_lack_of_figure;
 use super::counters::{self, Tallies};
 use super::emulator::Emulator;
 use super::execution::Execution;
@@ -90,16 +91,23 @@ impl<'a> ProgramRunner<'a> {
         self.script.checks.is_empty().then(|| "only the exit status was checked".into())
     }
 
+    fn counted_turn(&self, copies: &[ExecutableCopy<'_>; 2]) -> Result<[Execution; 2]> {
+        let runs = self.turn(copies, 0);
+        // The plugin ends a run that it cannot count, and that a variant is wrong matters more.
+        if runs.as_ref().is_err_and(is_lack_of_figure) {
+            Self::new(self.launchers, self.script, Clock::CpuTime)?.turn(copies, 0)?;
+        }
+        let [baseline, variant] = runs?.map(|ran| Execution::parse(&ran.counts, 1, &(0..0)));
+        Ok([baseline?, variant?])
+    }
+
     /// Every instruction from its start to its exit.
     pub fn count(&self, emulator: &Emulator) -> Result<Finding> {
         let (job, copies) = (self.launchers.job, self.copies(0, 0)?);
-        let execution = |ran: &Ran| Execution::parse(&ran.counts, 1, &(0..0));
-        let [baseline, variant] = self.turn(&copies, 0)?;
-        let executions = [execution(&baseline)?, execution(&variant)?];
+        let (executions, repeats) = (self.counted_turn(&copies)?, self.counted_turn(&copies)?);
         let kinds = [FailureKind::Unrepeatable, FailureKind::NoFigure];
-        for ((copy, first), kind) in copies.iter().zip(&executions).zip(kinds) {
-            let [first, second] =
-                [first, &execution(&self.launch(copy)?)?].map(Execution::instructions_per_call);
+        for (index, (copy, kind)) in copies.iter().zip(kinds).enumerate() {
+            let [first, second] = [&executions[index], &repeats[index]].map(Execution::instructions_per_call);
             if (second / first - 1.0).abs() > job.rule.margin / 10.0 {
                 let side = copy.side.role;
                 let message = format!(

@@ -9,8 +9,8 @@ use regex::bytes::Regex;
 
 const SHOWN_BYTES: usize = 120;
 
-/// A number, with Fortran's exponents too, or else any one byte.
-const TOKEN: &str = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?|.";
+/// A number, with Fortran's exponents too, or a NaN, or else any one byte.
+const TOKEN: &str = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?|(?i:nan))|.";
 /// Without and with the padding before a number, which changes with its sign and digits.
 static TOKENS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     ["", " *"].map(|padding| Regex::new(&format!("(?s-u){padding}{TOKEN}")).expect("a valid pattern"))
@@ -27,7 +27,9 @@ pub struct Mismatch {
 fn is_excused(expected: &[u8], actual: &[u8], tolerance: Tolerance) -> bool {
     let number =
         |token: &[u8]| str::from_utf8(token).ok()?.trim_start().replace(['d', 'D'], "e").parse::<f64>().ok();
-    number(expected).zip(number(actual)).is_some_and(|(expected, actual)| tolerance.excuses(expected, actual))
+    number(expected).zip(number(actual)).is_some_and(|(expected, actual)| {
+        tolerance.excuses(expected, actual) || (!tolerance.is_exact() && expected.is_nan() && actual.is_nan())
+    })
 }
 
 /// Where each text first departs from the other.
@@ -96,6 +98,8 @@ mod tests {
         assert_eq!(line("   9.999", "  10.000", 1e-3, false), None);
         assert_eq!(line(" 1", "  1", 0.0, false), Some(1));
         assert_eq!(line("1.0", "nan", 0.5, false), Some(1));
+        assert_eq!(line("-nan", "nan", 1e-6, false), None);
+        assert_eq!(line("-nan", "nan", 0.0, false), Some(1));
         assert_eq!(line("1.0", "1.00", 0.0, false), Some(1));
         assert_eq!(line("1\n", "1\n2\n", 0.5, false), Some(2));
     }

@@ -49,7 +49,10 @@ pub fn for_linking(target: &Target, own: &[String]) -> Vec<String> {
     let shared = ["-Xlinker", "--sysroot", "--gcc-", "-stdlib=", "-rtlib=", "-pthread", "-fopenmp"];
     // These decide whether clang links the code that flushes denormals to zero.
     let sets_float_mode = |flag: &str| {
-        ["fast-math", "unsafe-math-optimizations", "daz-ftz", "-Ofast"].iter().any(|end| flag.ends_with(end))
+        flag.starts_with("-ffp-model=")
+            || ["fast-math", "unsafe-math-optimizations", "daz-ftz", "-Ofast"]
+                .iter()
+                .any(|end| flag.ends_with(end))
     };
     let linking = with_values(&all).filter(|flag| {
         is_for_linker(&flag[0])

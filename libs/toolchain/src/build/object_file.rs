@@ -1,11 +1,13 @@
 //! What an object file says about its code.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use object::elf::{SHF_ALLOC, SHF_EXECINSTR};
-use object::{Object, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionFlags};
+use object::{
+    Object, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionFlags, SectionIndex,
+};
 use payoff_model::failure::Fault;
 
 /// Where code starts within a cache line matters; from line to line the pattern repeats.
@@ -42,10 +44,23 @@ fn flags<'a>(section: &impl ObjectSection<'a>) -> u64 {
     if let SectionFlags::Elf { sh_flags } = section.flags() { sh_flags } else { 0 }
 }
 
+type SectionNames = HashMap<SectionIndex, Vec<u8>>;
+
+/// Sections may share a name, so each after the first is numbered.
+fn distinct_names(file: &object::File<'_>) -> Result<SectionNames> {
+    let mut seen = HashMap::<_, u32>::new();
+    let named = file.sections().map(|section| {
+        let name = section.name_bytes()?;
+        let repeat = *seen.entry(name).and_modify(|repeat| *repeat += 1).or_default();
+        let number = if repeat == 0 { String::new() } else { format!("\0{repeat}") };
+        Ok((section.index(), [name, number.as_bytes()].concat()))
+    });
+    named.collect()
+}
+
 /// What a symbol stands for, without its place in the symbol table or a local name.
-fn identity(file: &object::File<'_>, symbol: &object::Symbol<'_, '_>) -> Result<String> {
-    let section = symbol.section_index().map(|index| file.section_by_index(index)).transpose()?;
-    let section = section.as_ref().map(ObjectSection::name_bytes).transpose()?;
+fn identity(sections: &SectionNames, symbol: &object::Symbol<'_, '_>) -> Result<String> {
+    let section = symbol.section_index().and_then(|index| sections.get(&index));
     let name = if symbol.is_local() { &[] } else { symbol.name_bytes()? };
     Ok(format!("{name:?} {section:?} {} {:?}", symbol.address(), symbol.flags()))
 }
@@ -68,7 +83,7 @@ impl Code {
         let data = std::fs::read(path)?;
         let file = object::File::parse(&*data)
             .map_err(|_| Fault::tool(format!("{} is not an object file", path.display())))?;
-        let mut hasher = blake3::Hasher::new();
+        let (mut hasher, sections) = (blake3::Hasher::new(), distinct_names(&file)?);
         let (mut bytes, mut alignment, mut position_independent) = (0, LINE_BYTES as u64, true);
         for section in file.sections().filter(|section| flags(section) & u64::from(SHF_ALLOC) != 0) {
             let header = (section.name_bytes()?, flags(&section), section.align(), section.size());
@@ -80,7 +95,7 @@ impl Code {
             let writable = flags(&section) & u64::from(object::elf::SHF_WRITE) != 0;
             for (offset, relocation) in section.relocations() {
                 let target = match relocation.target() {
-                    RelocationTarget::Symbol(index) => identity(&file, &file.symbol_by_index(index)?)?,
+                    RelocationTarget::Symbol(index) => identity(&sections, &file.symbol_by_index(index)?)?,
                     other => format!("{other:?}"),
                 };
                 hasher.update(
@@ -92,7 +107,7 @@ impl Code {
         let mut exported = Vec::new();
         let mut needs = BTreeSet::new();
         for symbol in file.symbols().filter(|symbol| !symbol.is_local()) {
-            exported.push(identity(&file, &symbol)?);
+            exported.push(identity(&sections, &symbol)?);
             let name = symbol.name_bytes()?;
             let known = PREFIXES
                 .iter()
