@@ -3,39 +3,22 @@
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use payoff_model::run::{RunJob, RunOutcome};
-use payoff_model::sample::{Design, Pair, Samples};
-use payoff_stats::matching;
-use payoff_stats::sequential::{self, Look};
-use rand::seq::SliceRandom;
-
-use super::counters::{self, Tallies};
-use super::launchers::Launchers;
 use payoff_host::machine::Core;
 use payoff_model::finding::{Effort, Finding, Verdict};
 use payoff_model::note::Note;
+use payoff_model::run::{RunJob, RunOutcome};
+use payoff_model::sample::{Design, Pair, Samples};
+use payoff_stats::sequential;
+use rand::seq::SliceRandom;
 
-/// Aligned code has one placement, but a look still needs pairs to learn the noise from.
-const SMALLEST_ROUND: usize = 4;
+use super::counters::{self, Tallies};
 
-fn nanoseconds_since(start: Instant) -> u64 {
+pub fn nanoseconds_since(start: Instant) -> u64 {
     start.elapsed().as_nanos() as u64
 }
 
-/// One call of each side, then one in the other order, at each placement.
 pub fn plain_design(job: &RunJob) -> Design {
-    let (baseline_placements, variant_placements) = (job.baseline.placements, job.variant.placements);
-    let round_size = baseline_placements.max(variant_placements).max(SMALLEST_ROUND);
-    Design {
-        round_size,
-        baseline_placements,
-        variant_placements,
-        calls: 1,
-        rotation: 0,
-        blocks_per_turn: 1,
-        turns: 2,
-        reset_every: 0,
-    }
+    Design::plain(job.baseline.placements, job.variant.placements)
 }
 
 /// The side that goes first in each turn: both equally often, in random order.
@@ -45,101 +28,65 @@ pub fn leaders(design: Design) -> Vec<usize> {
     leaders
 }
 
+/// A round's layouts, one for each placement, in random order.
+pub fn round_of_layouts(design: Design, first: usize) -> Vec<usize> {
+    let mut layouts: Vec<_> = (first..first + design.round_size).collect();
+    layouts.shuffle(&mut rand::rng());
+    layouts
+}
+
 /// Two kernels, or two programs. Each method fails if the variant is wrong.
 pub trait Sampler {
-    /// Checks the outputs, and gives the design and any notes.
-    fn prepare(&mut self) -> Result<(Design, Vec<Note>)>;
-    fn sample(&self, design: Design, layout: usize, tallies: Option<&mut Tallies>) -> Result<Pair>;
+    /// Checks the outputs, counts events, and gives the design and any notes. Nothing that it times is a sample.
+    fn prepare(&self, tallies: &mut Tallies) -> Result<(Design, Vec<Note>)>;
+    fn sample(&self, design: Design, layout: usize) -> Result<Pair>;
 }
 
-/// A comparison under way.
-struct Measurement<'a> {
-    launchers: &'a Launchers<'a>,
-    sampler: &'a dyn Sampler,
-    samples: Samples,
-    /// Counters and notes, which outlast each look's figures.
-    kept: Finding,
+/// No samples yet, and the counters and notes, which outlast each look's figures.
+fn begin(job: &RunJob, sampler: &dyn Sampler, core: Core) -> Result<(Samples, Finding)> {
+    let mut tallies = Tallies::new(&job.events);
+    let (design, mut notes) = sampler.prepare(&mut tallies)?;
+    let (counters, missing_counters) = tallies.finish();
+    notes.extend(counters::caveat(&counters, core).map(Note::from));
+    let kept = Finding { counters, missing_counters, notes, ..Finding::bare(Verdict::Inconclusive) };
+    Ok((Samples { design, pairs: Vec::new() }, kept))
 }
 
-impl Measurement<'_> {
-    /// Runs every placement once. The first round also counts events and checks outputs again.
-    fn round(&mut self, turns: usize) -> Result<()> {
-        let (design, done) = (Design { turns, ..self.samples.design }, self.samples.pairs.len());
-        let mut layouts: Vec<_> = (done..done + design.round_size).collect();
-        layouts.shuffle(&mut rand::rng());
-        let mut tallies = (done == 0).then(|| Tallies::new(&self.launchers.job.events));
-        for layout in layouts {
-            self.samples.pairs.push(self.sampler.sample(design, layout, tallies.as_mut())?);
-        }
-        if let Some(tallies) = tallies {
-            (self.kept.counters, self.kept.missing_counters) = tallies.finish();
-            self.kept
-                .notes
-                .extend(counters::caveat(&self.kept.counters, self.launchers.baseline.core).map(Note::from));
-        }
-        if done == 0 && design.rotation == 0 {
-            self.samples.design.rotation = matching::best_rotation(&self.samples);
-            // A round that chose the pairing cannot be a sample of it.
-            if self.samples.design.rotation != 0 {
-                self.samples.pairs.clear();
+pub fn measure(job: &RunJob, sampler: &dyn Sampler, core: Core) -> Result<RunOutcome> {
+    let started = Instant::now();
+    let (mut samples, kept) = match job.earlier.clone() {
+        Some(RunOutcome { finding, samples: Some(samples), .. }) => (samples, finding),
+        _ => begin(job, sampler, core)?,
+    };
+    let mut goal = sequential::next_look(&samples).context("a comparison was resumed after its last look")?;
+    let (look, next_look_ns) = loop {
+        let (sampling, rounds_to_run) = (Instant::now(), (goal - samples.rounds()) as u64);
+        while samples.rounds() < goal {
+            for layout in round_of_layouts(samples.design, samples.pairs.len()) {
+                samples.pairs.push(sampler.sample(samples.design, layout)?);
             }
         }
-        Ok(())
-    }
-
-    fn look(&mut self) -> Result<Look> {
-        let look = sequential::look(&self.samples, self.launchers.job.rule)
-            .context("sampling stopped between two looks")?;
-        self.kept.notes.retain(|note| *note != sequential::UNTRIMMED_NOTE.into());
-        self.kept.notes.extend_from_slice(&look.finding.notes);
-        Ok(look)
-    }
-
-    fn conclude(self, look: Look, effort: Effort, next_look_ns: Option<u64>) -> RunOutcome {
-        let Finding { counters, missing_counters, notes, .. } = self.kept;
-        let finding = Finding { counters, missing_counters, notes, effort: Some(effort), ..look.finding };
-        RunOutcome { finding, samples: Some(self.samples), next_look_ns }
-    }
-}
-
-pub fn measure(launchers: &Launchers<'_>, sampler: &mut dyn Sampler, core: Core) -> Result<RunOutcome> {
-    let (job, started) = (launchers.job, Instant::now());
-    let mut measurement =
-        if let Some(RunOutcome { finding, samples: Some(samples), .. }) = job.earlier.clone() {
-            Measurement { launchers, sampler, samples, kept: finding }
-        } else {
-            let (design, notes) = sampler.prepare()?;
-            let kept = Finding { notes, ..Finding::bare(Verdict::Inconclusive) };
-            Measurement { launchers, sampler, samples: Samples { design, pairs: Vec::new() }, kept }
+        let round_ns = nanoseconds_since(sampling) / rounds_to_run;
+        let look = sequential::look(&samples, job.rule).context("sampling stopped between two looks")?;
+        let Some(next) = sequential::next_look(&samples).filter(|_| !look.settled) else {
+            break (look, None);
         };
-    let earlier_ns = measurement.kept.effort.map_or(0, |effort| effort.machine_ns);
-    let mut goal = sequential::next_look(measurement.samples.rounds())
-        .context("a comparison was resumed after its last look")?;
-    loop {
-        let turns = sequential::next_turns(&measurement.samples, job.rule.margin);
-        let (sampling, mut rounds_run) = (Instant::now(), 0);
-        while measurement.samples.rounds() < goal {
-            measurement.round(turns)?;
-            rounds_run += 1;
+        let cost = (next - goal) as u64 * round_ns;
+        if nanoseconds_since(started) + cost > job.allowance_ns {
+            break (look, Some(cost));
         }
-        let round_ns = nanoseconds_since(sampling) / rounds_run;
-        let look = measurement.look()?;
-        let samples = &measurement.samples;
-        let next = sequential::next_look(goal)
-            .filter(|_| !look.settled)
-            .map(|next| (next, (next - goal) as u64 * round_ns));
-        match next {
-            Some((next, cost)) if nanoseconds_since(started) + cost <= job.allowance_ns => goal = next,
-            _ => {
-                let effort = Effort {
-                    cpu: core.cpu,
-                    rounds: goal,
-                    pairs: samples.pairs.len(),
-                    measured_ns: samples.measured_ns(),
-                    machine_ns: earlier_ns + nanoseconds_since(started),
-                };
-                return Ok(measurement.conclude(look, effort, next.map(|(_, cost)| cost)));
-            }
-        }
-    }
+        goal = next;
+    };
+    let Finding { counters, missing_counters, mut notes, effort: earlier, .. } = kept;
+    notes.retain(|note| *note != sequential::UNTRIMMED_NOTE.into());
+    notes.extend_from_slice(&look.finding.notes);
+    let effort = Effort {
+        cpu: core.cpu,
+        rounds: goal,
+        pairs: samples.pairs.len(),
+        measured_ns: samples.measured_ns(),
+        machine_ns: earlier.map_or(0, |effort| effort.machine_ns) + nanoseconds_since(started),
+    };
+    let finding = Finding { counters, missing_counters, notes, effort: Some(effort), ..look.finding };
+    Ok(RunOutcome { finding, samples: Some(samples), next_look_ns })
 }

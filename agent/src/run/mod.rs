@@ -1,6 +1,7 @@
 //! A run job: check a variant's outputs against the baseline's, then measure, count or model both.
 
 mod check;
+mod clock;
 mod count;
 mod counters;
 mod cycles;
@@ -58,12 +59,11 @@ fn obtain(
 ) -> Result<RunOutcome> {
     let (job, core) = (launchers.job, resources.core);
     let qemu = || emulator.zip(resources.qemu_plugin).context("QEMU's plugin is missing");
-    let time = |script, clock| {
-        core.run(|| measure::measure(launchers, &mut ProgramRunner::new(launchers, script, clock)?, core))
-    };
+    let time =
+        |script, clock| core.run(|| program::measure(&ProgramRunner::new(launchers, script, clock)?, core));
     let finding = match (&job.target.method, &job.launch) {
         (Method::Timed(_), Launch::Kernel) => {
-            return core.run(|| measure::measure(launchers, &mut KernelSampler::new(launchers), core));
+            return core.run(|| measure::measure(job, &KernelSampler(launchers), core));
         }
         (Method::Timed(_), Launch::Program(script)) => return time(script, Clock::CpuTime),
         (Method::Timed(_), Launch::GoogleBenchmark(script)) => return time(script, Clock::GoogleBenchmark),

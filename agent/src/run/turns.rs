@@ -1,41 +1,47 @@
 //! Times two kernels' processes in short turns.
 
+use std::time::Instant;
+
 use anyhow::{Context, Result};
 use payoff_model::note::Note;
-use payoff_model::sample::{Design, Pair};
+use payoff_model::sample::{Design, Pair, Samples};
+use payoff_stats::{scouting, sequential};
 use rand::Rng;
 
 use super::check::{Check, Checked};
+use super::clock;
 use super::counters::{self, Tallies};
 use super::launchers::Launchers;
-use super::measure::{Sampler, leaders, plain_design};
+use super::measure::{Sampler, leaders, nanoseconds_since, plain_design, round_of_layouts};
 use super::process::{MOST_BLOCKS, Process};
 
 /// Both sides' turns together. Short, so that they meet the same machine.
 const TURN_NS: f64 = 1_500_000.0;
 /// Both sides' blocks together. So short that most escape every interrupt, even a host's.
 const BLOCK_NS: f64 = 100_000.0;
-/// The faster side's block must dwarf the cost of reading the clock...
-const SHORTEST_BLOCK_NS: f64 = 10_000.0;
+/// The faster side's block must dwarf the clock's tick...
+const TICKS_IN_A_BLOCK: f64 = 1000.0;
 /// ...unless that makes the two blocks longer than this.
 const LONGEST_BLOCK_NS: f64 = 4_000_000.0;
-/// A pair runs this many times as long as it takes to start, within the two bounds.
-const AMORTISATION: f64 = 11.0;
-const SHORTEST_PAIR_NS: f64 = 22_000_000.0;
-const LONGEST_PAIR_NS: f64 = 80_000_000.0;
+/// A process's luck outweighs the noise inside it, so a pair should run no longer than it takes to start.
+const SHORT_PAIR_NS: f64 = 3_000_000.0;
+/// The scouting round has a few long pairs, to show what only later calls do.
+const LONG_PAIR_NS: f64 = 20_000_000.0;
+const LONG_PAIRS: usize = 3;
 
 /// What one call costs, on both sides together with their resets, and on the faster side without.
 struct Pace {
     both_ns: f64,
     faster_ns: f64,
     reset_every: u64,
+    tick_ns: u64,
 }
 
 /// Times blocks of growing length.
 fn pilot([baseline, variant]: &mut [Process<'_>; 2], warm_up: u64) -> Result<Pace> {
     baseline.call(warm_up)?;
     variant.call(warm_up)?;
-    let mut calls = 1;
+    let (mut calls, tick_ns) = (1, clock::tick_ns());
     loop {
         // The better of two, so that one interrupt does not set the design.
         let time = |process: &mut Process<'_>| {
@@ -43,12 +49,13 @@ fn pilot([baseline, variant]: &mut [Process<'_>; 2], warm_up: u64) -> Result<Pac
         };
         let (baseline, variant) = (time(baseline)?, time(variant)?);
         let both = (baseline.block_ns + variant.block_ns) as f64;
-        if both >= BLOCK_NS {
+        if both >= BLOCK_NS.max(10.0 * tick_ns as f64) {
             let faster = baseline.calls_ns.min(variant.calls_ns).max(1) as f64;
             return Ok(Pace {
                 both_ns: both / calls as f64,
                 faster_ns: faster / calls as f64,
                 reset_every: baseline.reset_every,
+                tick_ns,
             });
         }
         calls *= 4;
@@ -56,17 +63,19 @@ fn pilot([baseline, variant]: &mut [Process<'_>; 2], warm_up: u64) -> Result<Pac
 }
 
 impl Launchers<'_> {
-    fn design(&self, Pace { both_ns: both, faster_ns, reset_every }: Pace, start_ns: f64) -> Design {
-        let for_the_faster = (SHORTEST_BLOCK_NS / faster_ns).min(LONGEST_BLOCK_NS / both);
-        let calls = (BLOCK_NS / both).max(for_the_faster).round().max(1.0);
-        let blocks_per_turn = (TURN_NS / (both * calls)).round().clamp(1.0, MOST_BLOCKS as f64);
-        let pair_ns = (AMORTISATION * start_ns).clamp(SHORTEST_PAIR_NS, LONGEST_PAIR_NS);
+    /// A design whose pairs take about `pair_ns`.
+    fn design(&self, pace: &Pace, pair_ns: f64) -> Design {
+        let &Pace { both_ns, faster_ns, reset_every, tick_ns } = pace;
+        let for_the_faster = (TICKS_IN_A_BLOCK * tick_ns as f64 / faster_ns).min(LONGEST_BLOCK_NS / both_ns);
+        let calls = (BLOCK_NS / both_ns).max(for_the_faster).round().max(1.0);
+        let blocks_per_turn = (TURN_NS / (both_ns * calls)).round().clamp(1.0, MOST_BLOCKS as f64);
         Design {
             calls: calls as u64,
             blocks_per_turn: blocks_per_turn as usize,
             // Even, so that each side goes first equally often.
-            turns: 2 * (pair_ns / (both * calls * blocks_per_turn) / 2.0).ceil() as usize,
+            turns: 2 * (pair_ns / (both_ns * calls * blocks_per_turn) / 2.0).round().max(1.0) as usize,
             reset_every,
+            tick_ns,
             ..plain_design(self.job)
         }
     }
@@ -111,35 +120,53 @@ fn take_turns(processes: &mut [Process<'_>; 2], design: Design, layout: usize) -
     Ok(Pair { layout, baseline_ns, variant_ns })
 }
 
-pub struct KernelSampler<'a> {
-    launchers: &'a Launchers<'a>,
-    /// None in a job that adds rounds to an earlier job's.
-    checked: Option<Checked<'a>>,
-}
+pub struct KernelSampler<'a>(pub &'a Launchers<'a>);
 
-impl<'a> KernelSampler<'a> {
-    pub fn new(launchers: &'a Launchers<'a>) -> Self {
-        Self { launchers, checked: None }
+impl KernelSampler<'_> {
+    /// Runs a round that is never kept, since it chooses the design. It also counts events, and
+    /// checks the outputs at each placement.
+    fn scout(
+        &self,
+        [long, short]: [Design; 2],
+        checked: &Checked<'_>,
+        tallies: &mut Tallies,
+    ) -> Result<Design> {
+        let (mut round, started) = (Samples { design: long, pairs: Vec::new() }, Instant::now());
+        for (index, layout) in round_of_layouts(long, 0).into_iter().enumerate() {
+            let design = if index < LONG_PAIRS { long } else { short };
+            let mut processes = self.0.start_pair(layout, 0, &mut rand::rng())?;
+            round.pairs.push(take_turns(&mut processes, design, layout)?);
+            checked.recheck(&mut processes)?;
+            tallies.sample(|events| counters::per_call(&mut processes, events, calls_in_turn(design)))?;
+        }
+        let (long_pairs, short_blocks) = (&round.pairs[..LONG_PAIRS], short.turns * short.blocks_per_turn);
+        let is_steady = scouting::start_shows_whole(long_pairs, short_blocks, self.0.job.rule.margin);
+        let design = if is_steady { short } else { long };
+
+        let turns_taken = LONG_PAIRS * long.turns + (long.round_size - LONG_PAIRS) * short.turns;
+        let timed_ns =
+            round.measured_ns() as f64 * (design.turns * design.round_size) as f64 / turns_taken as f64;
+        let round_ns = timed_ns + nanoseconds_since(started).saturating_sub(round.measured_ns()) as f64;
+        Ok(Design {
+            rotation: scouting::best_rotation(&round),
+            first_look: sequential::first_look(round_ns),
+            ..design
+        })
     }
 }
 
 impl Sampler for KernelSampler<'_> {
-    fn prepare(&mut self) -> Result<(Design, Vec<Note>)> {
-        let check = Check::begin(self.launchers)?;
-        let pace = pilot(&mut self.launchers.start_both()?, check.calls() - 1)?;
-        let design = self.launchers.design(pace, check.start_ns as f64);
-        let calls = (0..design.turns).map(|turn| warm_up(design, turn) + calls_in_turn(design)).sum();
-        Ok((design, self.checked.insert(check.finish(calls)?).notes.clone()))
+    fn prepare(&self, tallies: &mut Tallies) -> Result<(Design, Vec<Note>)> {
+        let check = Check::begin(self.0)?;
+        let pace = pilot(&mut self.0.start_both()?, check.calls() - 1)?;
+        let short_ns = (check.start_ns as f64).clamp(SHORT_PAIR_NS, LONG_PAIR_NS);
+        let [long, short] = [LONG_PAIR_NS, short_ns].map(|pair_ns| self.0.design(&pace, pair_ns));
+        let checked =
+            check.finish((0..long.turns).map(|turn| warm_up(long, turn) + calls_in_turn(long)).sum())?;
+        Ok((self.scout([long, short], &checked, tallies)?, checked.notes))
     }
 
-    fn sample(&self, design: Design, layout: usize, tallies: Option<&mut Tallies>) -> Result<Pair> {
-        let random = &mut rand::rng();
-        let mut processes = self.launchers.start_pair(layout, design.rotation, random)?;
-        let pair = take_turns(&mut processes, design, layout)?;
-        if let Some(tallies) = tallies {
-            self.checked.iter().try_for_each(|checked| checked.recheck(&mut processes))?;
-            tallies.sample(|events| counters::per_call(&mut processes, events, calls_in_turn(design)))?;
-        }
-        Ok(pair)
+    fn sample(&self, design: Design, layout: usize) -> Result<Pair> {
+        take_turns(&mut self.0.start_pair(layout, design.rotation, &mut rand::rng())?, design, layout)
     }
 }

@@ -34,7 +34,7 @@ fn narrowing_points(plan: &Plan, found: &[ResultSummary], out_of_time: bool) -> 
 fn account(found: &ResultSummary) -> Option<Account> {
     let [spent_ns, rounds, next_look_ns] =
         [found.spent_ns, found.rounds, found.next_look_ns].map(|figure| figure.map(i64::cast_unsigned));
-    Some(Account { id: found.id, spent_ns: spent_ns?, rounds: rounds?, next_look_ns })
+    Some(Account { id: found.id, spent_ns: spent_ns?, rounds: rounds?, next_look_ns, verdict: found.verdict })
 }
 
 /// Narrows the searches, and then spends what is left of the budget. False if there is no more to do.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use indexmap::IndexMap;
-use payoff_model::finding::{Finding, Verdict};
+use payoff_model::finding::Verdict;
 use payoff_model::origin::Origin;
 use payoff_model::param::Value;
 use payoff_model::report::{Comparison, Mean, Report, Search};
@@ -30,20 +30,17 @@ impl<'a> Grids<'a> {
     /// The mean of one variant's rows on one target, wherever one is shown or judged.
     ///
     /// The points that a search added are left out, since they crowd around a flip and would pull it towards 1.
-    /// Its interval is the mean of the intervals' ends, which allows for their errors all lying on one side.
     pub fn mean(&self, rows: &[&Comparison]) -> Option<Mean> {
         let is_planned = |each: &&Comparison| {
             self.0.get(each.kernel.as_str()).is_none_or(|(param, grid)| grid.contains(&each.params[*param]))
         };
         let planned: Vec<_> = rows.iter().copied().filter(is_planned).collect();
-        let of = |figure: fn(&Finding) -> Option<f64>| {
-            mean::geometric(planned.iter().filter_map(|each| figure(&each.finding)))
-        };
+        let mean::Bounded { speedup, low, high } = mean::of(planned.iter().map(|each| &each.finding))?;
         let counted = planned.iter().filter(|each| each.finding.speedup.is_some()).count();
         Some(Mean {
-            speedup: of(|finding| finding.speedup)?,
-            low: of(|finding| finding.low)?,
-            high: of(|finding| finding.high)?,
+            speedup,
+            low,
+            high,
             target: planned[0].target.clone(),
             variant: planned[0].variant.clone(),
             evidence: planned[0].evidence,

@@ -20,15 +20,32 @@ while marked=$(grep -ls "^Max file locks  *$1 " /proc/[0-9]*/limits); [ "$marked
   before=$marked
 done"#;
 
-#[derive(Clone, Copy)]
-pub struct Mark(u64);
+/// The soft limit tells whose a process is, and the hard one which of that owner's families it is in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Mark {
+    owner: u64,
+    family: u64,
+}
 
 impl Mark {
+    /// The same owner's mark, by which one process and its descendants can be told from the others.
+    #[must_use]
+    pub fn for_family(self, family: u64) -> Self {
+        Self { family, ..self }
+    }
+
     /// Marks a process, of which 0 is this one. It makes one system call, so it may run before an exec.
     pub fn put_on(self, pid: Pid) {
-        let limit = libc::rlimit { rlim_cur: self.0, rlim_max: self.0 };
+        let limit = libc::rlimit { rlim_cur: self.owner, rlim_max: self.owner + self.family };
         // SAFETY: the pointer is to a local. The call fails only if the process is gone or a lower limit holds.
         unsafe { libc::prlimit(pid.as_raw(), libc::RLIMIT_LOCKS, &raw const limit, std::ptr::null_mut()) };
+    }
+
+    pub fn is_on(self, pid: Pid) -> bool {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: the pointer is to a local, which a failed call leaves alone.
+        unsafe { libc::prlimit(pid.as_raw(), libc::RLIMIT_LOCKS, std::ptr::null(), &raw mut limit) };
+        (limit.rlim_cur, limit.rlim_max) == (self.owner, self.owner + self.family)
     }
 }
 
@@ -52,7 +69,7 @@ impl Descendants {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn();
-        Self { mark: Mark(mark), shell: shell.ok() }
+        Self { mark: Mark { owner: mark, family: 0 }, shell: shell.ok() }
     }
 }
 

@@ -5,6 +5,7 @@ pub mod command;
 pub mod descendants;
 pub mod home;
 pub mod machine;
+pub mod orphans;
 pub mod signals;
 pub mod trim;
 pub mod user_file;

@@ -34,6 +34,8 @@ pub struct Finding {
     pub low: Option<f64>,
     pub high: Option<f64>,
     pub verdict: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uncertainty: Option<Uncertainty>,
     /// Present when the verdict is `wrong` or `failed`.
     #[serde(flatten)]
     pub failure: Option<Failure>,
@@ -75,6 +77,7 @@ impl Finding {
             low: None,
             high: None,
             verdict,
+            uncertainty: None,
             failure: None,
             difference: None,
             placement: None,
@@ -116,6 +119,21 @@ impl Finding {
 pub struct Sides {
     pub baseline: f64,
     pub variant: f64,
+}
+
+/// How far the logarithm of a measured speedup may be from the truth. The two parts add up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Uncertainty {
+    /// Noise, which more samples or a mean over comparisons would shrink.
+    pub random: f64,
+    /// The most that the method itself may be off.
+    pub systematic: f64,
+}
+
+impl Uncertainty {
+    pub fn total(self) -> f64 {
+        self.random + self.systematic
+    }
 }
 
 /// The first element in which the outputs differ.

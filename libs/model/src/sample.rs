@@ -17,11 +17,61 @@ pub struct Design {
     pub blocks_per_turn: usize,
     /// The variant runs in the layout this far after the baseline's.
     pub rotation: usize,
-    /// Turns that each process takes before the first look. Later pairs may take fewer.
+    /// Turns that each process takes. In samples from 0.1.0, later pairs may take fewer.
     pub turns: usize,
     /// Calls between the driver's resets, which are timed apart from the rest of their block. 0 with no reset.
     #[serde(default)]
     pub reset_every: u64,
+    /// The rounds after which the samples are first judged.
+    #[serde(default = "Design::earliest_look")]
+    pub first_look: usize,
+    /// The step of the clock that timed the blocks.
+    #[serde(default = "Design::finest_tick_ns")]
+    pub tick_ns: u64,
+    #[serde(default)]
+    pub pairing: Pairing,
+}
+
+impl Design {
+    /// Fewer rounds say too little about the noise.
+    pub const fn earliest_look() -> usize {
+        3
+    }
+
+    /// Reading a clock blurs it by this much, however fine its steps.
+    pub const fn finest_tick_ns() -> u64 {
+        10
+    }
+
+    /// One call of each side, then one in the other order, at each placement.
+    pub fn plain(baseline_placements: usize, variant_placements: usize) -> Self {
+        /// Aligned code has one placement, but a look still needs pairs to learn the noise from.
+        const SMALLEST_ROUND: usize = 4;
+        Self {
+            round_size: baseline_placements.max(variant_placements).max(SMALLEST_ROUND),
+            baseline_placements,
+            variant_placements,
+            calls: 1,
+            blocks_per_turn: 1,
+            rotation: 0,
+            turns: 2,
+            reset_every: 0,
+            first_look: Self::earliest_look(),
+            tick_ns: Self::finest_tick_ns(),
+            pairing: Pairing::InTurn,
+        }
+    }
+}
+
+/// How the two processes of a pair share their core.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Pairing {
+    /// Each makes whole calls, and then the other does.
+    #[default]
+    InTurn,
+    /// Two programs run at once, and each is stopped after a slice of this length.
+    SideBySide { slice_ns: u64 },
 }
 
 /// One fresh process for each side, taking turns. This is the unit of inference.

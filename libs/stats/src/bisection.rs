@@ -44,11 +44,11 @@ pub fn shows_loss(finding: &Finding, loss: f64) -> Option<bool> {
 
 #[cfg(test)]
 mod tests {
-    use payoff_model::finding::Sides;
+    use payoff_model::finding::{Sides, Uncertainty};
     use rand::{Rng, SeedableRng};
 
     use super::*;
-    use crate::verdict::{Uncertainty, estimated};
+    use crate::verdict::estimated;
 
     #[test]
     fn the_bracket_holds_the_culprit_and_nothing_else_that_could_be_judged() {
@@ -83,7 +83,12 @@ mod tests {
     #[test]
     fn a_step_is_judged_only_when_its_interval_clears_half_the_loss() {
         let step = |variant, own| {
-            estimated(Sides { baseline: 100.0, variant }, Uncertainty { own, sweep_wide: own }, 0.01)
+            estimated(
+                Sides { baseline: 100.0, variant },
+                Uncertainty { random: own, systematic: 0.0 },
+                own,
+                0.01,
+            )
         };
         assert_eq!(shows_loss(&step(120.0, 0.02), 20.0), Some(true));
         assert_eq!(shows_loss(&step(103.0, 0.02), 20.0), Some(false));

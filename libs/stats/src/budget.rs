@@ -1,7 +1,11 @@
 //! Shares a sweep's machine time among its measured comparisons.
 
+use payoff_model::finding::Verdict;
+
 /// What each comparison adds to the budget when the user sets none.
-pub const DEFAULT_SHARE_NS: u64 = 1_400_000_000;
+pub const DEFAULT_SHARE_NS: u64 = 800_000_000;
+/// A small sweep has few others to borrow time from.
+const SMALLEST_DEFAULT_NS: u64 = 3_000_000_000;
 /// A slow kernel adds the cost of this many rounds instead, if that is more.
 const DEFAULT_ROUNDS: u64 = 8;
 
@@ -12,6 +16,7 @@ pub struct Account {
     pub spent_ns: u64,
     pub rounds: u64,
     pub next_look_ns: Option<u64>,
+    pub verdict: Verdict,
 }
 
 /// The time for a comparison's first job, when at most `family` share the budget.
@@ -19,17 +24,21 @@ pub fn first_allowance(budget_ns: Option<u64>, family: usize) -> u64 {
     budget_ns.map_or(DEFAULT_SHARE_NS, |budget| budget / family as u64)
 }
 
-/// Gives what is left to the undecided comparisons, the cheapest look first.
+/// Gives what is left to the comparisons that want it: the undecided before those that are only wide, and then
+/// the cheapest look first.
 /// Returns an id and an allowance for each one that goes on.
 pub fn grants(budget_ns: Option<u64>, accounts: &[Account]) -> Vec<(i64, u64)> {
     let default_share =
         |account: &Account| DEFAULT_SHARE_NS.max(account.spent_ns / account.rounds.max(1) * DEFAULT_ROUNDS);
-    let budget = budget_ns.unwrap_or_else(|| accounts.iter().map(default_share).sum());
+    let budget =
+        budget_ns.unwrap_or_else(|| accounts.iter().map(default_share).sum::<u64>().max(SMALLEST_DEFAULT_NS));
     let mut left = budget.saturating_sub(accounts.iter().map(|account| account.spent_ns).sum());
-    let mut grants: Vec<_> =
-        accounts.iter().filter_map(|account| Some((account.id, account.next_look_ns?))).collect();
-    grants.sort_by_key(|&(id, cost)| (cost, id));
-    grants.retain(|&(_, cost)| left.checked_sub(cost).inspect(|&rest| left = rest).is_some());
-    let bonus = left / grants.len().max(1) as u64;
-    grants.into_iter().map(|(id, cost)| (id, cost + bonus)).collect()
+    let wish = |account: &Account| {
+        Some((account.verdict != Verdict::Inconclusive, account.next_look_ns?, account.id))
+    };
+    let mut wishes: Vec<_> = accounts.iter().filter_map(wish).collect();
+    wishes.sort_unstable();
+    wishes.retain(|&(_, cost, _)| left.checked_sub(cost).inspect(|&rest| left = rest).is_some());
+    let bonus = left / wishes.len().max(1) as u64;
+    wishes.into_iter().map(|(_, cost, id)| (id, cost + bonus)).collect()
 }

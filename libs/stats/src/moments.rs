@@ -3,6 +3,12 @@
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
 
+/// As rounds pile up, batches grow longer, and so outlast longer spells of noise.
+const MOST_BATCHES: usize = 16;
+
+/// Noise that strikes a whole batch is likely to last into the next ones, so it counts this many times.
+const SPELL: f64 = 4.0;
+
 /// The mean of the middle half.
 pub fn trimmed_mean(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.collect();
@@ -26,6 +32,17 @@ impl Estimate {
         Self { mean: values.mean(), variance: values.variance() / count, freedom: count - 1.0 }
     }
 
+    /// The mean of the middle half, with Yuen's variance. Needs at least four values.
+    pub fn trimmed(mut values: Vec<f64>) -> Self {
+        values.sort_by(f64::total_cmp);
+        let (count, cut) = (values.len(), values.len() / 4);
+        let middle = &values[cut..count - cut];
+        let pulled_in = values.iter().map(|value| value.clamp(middle[0], middle[middle.len() - 1]));
+        let kept = middle.len() as f64;
+        let variance = pulled_in.variance() * (count - 1) as f64 / (kept * (kept - 1.0));
+        Self { mean: middle.mean(), variance, freedom: kept - 1.0 }
+    }
+
     /// A weighted sum of independent estimates, with Welch and Satterthwaite's degrees of freedom.
     fn combine(terms: &[(f64, Self)]) -> Self {
         let share = |(weight, term): &(f64, Self)| weight * weight * term.variance;
@@ -44,19 +61,24 @@ impl Estimate {
         let weight = 1.0 / strata.len() as f64;
         let within =
             Self::combine(&strata.iter().map(|stratum| (weight, Self::of(stratum))).collect::<Vec<_>>());
+        // Noise may strike a round alike, or several in a row, or one stratum only. Batches of
+        // rounds tell its size in every case, and have no more freedom than their number allows.
         let rounds: Vec<_> =
             (0..strata[0].len()).map(|round| strata.iter().map(|stratum| stratum[round]).mean()).collect();
-        // Noise may strike a whole round alike, or one stratum only. Either way it is the rounds
-        // that tell its size, and more freedom than theirs would be badly wrong far out in the tail.
-        Self {
-            mean: within.mean,
-            variance: within.variance.max(Self::of(&rounds).variance),
-            freedom: within.freedom.min(rounds.len() as f64),
-        }
+        let batches: Vec<_> =
+            rounds.chunks(rounds.len().div_ceil(MOST_BATCHES)).map(Statistics::mean).collect();
+        let between = Self::of(&batches);
+        let shared = (between.variance - within.variance).max(0.0);
+        Self { mean: within.mean, variance: within.variance + SPELL * shared, freedom: between.freedom }
     }
 
     pub fn minus(self, other: Self) -> Self {
         Self::combine(&[(1.0, self), (-1.0, other)])
+    }
+
+    /// How far from zero it is shown to be.
+    pub fn shown_size(self, error_rate: f64) -> f64 {
+        (self.mean.abs() - self.half_width(error_rate)).max(0.0)
     }
 
     /// Half the width of the two-sided interval that misses with chance `error_rate`.

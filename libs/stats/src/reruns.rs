@@ -1,6 +1,6 @@
 //! Keeps running a comparison again from being a way to get lucky.
 
-use payoff_model::finding::Finding;
+use payoff_model::finding::{Finding, Uncertainty};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 /// The chance that a 95% interval lies wholly to one given side of the truth.
@@ -16,5 +16,6 @@ pub fn widened(finding: Finding, run: usize) -> Finding {
     let reach = |chance: f64| Normal::standard().inverse_cdf(1.0 - chance);
     let factor = reach(ONE_SIDE / (run * (run - 1)) as f64) / reach(ONE_SIDE);
     let moved = |end: f64| speedup * (end / speedup).powf(factor);
-    Finding { low: finding.low.map(moved), high: finding.high.map(moved), ..finding }
+    let uncertainty = finding.uncertainty.map(|own| Uncertainty { random: own.random * factor, ..own });
+    Finding { low: finding.low.map(moved), high: finding.high.map(moved), uncertainty, ..finding }
 }

@@ -18,26 +18,17 @@ fn log(ns: u64) -> f64 {
     (ns.max(1) as f64).ln()
 }
 
-fn full_length_pairs(samples: &Samples) -> Vec<&Pair> {
-    samples.pairs.iter().filter(|pair| pair.baseline_ns.len() == samples.pairs[0].baseline_ns.len()).collect()
-}
-
-/// Whether a process's first `blocks` give the speedup that all of them give.
-pub fn start_agrees_with_whole(samples: &Samples, blocks: usize, margin: f64) -> bool {
-    let gap = |pair: &Pair| {
-        let (baseline_ns, variant_ns) =
-            (pair.baseline_ns[..blocks].to_vec(), pair.variant_ns[..blocks].to_vec());
-        Reduction::Trimmed.log_speedup(&Pair { layout: 0, baseline_ns, variant_ns })
-            - Reduction::Trimmed.log_speedup(pair)
-    };
-    trimmed_mean(full_length_pairs(samples).into_iter().map(gap)).abs() <= margin / 4.0
+/// A bias that is not worth more noise to remove. Beside a large effect, the cost of a cold start to a turn is one.
+pub fn negligible(log_speedup: f64, margin: f64) -> f64 {
+    margin / 2.0 + log_speedup.abs() / 50.0
 }
 
 /// Each block's median over the pairs, relative to its process's usual block. Every process makes
 /// the same calls in the same blocks, so this is the kernel's own profile, without the noise.
-fn median_pair(samples: &Samples) -> Pair {
-    let whole = full_length_pairs(samples);
-    let blocks = whole[0].baseline_ns.len();
+fn median_pair(pairs: &[Pair]) -> Pair {
+    let blocks = pairs[0].baseline_ns.len();
+    // Samples from 0.1.0 end with shorter pairs.
+    let whole: Vec<_> = pairs.iter().filter(|pair| pair.baseline_ns.len() == blocks).collect();
     let profile = |side: fn(&Pair) -> &Vec<u64>| {
         let usual = |pair| trimmed_mean(side(pair).iter().map(|&ns| ns.max(1) as f64));
         let usuals: Vec<_> = whole.iter().copied().map(usual).collect();
@@ -82,24 +73,32 @@ impl Reduction {
     /// Trimming would hide a rare slow call. Noise strikes both sides alike and at random, so a gap
     /// between the two reductions belongs to the kernel if it recurs in the same blocks or keeps its sign.
     pub fn choose(samples: &Samples, margin: f64) -> Self {
-        // Beside a large effect, the cost of a cold start to a turn is not worth the noise.
-        let negligible = margin / 2.0 + Self::Trimmed.estimate(samples).mean.abs() / 50.0;
-        let gap = |pair: &Pair| Self::Total.log_speedup(pair) - Self::Trimmed.log_speedup(pair);
-        let gaps: Vec<_> = samples.pairs.iter().map(gap).collect();
+        let negligible = negligible(Self::Trimmed.estimate(samples).mean, margin);
+        let gaps: Vec<_> = samples.pairs.iter().map(|pair| Self::Trimmed.gap(pair)).collect();
         let (typical, mean) = (trimmed_mean(gaps.iter().copied()), Estimate::of(&gaps));
         let agreeing = gaps.iter().filter(|gap| gap.signum() == typical.signum()).count() as f64;
         let count = gaps.len() as f64;
         // Three standard deviations above an even split of signs.
         let consistent = agreeing >= count / 2.0 + 1.5 * count.sqrt() && typical.abs() > negligible;
-        let significant = mean.mean.abs() - mean.half_width(0.001) > negligible;
-        let recurring = Self::Trimmed.known_bias(samples) > negligible;
+        let significant = mean.shown_size(0.001) > negligible;
+        let recurring = Self::Trimmed.recurring_gap(&samples.pairs) > negligible;
         if consistent || significant || recurring { Self::Total } else { Self::Trimmed }
     }
 
-    /// What trimming leaves out of the kernel's own profile.
+    /// What this reduction leaves out of a pair's total time.
+    fn gap(self, pair: &Pair) -> f64 {
+        Self::Total.log_speedup(pair) - self.log_speedup(pair)
+    }
+
+    /// What it leaves out of the kernel's own profile.
+    pub fn recurring_gap(self, pairs: &[Pair]) -> f64 {
+        self.gap(&median_pair(pairs)).abs()
+    }
+
+    /// What it is seen to leave out, whether in the same blocks of every pair or in other ones.
     pub fn known_bias(self, samples: &Samples) -> f64 {
-        let profile = median_pair(samples);
-        (Self::Total.log_speedup(&profile) - self.log_speedup(&profile)).abs()
+        let steady = Estimate::trimmed(samples.pairs.iter().map(|pair| self.gap(pair)).collect());
+        self.recurring_gap(&samples.pairs).max(steady.shown_size(0.2))
     }
 
     pub fn estimate(self, samples: &Samples) -> Estimate {

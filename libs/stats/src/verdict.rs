@@ -1,21 +1,15 @@
 //! Reads a verdict from an interval.
 
-use payoff_model::finding::{Finding, Sides, Verdict};
+use payoff_model::finding::{Finding, Sides, Uncertainty, Verdict};
 
-/// How far a log speedup may be from the truth.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Uncertainty {
-    /// Half of this comparison's own 95% interval.
-    pub own: f64,
-    /// The same, widened until it holds for all of the sweep's comparisons at once.
-    pub sweep_wide: f64,
-}
+/// A hopeless interval must still be a number in JSON.
+const WIDEST: f64 = 50.0;
 
-/// `speedup` and `margin` are logs.
-fn judge(speedup: f64, uncertainty: Uncertainty, margin: f64) -> Verdict {
-    if speedup.abs() + uncertainty.own <= margin {
+/// All in logs. `sweep_wide` is how far off the speedup may be if all of the sweep's are to hold at once.
+fn judge(speedup: f64, own: f64, sweep_wide: f64, margin: f64) -> Verdict {
+    if speedup.abs() + own <= margin {
         Verdict::Same
-    } else if speedup.abs() <= uncertainty.sweep_wide.max(margin) {
+    } else if speedup.abs() <= sweep_wide.max(margin) {
         Verdict::Inconclusive
     } else if speedup > 0.0 {
         Verdict::Faster
@@ -24,21 +18,34 @@ fn judge(speedup: f64, uncertainty: Uncertainty, margin: f64) -> Verdict {
     }
 }
 
-pub fn estimated(cost: Sides, uncertainty: Uncertainty, margin: f64) -> Finding {
+fn with_reach(cost: Sides, own: f64, sweep_wide: f64, margin: f64) -> Finding {
     let speedup = cost.baseline / cost.variant;
-    // A hopeless interval must still be a number in JSON.
-    let reach = uncertainty.own.min(50.0).exp();
+    let verdict = judge(speedup.ln(), own, sweep_wide, margin.ln_1p());
+    let reach = own.min(WIDEST).exp();
+    let (mut low, mut high) = (speedup / reach, speedup * reach);
+    // An interval that left 1 out would claim what the verdict does not.
+    if verdict == Verdict::Inconclusive {
+        (low, high) = (low.min(1.0), high.max(1.0));
+    }
     Finding {
         baseline_value: Some(cost.baseline),
         value: Some(cost.variant),
         speedup: Some(speedup),
-        low: Some(speedup / reach),
-        high: Some(speedup * reach),
-        ..Finding::bare(judge(speedup.ln(), uncertainty, margin.ln_1p()))
+        low: Some(low),
+        high: Some(high),
+        ..Finding::bare(verdict)
+    }
+}
+
+/// `sweep_wide_random` is the random part of `own`, widened until it holds for the whole sweep at once.
+pub fn estimated(cost: Sides, own: Uncertainty, sweep_wide_random: f64, margin: f64) -> Finding {
+    Finding {
+        uncertainty: Some(Uncertainty { random: own.random.min(WIDEST), ..own }),
+        ..with_reach(cost, own.total(), sweep_wide_random + own.systematic, margin)
     }
 }
 
 /// The finding for two costs that have no noise, such as instruction counts.
 pub fn exact(cost: Sides, margin: f64) -> Finding {
-    estimated(cost, Uncertainty::default(), margin)
+    with_reach(cost, 0.0, 0.0, margin)
 }

@@ -1,8 +1,8 @@
 //! Results, judged by payoff's own statistics at a margin of 1%.
 
 use payoff_model::failure::{FailureKind, Fault, Side, Stage};
-use payoff_model::finding::{Finding, Sides};
-use payoff_stats::verdict::{self, Uncertainty};
+use payoff_model::finding::{Finding, Sides, Uncertainty};
+use payoff_stats::verdict;
 
 const MARGIN: f64 = 0.01;
 
@@ -12,8 +12,8 @@ fn costs(speedup: f64) -> Sides {
 
 /// Its interval reaches the share `reach` to either side.
 pub fn measured(speedup: f64, reach: f64) -> Finding {
-    let own = reach.ln_1p();
-    verdict::estimated(costs(speedup), Uncertainty { own, sweep_wide: 1.5 * own }, MARGIN)
+    let random = reach.ln_1p();
+    verdict::estimated(costs(speedup), Uncertainty { random, systematic: 0.0 }, 1.5 * random, MARGIN)
 }
 
 pub fn counted(speedup: f64) -> Finding {

@@ -1,35 +1,55 @@
 //! Compares two builds of a whole program. A call is one run of it, and every run is checked.
 
 mod google;
+mod in_turn;
 mod launch;
+mod running;
+mod side_by_side;
 mod spawn;
 mod text;
 
+use std::time::Instant;
+
 use anyhow::{Result, bail};
+use payoff_host::machine::Core;
 use payoff_model::failure::{FailureKind, Fault, Side, Stage};
 use payoff_model::finding::{Difference, Finding};
 use payoff_model::note::Note;
-use payoff_model::sample::{Design, Pair};
+use payoff_model::run::{RunJob, RunOutcome};
 
+use self::in_turn::InTurn;
 pub use self::launch::{Clock, ProgramRunner};
-use self::launch::{ExecutableCopy, Ran};
+use self::launch::{ExecutableCopy, Room};
+use self::running::{Ran, Running};
+use self::side_by_side::{CannotShare, SideBySide};
 use self::text::{Mismatch, first_mismatch};
 use super::check::is_lack_of_figure;
 use super::counters::{self, Tallies};
 use super::emulator::Emulator;
 use super::execution::Execution;
-use super::measure::{Sampler, leaders, plain_design};
-use super::{count, perf};
-use crate::run::wrong::WrongOutput;
+use super::wrong::WrongOutput;
+use super::{count, measure, perf};
 
-/// A short program runs until both sides together have had this long.
-const PAIR_NS: f64 = 40e6;
-const MOST_TURNS: usize = 32;
-/// Below this, starting a process is a large part of the time.
-const SHORT_RUN_NS: f64 = 10e6;
 /// An output that holds a time or an address may repeat by chance.
 const BASELINE_REPEATS: usize = 4;
 const TIMES_ITSELF: &str = "Google Benchmark chooses how often to run, so events have no count per iteration";
+
+/// Side by side where the program allows it, and otherwise in turn.
+pub fn measure(runner: &ProgramRunner<'_>, core: Core) -> Result<RunOutcome> {
+    let (job, started) = (runner.launchers.job, Instant::now());
+    measure::measure(job, &SideBySide(runner), core).or_else(|error| {
+        let reason = error.downcast::<CannotShare>()?;
+        // Pairs that were run in two ways do not belong in one mean.
+        let mut outcome = measure::measure(&RunJob { earlier: None, ..job.clone() }, &InTurn(runner), core)?;
+        outcome.finding.notes.push(reason.to_string().into());
+        if let Some(effort) = &mut outcome.finding.effort {
+            let earlier = job.earlier.as_ref().and_then(|earlier| earlier.finding.effort);
+            effort.machine_ns =
+                earlier.map_or(0, |earlier| earlier.machine_ns) + measure::nanoseconds_since(started);
+        }
+        Ok(outcome)
+    })
+}
 
 impl<'a> ProgramRunner<'a> {
     fn copies(&self, layout: usize, rotation: usize) -> Result<[ExecutableCopy<'a>; 2]> {
@@ -61,10 +81,18 @@ impl<'a> ProgramRunner<'a> {
         })
     }
 
+    fn launch(&self, copy: &ExecutableCopy<'_>) -> Result<Ran> {
+        Running::new(self, copy, Room::First)?.finish()
+    }
+
     /// One run of each side, the `leader` first.
     fn turn(&self, copies: &[ExecutableCopy<'_>; 2], leader: usize) -> Result<[Ran; 2]> {
         let mut runs = [self.launch(&copies[leader])?, self.launch(&copies[1 - leader])?];
         runs.swap(0, leader);
+        self.checked(copies, runs)
+    }
+
+    fn checked(&self, copies: &[ExecutableCopy<'_>; 2], runs: [Ran; 2]) -> Result<[Ran; 2]> {
         let vouch_for = |run: &Ran, kind, preface: &str| match self.mismatch(run, &runs[0]) {
             Some((what, _)) => {
                 let fault =
@@ -132,40 +160,14 @@ impl<'a> ProgramRunner<'a> {
         }
         Ok(opened.into_iter().map(|counter| counter?.take()).collect())
     }
-}
 
-impl Sampler for ProgramRunner<'_> {
-    fn prepare(&mut self) -> Result<(Design, Vec<Note>)> {
-        let [baseline, variant] = self.turn(&self.copies(0, 0)?, 0)?;
-        let (mut design, mut notes) =
-            (plain_design(self.launchers.job), Vec::from_iter(self.unchecked_note()));
-        if self.times_itself() {
-            // A block is in whole nanoseconds, so it stands for about as many iterations as were timed.
-            design.calls = (google::TIMED_NS / baseline.ns.max(variant.ns)).ceil() as u64;
-            return Ok((design, notes));
-        }
-        design.turns =
-            (2 * (PAIR_NS / (baseline.ns + variant.ns) / 2.0).ceil() as usize).clamp(2, MOST_TURNS);
-        if baseline.ns < SHORT_RUN_NS {
-            notes.push("it runs for under 10 ms, so starting it is much of its time".into());
-        }
-        Ok((design, notes))
-    }
-
-    fn sample(&self, design: Design, layout: usize, tallies: Option<&mut Tallies>) -> Result<Pair> {
-        let copies = self.copies(layout, design.rotation)?;
-        let mut pair = Pair { layout, baseline_ns: Vec::new(), variant_ns: Vec::new() };
-        for leader in leaders(design) {
-            let [baseline, variant] =
-                self.turn(&copies, leader)?.map(|ran| (ran.ns * design.calls as f64).round() as u64);
-            pair.baseline_ns.push(baseline);
-            pair.variant_ns.push(variant);
-        }
-        if let Some(tallies) = tallies {
-            tallies.sample(|events| {
-                counters::on_both_sides(events, |side, batch| self.count_events(&copies[side], batch))
-            })?;
-        }
-        Ok(pair)
+    /// Checks one run of each side alone, counts events in further runs, and gives the first runs' times.
+    fn first_runs(&self, tallies: &mut Tallies) -> Result<[f64; 2]> {
+        let copies = self.copies(0, 0)?;
+        let runs = self.turn(&copies, 0)?;
+        tallies.sample(|events| {
+            counters::on_both_sides(events, |side, batch| self.count_events(&copies[side], batch))
+        })?;
+        Ok(runs.map(|ran| ran.ns))
     }
 }

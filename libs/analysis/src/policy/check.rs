@@ -37,8 +37,9 @@ fn contradictions(outcomes: &[&Outcome<'_>], cap: f64) -> Vec<String> {
         ))
     };
     let mut found: Vec<_> = outcomes.iter().filter_map(describe).collect();
-    let at_best = payoff_stats::mean::geometric(outcomes.iter().filter_map(|outcome| outcome.finding().high));
-    if at_best.is_some_and(|mean| mean < 1.0) {
+    if payoff_stats::mean::of(outcomes.iter().map(|outcome| outcome.finding()))
+        .is_some_and(|mean| mean.high < 1.0)
+    {
         found.push("it loses on average".to_owned());
     }
     found

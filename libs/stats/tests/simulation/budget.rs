@@ -1,7 +1,8 @@
+use payoff_model::finding::Verdict;
 use payoff_stats::budget::{Account, DEFAULT_SHARE_NS, grants};
 
 fn account(id: i64, spent_ns: u64, next_look_ns: Option<u64>) -> Account {
-    Account { id, spent_ns, rounds: 4, next_look_ns }
+    Account { id, spent_ns, rounds: 4, next_look_ns, verdict: Verdict::Inconclusive }
 }
 
 #[test]
@@ -17,4 +18,10 @@ fn what_is_left_goes_to_the_undecided_that_can_use_it() {
 fn the_default_budget_grows_for_a_slow_kernel() {
     let slow = 10 * DEFAULT_SHARE_NS;
     assert_eq!(grants(None, &[account(1, slow, Some(slow / 2))]), [(1, slow)]);
+}
+
+#[test]
+fn a_verdict_comes_before_a_narrower_interval() {
+    let decided = Account { verdict: Verdict::Faster, ..account(1, 10, Some(20)) };
+    assert_eq!(grants(Some(60), &[decided, account(2, 10, Some(30))]), [(2, 40)]);
 }

@@ -9,18 +9,6 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal, StudentT};
 
-const DESIGN: Design = Design {
-    round_size: 4,
-    baseline_placements: 4,
-    variant_placements: 4,
-    calls: 100,
-    blocks_per_turn: 1,
-    rotation: 0,
-    turns: 8,
-    reset_every: 0,
-};
-const MOST_ROUNDS: usize = 48;
-
 #[derive(Clone, Copy, Debug)]
 pub enum Noise {
     Gaussian,
@@ -34,20 +22,39 @@ pub enum Noise {
     Lopsided,
     /// A neighbour changes the ratio itself, for a round at a time.
     Shared,
+    /// The same, but the neighbour stays for three rounds on average.
+    Spells,
+    /// One process in ten is 60% slower, as when two of its pages collide in a predictor.
+    RarelySlow,
 }
 
 impl Noise {
-    pub const ALL: [Self; 6] =
-        [Self::Gaussian, Self::HeavyTailed, Self::Drifting, Self::TwoValued, Self::Lopsided, Self::Shared];
+    pub const ALL: [Self; 8] = [
+        Self::Gaussian,
+        Self::HeavyTailed,
+        Self::Drifting,
+        Self::TwoValued,
+        Self::Lopsided,
+        Self::Shared,
+        Self::Spells,
+        Self::RarelySlow,
+    ];
 }
 
 pub struct Machine {
     pub noise: Noise,
+    pub design: Design,
+    pub most_rounds: usize,
     pub speedup: f64,
     /// The cost of each placement, for the baseline and for the variant.
     pub placements: [[f64; 4]; 2],
     /// The variant's last block in each process takes this many times as long.
     pub spike: f64,
+    /// The same for one block chosen at random.
+    pub wandering_spike: f64,
+    /// The time of one block, and the step of the clock that reads it.
+    pub block_ns: f64,
+    pub tick_ns: u64,
     clock: f64,
     neighbour: f64,
     random: ChaCha8Rng,
@@ -59,13 +66,33 @@ impl Machine {
         let placements = [[2.0, 1.0, 1.0, 1.0], [1.0, 1.0, 2.0, 1.0]];
         Self {
             noise,
+            design: Design { calls: 100, turns: 8, first_look: 8, ..Design::plain(4, 4) },
+            most_rounds: 32,
             speedup,
             placements,
             spike: 1.0,
+            wandering_spike: 1.0,
+            block_ns: 400_000.0,
+            tick_ns: 1,
             clock: 0.0,
             neighbour: 1.0,
             random: ChaCha8Rng::seed_from_u64(7),
         }
+    }
+
+    /// Each kind of noise, under the design for slow rounds and the one for cheap ones.
+    pub fn every_kind(speedup: f64) -> impl Iterator<Item = Self> {
+        let with_first_look = move |noise, first_look| {
+            let machine = Self::new(noise, speedup);
+            Self { design: Design { first_look, ..machine.design }, ..machine }
+        };
+        Noise::ALL
+            .into_iter()
+            .flat_map(move |noise| [3, 8].map(|first_look| with_first_look(noise, first_look)))
+    }
+
+    pub fn name(&self) -> String {
+        format!("{:?} at {}, from {} rounds", self.noise, self.speedup, self.design.first_look)
     }
 
     fn normal(&mut self) -> f64 {
@@ -75,7 +102,8 @@ impl Machine {
     fn process_factor(&mut self, layout: usize) -> f64 {
         let log = match self.noise {
             Noise::Lopsided => self.normal() * if layout.is_multiple_of(4) { 0.015 } else { 0.0015 },
-            Noise::Gaussian | Noise::Drifting | Noise::Shared => 0.005 * self.normal(),
+            Noise::Gaussian | Noise::Drifting | Noise::Shared | Noise::Spells => 0.005 * self.normal(),
+            Noise::RarelySlow => 0.005 * self.normal() + 0.47 * f64::from(self.random.random_bool(0.1)),
             Noise::HeavyTailed => 0.005 * StudentT::new(3.0).unwrap().sample(&mut self.random),
             Noise::TwoValued => 0.05 * f64::from(self.random.random_bool(0.25)),
         };
@@ -100,11 +128,15 @@ impl Machine {
         let costs =
             [self.placements[0][layout % 4], self.placements[1][layout % 4] / self.speedup * self.neighbour]
                 .map(|cost| cost * self.process_factor(layout));
-        let mut times = [Vec::new(), Vec::new()];
-        for turn in 0..DESIGN.turns {
+        let (mut times, turns) = ([Vec::new(), Vec::new()], self.design.turns);
+        let mut spikes = [vec![1.0; turns], vec![1.0; turns]];
+        spikes[1][turns - 1] *= self.spike;
+        spikes[1][self.random.random_range(0..turns)] *= self.wandering_spike;
+        for turn in 0..turns {
             for side in [turn % 2, 1 - turn % 2] {
-                let spike = if side == 1 && turn == DESIGN.turns - 1 { self.spike } else { 1.0 };
-                times[side].push((400_000.0 * costs[side] * spike * self.block_factor()) as u64);
+                let ns = (self.block_ns * costs[side] * spikes[side][turn] * self.block_factor()) as u64;
+                let phase = self.random.random_range(0..self.tick_ns);
+                times[side].push((phase + ns) / self.tick_ns * self.tick_ns);
             }
         }
         let [baseline_ns, variant_ns] = times;
@@ -112,27 +144,30 @@ impl Machine {
     }
 
     pub fn round(&mut self) -> Samples {
-        Samples { design: DESIGN, pairs: (0..DESIGN.round_size).map(|layout| self.pair(layout)).collect() }
+        let neighbour_moves = match self.noise {
+            Noise::Shared => true,
+            Noise::Spells => self.random.random_bool(1.0 / 3.0),
+            _ => false,
+        };
+        if neighbour_moves {
+            self.neighbour = (0.007 * self.normal()).exp();
+        }
+        let mut layouts = Vec::from_iter(0..self.design.round_size);
+        layouts.shuffle(&mut self.random);
+        Samples { design: self.design, pairs: layouts.into_iter().map(|layout| self.pair(layout)).collect() }
     }
 
     /// Samples until the rule is satisfied or the rounds run out. Returns the finding and the rounds used.
     pub fn compare(&mut self, rule: StoppingRule) -> (Finding, usize) {
         self.clock = 0.0;
-        let mut samples = Samples { design: DESIGN, pairs: Vec::new() };
+        let mut samples = Samples { design: self.design, pairs: Vec::new() };
         loop {
-            let rounds = sequential::next_look(samples.rounds()).unwrap();
-            let mut layouts: Vec<_> = (samples.pairs.len()..rounds * DESIGN.round_size).collect();
-            layouts.chunks_mut(DESIGN.round_size).for_each(|round| round.shuffle(&mut self.random));
-            for layout in layouts {
-                if matches!(self.noise, Noise::Shared)
-                    && samples.pairs.len().is_multiple_of(DESIGN.round_size)
-                {
-                    self.neighbour = (0.007 * self.normal()).exp();
-                }
-                samples.pairs.push(self.pair(layout));
+            let rounds = sequential::next_look(&samples).unwrap();
+            while samples.rounds() < rounds {
+                samples.pairs.extend(self.round().pairs);
             }
             let look = sequential::look(&samples, rule).unwrap();
-            if look.settled || rounds >= MOST_ROUNDS {
+            if look.settled || rounds >= self.most_rounds {
                 return (look.finding, rounds);
             }
         }

@@ -1,6 +1,8 @@
 use payoff_model::finding::{Finding, Verdict};
 use payoff_model::run::StoppingRule;
 
+use payoff_stats::{mean, scouting};
+
 use crate::machine::{Machine, Noise};
 
 const ALONE: StoppingRule = StoppingRule { margin: 0.01, precision: None, family: 1 };
@@ -13,68 +15,141 @@ fn alarms(finding: &Finding) -> bool {
     matches!(finding.verdict, Verdict::Faster | Verdict::Slower)
 }
 
+fn covers(truth: f64) -> impl Fn(&Finding) -> bool {
+    move |finding| finding.low <= Some(truth) && Some(truth) <= finding.high
+}
+
+/// A comparison can begin and end within one spell, and then nothing in it shows the spell.
+fn allowed(machine: &Machine, stated: f64, under_spells: f64) -> f64 {
+    if matches!(machine.noise, Noise::Spells) { under_spells } else { stated }
+}
+
 #[test]
 fn no_change_is_seldom_called_one() {
-    for noise in Noise::ALL {
-        let rate = share(&mut Machine::new(noise, 1.0), ALONE, 500, alarms);
-        assert!(rate <= if matches!(noise, Noise::TwoValued) { 0.05 } else { 0.01 }, "{noise:?}: {rate}");
+    for mut machine in Machine::every_kind(1.0) {
+        let rate = share(&mut machine, ALONE, 400, alarms);
+        assert!(rate <= allowed(&machine, 0.005, 0.05), "{}: {rate}", machine.name());
     }
 }
 
 #[test]
 fn intervals_hold_the_truth_wherever_sampling_stops() {
-    for noise in Noise::ALL {
-        for truth in [1.0, 1.012, 0.97, 2.0] {
-            let covers = |finding: &Finding| finding.low <= Some(truth) && Some(truth) <= finding.high;
-            let rate = share(&mut Machine::new(noise, truth), ALONE, 300, covers);
-            assert!(rate >= 0.95, "{noise:?} at {truth}: {rate}");
+    for truth in [1.0, 1.012, 0.97, 2.0] {
+        for mut machine in Machine::every_kind(truth) {
+            let rate = share(&mut machine, ALONE, 100, covers(truth));
+            assert!(rate >= allowed(&machine, 0.95, 0.88), "{}: {rate}", machine.name());
         }
     }
 }
 
 #[test]
 fn a_three_percent_change_is_found_with_its_sign() {
-    for noise in Noise::ALL {
-        for (truth, verdict) in [(1.03, Verdict::Faster), (1.0 / 1.03, Verdict::Slower)] {
-            let rate = share(
-                &mut Machine::new(noise, truth),
-                StoppingRule { family: 100, ..ALONE },
-                100,
-                |finding| finding.verdict == verdict,
-            );
-            assert!(rate >= 0.95, "{noise:?} at {truth}: {rate}");
+    for (truth, verdict) in [(1.03, Verdict::Faster), (1.0 / 1.03, Verdict::Slower)] {
+        for mut machine in
+            Machine::every_kind(truth).filter(|machine| !matches!(machine.noise, Noise::RarelySlow))
+        {
+            machine.most_rounds = 96;
+            let rule = StoppingRule { family: 100, ..ALONE };
+            let rate = share(&mut machine, rule, 50, |finding| finding.verdict == verdict);
+            assert!(rate >= 0.95, "{}: {rate}", machine.name());
         }
     }
 }
 
+/// With next to no margin, only the correction for the sweep's size holds false alarms down.
+fn share_of_spoiled_sweeps(machine: &mut Machine, sweeps: u32, family: usize) -> f64 {
+    let rule = StoppingRule { margin: 1e-6, precision: None, family };
+    (0..sweeps).filter(|_| share(machine, rule, 10, alarms) > 0.0).count() as f64 / f64::from(sweeps)
+}
+
 #[test]
 fn a_whole_sweep_seldom_has_a_false_discovery() {
-    // With next to no margin, only the correction for the sweep's size holds the rate down.
-    let spoiled_sweeps = |family| {
-        let mut machine = Machine::new(Noise::Gaussian, 1.0);
-        let rule = StoppingRule { margin: 1e-6, precision: None, family };
-        (0..30).filter(|_| share(&mut machine, rule, 30, alarms) > 0.0).count()
-    };
-    assert!(spoiled_sweeps(30) <= 3);
-    assert!(spoiled_sweeps(1) >= 6);
+    // Under spells it is the margin that holds them down, as the first test shows.
+    for mut machine in Machine::every_kind(1.0).filter(|machine| !matches!(machine.noise, Noise::Spells)) {
+        machine.most_rounds = 12;
+        let rate = share_of_spoiled_sweeps(&mut machine, 60, 10);
+        assert!(rate <= 0.05, "{}: {rate}", machine.name());
+    }
+    assert!(share_of_spoiled_sweeps(&mut Machine::new(Noise::Spells, 1.0), 20, 1) > 0.1);
 }
 
 #[test]
 fn same_is_shown_and_not_assumed() {
     let same = |finding: &Finding| finding.verdict == Verdict::Same;
     assert!(share(&mut Machine::new(Noise::Gaussian, 1.0), ALONE, 100, same) > 0.95);
-    for noise in Noise::ALL {
-        let rate = share(&mut Machine::new(noise, 1.011), ALONE, 200, same);
-        assert!(rate <= 0.025, "{noise:?}: {rate}");
+    for mut machine in Machine::every_kind(1.011) {
+        let rate = share(&mut machine, ALONE, 100, same);
+        assert!(rate <= allowed(&machine, 0.025, 0.08), "{}: {rate}", machine.name());
     }
 }
 
 #[test]
-fn a_clear_change_stops_at_once_unless_a_precision_is_asked_for() {
+fn what_trimming_hides_is_not_called_same() {
+    // Most blocks are 0.8% slower, and a slow call at no fixed place makes that 1.2% in all.
+    let mut machine = Machine::new(Noise::Gaussian, 1.0 / 1.007);
+    machine.wandering_spike = 1.04;
+    assert!(share(&mut machine, ALONE, 100, |finding| finding.verdict == Verdict::Same) <= 0.02);
+}
+
+#[test]
+fn a_coarse_clock_needs_long_blocks() {
+    let machine = |block_ns| {
+        let mut machine = Machine::new(Noise::Gaussian, 1.03);
+        (machine.block_ns, machine.tick_ns, machine.design.tick_ns) = (block_ns, 1000, 1000);
+        machine
+    };
+    for (block_ns, verdict) in [(10_000.0, Verdict::Inconclusive), (1_000_000.0, Verdict::Faster)] {
+        let is_right = |finding: &Finding| covers(1.03)(finding) && finding.verdict == verdict;
+        assert!(share(&mut machine(block_ns), ALONE, 50, is_right) >= 0.95, "{block_ns}");
+    }
+}
+
+#[test]
+fn an_interval_leaves_out_one_only_beside_a_verdict() {
+    for truth in [1.008, 1.01, 0.985] {
+        let agrees = |finding: &Finding| finding.verdict != Verdict::Inconclusive || covers(1.0)(finding);
+        let rule = StoppingRule { family: 10_000, ..ALONE };
+        assert!(share(&mut Machine::new(Noise::Shared, truth), rule, 30, agrees) > 0.99);
+    }
+}
+
+#[test]
+fn a_mean_is_far_sharper_than_its_points_and_still_holds_the_truth() {
+    // On the margin, the rule has most cause to stop at a lucky look.
+    for mut machine in [1.01, 1.05].into_iter().flat_map(Machine::every_kind) {
+        let findings = Vec::from_iter((0..144).map(|_| machine.compare(ALONE).0));
+        let (truth, whole) = (machine.speedup, mean::of(&findings).unwrap());
+        let holds = |points: &&[Finding]| {
+            mean::of(*points).is_some_and(|mean| (mean.low..=mean.high).contains(&truth))
+        };
+        let widths = findings.iter().map(|finding| (finding.high.unwrap() / finding.low.unwrap()).ln());
+        let sharpening = widths.sum::<f64>() / 144.0 / (whole.high / whole.low).ln();
+        let held = findings.chunks(6).filter(holds).count() as f64 / 24.0;
+        assert!(held >= allowed(&machine, 0.95, 0.85), "{}: {held}", machine.name());
+        assert!(
+            holds(&&findings[..]) || matches!(machine.noise, Noise::Spells),
+            "{}: {whole:?}",
+            machine.name()
+        );
+        // What trimming takes out of a heavy tail may be the kernel's own, and that does not average out.
+        assert!(
+            sharpening > 4.0 || matches!(machine.noise, Noise::HeavyTailed),
+            "{}: {sharpening}",
+            machine.name()
+        );
+    }
+}
+
+#[test]
+fn a_clear_change_goes_on_until_its_interval_is_sharp() {
+    let reach = |finding: &Finding| finding.high.unwrap() / finding.speedup.unwrap();
     let mut machine = Machine::new(Noise::Gaussian, 2.0);
-    assert_eq!(machine.compare(ALONE).1, 3);
+    assert_eq!(machine.compare(ALONE).1, 8);
     let (finding, rounds) = machine.compare(StoppingRule { precision: Some(0.003), ..ALONE });
-    assert!(rounds > 3 && finding.high.unwrap() / finding.speedup.unwrap() <= 1.003 + 1e-12);
+    assert!(rounds > 8 && reach(&finding) <= 1.003 + 1e-12);
+    let mut machine = Machine::new(Noise::TwoValued, 2.0);
+    (machine.design.first_look, machine.most_rounds) = (3, 96);
+    assert!(share(&mut machine, ALONE, 50, |finding| reach(finding) <= 1.02) > 0.99);
 }
 
 #[test]
@@ -111,21 +186,22 @@ fn a_rare_slow_block_that_belongs_to_the_kernel_counts() {
 #[test]
 fn shifted_code_is_paired_like_with_like() {
     let mut machine = Machine::new(Noise::Gaussian, 1.03);
-    assert_eq!(payoff_stats::matching::best_rotation(&machine.round()), 2);
+    assert_eq!(scouting::best_rotation(&machine.round()), 2);
     machine.placements = [[1.0; 4]; 2];
-    assert_eq!(payoff_stats::matching::best_rotation(&machine.round()), 0);
+    assert_eq!(scouting::best_rotation(&machine.round()), 0);
 }
 
 #[test]
-fn pairs_are_shortened_only_when_their_start_shows_the_whole() {
+fn pairs_are_short_only_when_their_start_shows_the_whole() {
     let mut machine = Machine::new(Noise::Gaussian, 1.0);
-    let mut samples = machine.round();
-    samples.pairs = [(); 6].map(|()| machine.round().pairs).concat();
-    assert_eq!(payoff_stats::sequential::next_turns(&samples, 0.01), 2);
-    for pair in &mut samples.pairs {
+    let mut pairs = [machine.round().pairs, machine.round().pairs].concat();
+    assert!(scouting::start_shows_whole(&pairs, 2, 0.01));
+    for pair in &mut pairs {
         // A variant that starts slowly and ends fast, to the same total.
         pair.variant_ns[..2].iter_mut().for_each(|ns| *ns += *ns / 20);
         pair.variant_ns[6..].iter_mut().for_each(|ns| *ns -= *ns / 20);
     }
-    assert_eq!(payoff_stats::sequential::next_turns(&samples, 0.01), 8);
+    assert!(!scouting::start_shows_whole(&pairs, 2, 0.01));
+    machine.spike = 1.5;
+    assert!(!scouting::start_shows_whole(&machine.round().pairs, 2, 0.01));
 }

@@ -1,0 +1,147 @@
+//! Times two runs at once. They get the core in alternate slices, so both meet the same machine.
+
+use std::fmt;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use payoff_model::failure::Failure;
+use payoff_model::note::Note;
+use payoff_model::sample::{Design, Pair, Pairing};
+
+use super::BASELINE_REPEATS;
+use super::in_turn::InTurn;
+use super::launch::{ExecutableCopy, ProgramRunner, Room};
+use super::running::{Ran, Running};
+use crate::run::counters::Tallies;
+use crate::run::measure::Sampler;
+
+/// Shorter slices cancel more noise, and longer ones spend less of their time refilling the caches.
+const SLICES: [Duration; 2] = [Duration::from_millis(8), Duration::from_millis(32)];
+/// A run of fewer slices than this gains nothing from them.
+const FEWEST_SLICES: u32 = 3;
+/// How much longer sharing may make the runs, before they are too unlike runs alone.
+const MOST_SLOWING: f64 = 1.2;
+
+#[derive(Debug)]
+pub enum CannotShare {
+    /// Through a file outside its folder, say, or a port.
+    CopiesInterfere,
+    SlowsDown,
+}
+
+impl fmt::Display for CannotShare {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let why = match self {
+            Self::CopiesInterfere => "two copies of it cannot run at once",
+            Self::SlowsDown => "sharing a core slows it too much",
+        };
+        write!(f, "{why}, so the sides ran one after the other, which is less precise")
+    }
+}
+
+impl std::error::Error for CannotShare {}
+
+pub struct SideBySide<'a>(pub &'a ProgramRunner<'a>);
+
+impl SideBySide<'_> {
+    fn run_both(&self, copies: &[ExecutableCopy<'_>; 2], slice: Duration) -> Result<[Ran; 2]> {
+        // The first room's run goes first, and chance decides whose that is.
+        let mut order = [&copies[0], &copies[1]];
+        let leader = usize::from(rand::random::<bool>());
+        order.swap(0, leader);
+        let begin = |place: usize| Running::new(self.0, order[place], [Room::First, Room::Second][place]);
+        let (mut current, mut waiting, mut place) = (begin(0)?, begin(1)?, 0);
+        loop {
+            current.advance(slice)?;
+            if current.has_ended() {
+                break;
+            }
+            (current, waiting, place) = (waiting, current, 1 - place);
+        }
+        let first = current.finish()?;
+        // Left alone, the slower side would keep its caches and seem less slow. So the other starts again.
+        let (mut company, is_sound) = (None, self.0.mismatch(&first, &first).is_none());
+        while !waiting.has_ended() {
+            waiting.advance(slice)?;
+            if !waiting.has_ended() && is_sound {
+                let mut again =
+                    company.filter(|run: &Running<'_>| !run.has_ended()).map_or_else(|| begin(place), Ok)?;
+                again.advance(slice)?;
+                company = Some(again);
+            }
+        }
+        let mut runs = [first, waiting.finish()?];
+        runs.swap(0, place ^ leader);
+        Ok(runs)
+    }
+
+    /// Two runs at once, unless one of them goes wrong.
+    fn sound_runs(
+        &self,
+        copies: &[ExecutableCopy<'_>; 2],
+        slice: Duration,
+    ) -> Result<Result<[Ran; 2], Mishap>> {
+        Ok(match self.run_both(copies, slice) {
+            Ok(runs) if runs.iter().all(|ran| self.0.mismatch(ran, &runs[0]).is_none()) => Ok(runs),
+            Ok(runs) => Err(Mishap::Differs(Box::new(runs))),
+            Err(error) => Err(Mishap::Died(Box::new(error.downcast()?))),
+        })
+    }
+
+    /// The two sides' times. What goes wrong is the variant's doing only if two baselines get along.
+    fn time(&self, copies: &[ExecutableCopy<'_>; 2], slice: Duration) -> Result<[f64; 2]> {
+        let mishap = match self.sound_runs(copies, slice)? {
+            Ok(runs) => return Ok(runs.map(|ran| ran.ns)),
+            Err(mishap) => mishap,
+        };
+        for layout in 0..BASELINE_REPEATS {
+            let twin = || ExecutableCopy::new(&self.0.launchers.baseline, layout);
+            if self.sound_runs(&[twin()?, twin()?], slice)?.is_err() {
+                bail!(CannotShare::CopiesInterfere);
+            }
+        }
+        match mishap {
+            Mishap::Died(failure) => bail!(*failure),
+            Mishap::Differs(runs) => Ok(self.0.checked(copies, *runs)?.map(|ran| ran.ns)),
+        }
+    }
+}
+
+enum Mishap {
+    Died(Box<Failure>),
+    Differs(Box<[Ran; 2]>),
+}
+
+impl Sampler for SideBySide<'_> {
+    fn prepare(&self, tallies: &mut Tallies) -> Result<(Design, Vec<Note>)> {
+        let mut alone = self.0.first_runs(tallies)?;
+        let (design, notes) = InTurn(self.0).design(alone);
+        let fills =
+            |slice: &Duration| alone.iter().all(|&ns| ns >= (*slice * FEWEST_SLICES).as_nanos() as f64);
+        let slices = Vec::from_iter(SLICES.into_iter().filter(fills));
+        // Google Benchmark times a moment of its run, and may do so by the wall clock.
+        if self.0.times_itself() || slices.is_empty() {
+            return Ok((design, notes));
+        }
+        let copies = self.0.copies(0, 0)?;
+        for (attempt, slice) in slices.into_iter().enumerate() {
+            if attempt > 0 {
+                alone = self.0.turn(&copies, 0)?.map(|ran| ran.ns);
+            }
+            if self.time(&copies, slice)?.iter().sum::<f64>() <= MOST_SLOWING * alone.iter().sum::<f64>() {
+                let pairing = Pairing::SideBySide { slice_ns: slice.as_nanos() as u64 };
+                return Ok((Design { turns: 1, pairing, ..design }, notes));
+            }
+        }
+        bail!(CannotShare::SlowsDown)
+    }
+
+    fn sample(&self, design: Design, layout: usize) -> Result<Pair> {
+        let Pairing::SideBySide { slice_ns } = design.pairing else {
+            return InTurn(self.0).sample(design, layout);
+        };
+        let times = self.time(&self.0.copies(layout, design.rotation)?, Duration::from_nanos(slice_ns))?;
+        let [baseline_ns, variant_ns] = times.map(|ns| vec![ns as u64]);
+        Ok(Pair { layout, baseline_ns, variant_ns })
+    }
+}

@@ -1,0 +1,53 @@
+//! Learns from a round that is not kept how the later ones should be run.
+
+use payoff_model::sample::{Pair, Samples};
+use statrs::statistics::Statistics;
+
+use crate::moments::Estimate;
+use crate::speedup::{Reduction, negligible};
+
+/// Below this mean difference among the placements' log speedups, the pairing is good enough.
+const WORTH_MENDING: f64 = 0.05;
+
+/// Pairs run at different moments, so they are compared by the blocks that were disturbed least.
+fn quiet_log_time(blocks: &[u64]) -> f64 {
+    let mut blocks = blocks.to_vec();
+    blocks.sort_unstable();
+    (blocks[blocks.len() / 20].max(1) as f64).ln()
+}
+
+/// The number of placements by which to advance the variant against the baseline.
+///
+/// The mean over placements is the same however they are paired. But a slow placement and a fast
+/// one react differently to a busy machine, so pairing like with like makes the mean far less noisy.
+pub fn best_rotation(round: &Samples) -> usize {
+    let size = round.design.round_size;
+    let (mut baseline, mut variant) = (vec![0.0; size], vec![0.0; size]);
+    for pair in &round.pairs {
+        baseline[pair.layout % size] = quiet_log_time(&pair.baseline_ns);
+        variant[pair.layout % size] = quiet_log_time(&pair.variant_ns);
+    }
+    let mismatch = |rotation: usize| {
+        let speedups: Vec<_> =
+            (0..size).map(|place| baseline[place] - variant[(place + rotation) % size]).collect();
+        let mean = speedups.iter().mean();
+        speedups.iter().map(|speedup| (speedup - mean).abs()).mean()
+    };
+    let best = (0..size).min_by(|&a, &b| mismatch(a).total_cmp(&mismatch(b))).unwrap_or(0);
+    if mismatch(0) > WORTH_MENDING && mismatch(best) < mismatch(0) * 0.7 { best } else { 0 }
+}
+
+/// Whether a process's first `blocks` tell what all the blocks of these `long` pairs do. They do not if
+/// the speedup moves as a process goes on, as it does while a branch predictor learns, or
+/// if the kernel has rare slow calls.
+pub fn start_shows_whole(long: &[Pair], blocks: usize, margin: f64) -> bool {
+    let start = |pair: &Pair| Pair {
+        layout: pair.layout,
+        baseline_ns: pair.baseline_ns[..blocks].to_vec(),
+        variant_ns: pair.variant_ns[..blocks].to_vec(),
+    };
+    let speedup = |pair: &Pair| Reduction::Trimmed.log_speedup(pair);
+    let drift = Estimate::of(&Vec::from_iter(long.iter().map(|pair| speedup(&start(pair)) - speedup(pair))));
+    drift.shown_size(0.2) <= margin / 4.0
+        && Reduction::Trimmed.recurring_gap(long) <= negligible(long.iter().map(speedup).mean(), margin)
+}
