@@ -21,6 +21,7 @@ mod measured;
 mod mistakes;
 mod modelled;
 mod outages;
+mod pairing;
 mod pgo;
 mod policies;
 mod programs;

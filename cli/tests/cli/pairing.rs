@@ -1,0 +1,101 @@
+//! Two runs of a program share a core, whatever the program does.
+
+use serde_json::Value;
+
+use crate::support::{Project, assert_contains, number};
+
+/// `work(1)` takes 10 ms of CPU time on any machine.
+const PRELUDE: &str = r"#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+static double used(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * 100 + time.tv_nsec / 1e7;
+}
+static void *work(void *units) {
+  for (double end = used() + (long)units; used() < end;) {}
+  return 0;
+}
+";
+
+/// Compares `main` without and with the macro `VARIANT`.
+fn compare(main: &str, status: i32) -> Value {
+    let project = Project::new();
+    let shared = project.path("shared").display().to_string();
+    project
+        .write("main.c", format!("{PRELUDE}#define SHARED \"{shared}\"\nint main(void) {{ {main} }}"))
+        .write(
+            "sweep.toml",
+            r#"name = "pairing"
+           program = [{ name = "p", sources = ["main.c"], flags = ["-O2", "-pthread"] }]
+           variant = [{ name = "a", flags = ["-DVARIANT=0"] }, { name = "b", flags = ["-DVARIANT=1"] }]"#,
+        );
+    project.run(status, &["--budget", "1ms", "--samples"])["comparisons"][0].clone()
+}
+
+fn shared_a_core(comparison: &Value) -> bool {
+    comparison["samples"]["design"]["pairing"]["side_by_side"].is_object()
+}
+
+fn assert_speedup(comparison: &Value, expected: f64) {
+    assert!((number(&comparison["speedup"]) / expected - 1.0).abs() < 0.15, "{comparison}");
+}
+
+#[test]
+fn threads_count_and_sleep_does_not_and_each_run_has_its_own_files() {
+    let found = compare(
+        r#"if (open("mine", O_CREAT | O_EXCL, 0600) < 0) return 1;
+           pthread_t thread;
+           pthread_create(&thread, 0, work, (void *)(VARIANT ? 9L : 3L));
+           work((void *)3), pthread_join(thread, 0);
+           usleep(VARIANT ? 0 : 50000);
+           puts("done");"#,
+        0,
+    );
+    assert!(shared_a_core(&found), "{found}");
+    assert_speedup(&found, 0.5);
+}
+
+#[test]
+fn copies_that_collide_run_one_after_the_other() {
+    let found = compare(
+        r#"if (flock(open(SHARED, O_CREAT, 0600), LOCK_EX | LOCK_NB)) return 1;
+           work((void *)(VARIANT ? 3L : 6L)), puts("done");"#,
+        0,
+    );
+    assert!(!shared_a_core(&found), "{found}");
+    assert_contains(&found["notes"].to_string(), "two copies of it cannot run at once");
+    assert_speedup(&found, 2.0);
+}
+
+#[test]
+fn a_variant_that_is_wrong_in_one_shared_run_is_wrong() {
+    let found = compare(
+        r#"int log = open(SHARED, O_CREAT | O_APPEND | O_WRONLY, 0600);
+           long run = VARIANT && write(log, "x", 1) ? lseek(log, 0, SEEK_END) : 0;
+           work((void *)3), puts(run >= 5 && run <= 7 ? "wrong" : "right");"#,
+        1,
+    );
+    assert_eq!(found["verdict"], "wrong", "{found}");
+}
+
+#[test]
+fn a_child_that_is_never_waited_for_is_counted() {
+    for leave_the_group in ["0", "setsid()"] {
+        let found = compare(
+            &format!(
+                r#"int ends[2]; char byte = 0;
+                   if (!VARIANT) work((void *)3);
+                   else if (pipe(ends) || !fork()) {leave_the_group}, work((void *)6), write(ends[1], &byte, 1), pause();
+                   else read(ends[0], &byte, 1);
+                   puts("done");"#
+            ),
+            0,
+        );
+        assert_speedup(&found, 0.5);
+    }
+}
