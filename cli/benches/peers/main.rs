@@ -1,30 +1,35 @@
 //! Payoff against Google Benchmark and hyperfine, on changes of known size, quiet and beside a build.
 //!
-//! `cargo bench --bench peers` takes about 20 minutes. `-- payoff` runs payoff's columns alone.
+//! `cargo bench --bench peers` takes about 25 minutes. `-- payoff` runs payoff's columns alone.
 
+#[path = "../support/conditions.rs"]
+mod conditions;
 mod tools;
+#[path = "../support/u_test.rs"]
 mod u_test;
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use payoff_model::finding::Finding;
 use payoff_model::machine::Calibration;
+use payoff_model::report::Comparison;
 use payoff_stats::calibration::{Trial, Truth, assess};
 
 use self::tools::{KERNEL_NAMES, Programs};
 
 /// The variants of each row, and payoff's trials for each kernel and variant.
 const ROWS: [(&[&str], usize); 3] =
-    [(&["same-1"], 150), (&["padded-16", "padded-48", "padded-1056"], 17), (&["work-97", "work-103"], 25)];
+    [(&["same-1"], 84), (&["padded-16", "padded-48", "padded-1056"], 28), (&["work-97", "work-103"], 10)];
+const FINE_ROW: (&[&str], usize) = (&["work-99", "work-101"], 5);
+const FINE_SECONDS: usize = 2;
 
 struct Column {
     tool: &'static str,
     score: Calibration,
-    /// For one comparison, the three rows weighing the same.
-    seconds: Option<f64>,
+    /// For one comparison of each row.
+    seconds: Vec<f64>,
 }
 
 fn truth(variant: &str) -> Result<Truth> {
@@ -33,20 +38,35 @@ fn truth(variant: &str) -> Result<Truth> {
 
 /// As a user gets it, in sweeps; and each comparison judged again as if it had been alone.
 fn payoff_columns(scratch: &Path) -> Result<[Column; 2]> {
-    let (mut in_sweeps, mut alone, mut seconds) = (Vec::new(), Vec::new(), 0.0);
+    let (mut in_sweeps, mut alone, mut seconds) = (Vec::new(), Vec::new(), Vec::new());
     for (variants, trials) in ROWS {
         let started = Instant::now();
-        let comparisons = tools::payoff(scratch, variants, trials)?.comparisons;
-        seconds += started.elapsed().as_secs_f64() / (comparisons.len() * ROWS.len()) as f64;
+        let comparisons = tools::payoff(scratch, variants, trials, &[])?.comparisons;
+        seconds.push(started.elapsed().as_secs_f64() / comparisons.len() as f64);
         for comparison in comparisons {
             alone.push(Trial::alone(&comparison, 0.01).context("no samples")?);
             in_sweeps.push(Trial { truth: truth(&comparison.variant)?, finding: comparison.finding });
         }
     }
     Ok([
-        Column { tool: "payoff", score: assess(0, &in_sweeps), seconds: Some(seconds) },
-        Column { tool: "payoff, each judged alone", score: assess(0, &alone), seconds: None },
+        Column { tool: "payoff", score: assess(0, &in_sweeps), seconds },
+        Column { tool: "payoff, each judged alone", score: assess(0, &alone), seconds: Vec::new() },
     ])
+}
+
+fn print_fine_row(scratch: &Path) -> Result<()> {
+    let (variants, trials) = FINE_ROW;
+    let budget = format!("{}s", FINE_SECONDS * KERNEL_NAMES.len() * variants.len() * trials);
+    let started = Instant::now();
+    let report = tools::payoff(scratch, variants, trials, &["--margin", "0.5%", "--budget", &budget])?;
+    let seconds = started.elapsed().as_secs_f64() / report.comparisons.len() as f64;
+    let trial = |each: Comparison| Ok(Trial { truth: truth(&each.variant)?, finding: each.finding });
+    let score = assess(0, &report.comparisons.into_iter().map(trial).collect::<Result<Vec<_>>>()?);
+    println!(
+        "At a margin of 0.5%, payoff found a 1% change in {}, in {seconds:.2} s each. Its intervals held it in {}.\n",
+        score.detection[0].found, score.coverage
+    );
+    Ok(())
 }
 
 type Row = Vec<(Truth, Programs)>;
@@ -59,27 +79,26 @@ fn peer_column(
     compare: impl Fn(&Programs) -> Result<Finding>,
 ) -> Result<Column> {
     eprintln!("running {tool}");
-    let started = Instant::now();
-    let cases = rows.iter().flat_map(|row| row.iter().cycle().take(trials));
-    let trials = cases
-        .map(|(truth, programs)| Ok(Trial { truth: *truth, finding: compare(programs)? }))
-        .collect::<Result<Vec<_>>>()?;
-    Ok(Column {
-        tool,
-        score: assess(0, &trials),
-        seconds: Some(started.elapsed().as_secs_f64() / trials.len() as f64),
-    })
+    let (mut judged, mut seconds) = (Vec::new(), Vec::new());
+    for row in rows {
+        let started = Instant::now();
+        for (truth, programs) in row.iter().cycle().take(trials) {
+            judged.push(Trial { truth: *truth, finding: compare(programs)? });
+        }
+        seconds.push(started.elapsed().as_secs_f64() / trials as f64);
+    }
+    Ok(Column { tool, score: assess(0, &judged), seconds })
 }
 
 fn columns(scratch: &Path, rows: &[Row]) -> Result<Vec<Column>> {
     eprintln!("running payoff");
     let mut columns = Vec::from(payoff_columns(scratch)?);
-    let ours = columns[0].seconds.context("payoff was not timed")?;
+    let ours = columns[0].seconds[2];
     if !rows.is_empty() {
-        columns.push(peer_column("Google Benchmark, default", rows, 4, Programs::google_default)?);
+        columns.push(peer_column("Google Benchmark, default", rows, 3, Programs::google_default)?);
         columns
             .push(peer_column("Google Benchmark, tuned", rows, 36, |programs| programs.google_tuned(ours))?);
-        columns.push(peer_column("hyperfine", rows, 18, Programs::hyperfine)?);
+        columns.push(peer_column("hyperfine", rows, 12, Programs::hyperfine)?);
     }
     Ok(columns)
 }
@@ -96,12 +115,14 @@ fn print_table(condition: &str, columns: &[Column]) {
     });
     row("a 3% change found, with the right sign", &|column| column.score.detection[0].found.to_string());
     row("95% intervals that hold the known effect", &|column| column.score.coverage.to_string());
-    row("machine time for a comparison", &|column| {
-        column.seconds.map_or("-".into(), |seconds| format!("{seconds:.2} s"))
-    });
-    if let Some(default) = columns.get(2).and_then(|column| column.seconds) {
-        row("times less than the default", &|column| {
-            column.seconds.map_or("-".into(), |seconds| format!("{:.1}", default / seconds))
+    for (name, index) in [("no change", 0), ("a 3% change", 2)] {
+        row(&format!("machine time for {name}"), &|column| {
+            column.seconds.get(index).map_or("-".into(), |seconds| format!("{seconds:.2} s"))
+        });
+    }
+    if let Some(default) = columns.get(2) {
+        row("times less than the default, for that change", &|column| {
+            column.seconds.get(2).map_or("-".into(), |seconds| format!("{:.1}", default.seconds[2] / seconds))
         });
     }
     println!();
@@ -112,8 +133,9 @@ fn main() -> Result<()> {
     let with_peers = !std::env::args().any(|word| word == "payoff");
     eprintln!("building");
     let mut rows = Vec::new();
+    tools::payoff(scratch.path(), FINE_ROW.0, 1, &[])?;
     for (variants, _) in ROWS {
-        tools::payoff(scratch.path(), variants, 1)?;
+        tools::payoff(scratch.path(), variants, 1, &[])?;
         if with_peers {
             let cases = variants.iter().flat_map(|variant| KERNEL_NAMES.map(|kernel| (kernel, variant)));
             rows.push(
@@ -125,20 +147,8 @@ fn main() -> Result<()> {
             );
         }
     }
-    print_table("quiet", &columns(scratch.path(), &rows)?);
-
-    let done = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        let neighbour = scope.spawn(|| {
-            while !done.load(Ordering::Relaxed) {
-                tools::compile_something()?;
-            }
-            anyhow::Ok(())
-        });
-        let columns = columns(scratch.path(), &rows);
-        done.store(true, Ordering::Relaxed);
-        neighbour.join().expect("the neighbour does not panic")?;
-        print_table("beside a build", &columns?);
-        Ok(())
+    conditions::under_each(|condition| {
+        print_table(condition, &columns(scratch.path(), &rows)?);
+        print_fine_row(scratch.path())
     })
 }

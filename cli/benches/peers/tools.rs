@@ -13,7 +13,7 @@ use crate::u_test;
 
 const KERNELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../libs/client/calibration");
 const MAINS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers");
-pub const KERNEL_NAMES: [&str; 2] = ["chain", "scan"];
+pub const KERNEL_NAMES: [&str; 6] = ["chain", "scan", "branchy", "chase", "histogram", "polynomial"];
 pub const REPETITIONS: u32 = 9;
 
 fn output(command: &mut Command) -> Result<Vec<u8>> {
@@ -28,24 +28,21 @@ fn define(variant: &str) -> String {
     variant.replace("same-", "-DUNUSED=").replace("padded-", "-DPADDING=").replace("work-", "-DWORK=")
 }
 
-/// A compilation of about a second, which is what a busy neighbour repeats.
-pub fn compile_something() -> Result<()> {
-    output(Command::new("clang++-22").args([
-        "-O2",
-        "-DBOTH",
-        "-c",
-        &format!("{MAINS}/google.cpp"),
-        "-o",
-        "/dev/null",
-    ]))
-    .map(drop)
+/// The first two are those of `payoff calibrate`.
+fn source(kernel: &str) -> String {
+    if KERNEL_NAMES[..2].contains(&kernel) {
+        format!("{KERNELS}/{kernel}.c")
+    } else {
+        format!("{MAINS}/kernels/{kernel}.c")
+    }
 }
 
-pub fn payoff(scratch: &Path, variants: &[&str], trials: usize) -> Result<Report> {
+pub fn payoff(scratch: &Path, variants: &[&str], trials: usize, flags: &[&str]) -> Result<Report> {
     let params = format!("{{ trial = {:?} }}", (0..trials).collect::<Vec<_>>());
     let kernel = |name| {
         format!(
-            r#"{{ name = "{name}", source = "{KERNELS}/{name}.c", driver = "{KERNELS}/driver.c", flags = ["-O2"], params = {params} }}"#
+            r#"{{ name = "{name}", source = "{}", driver = "{KERNELS}/driver.c", flags = ["-O2", "-I{KERNELS}"], params = {params} }}"#,
+            source(name)
         )
     };
     let variants: Vec<_> = variants
@@ -66,7 +63,7 @@ pub fn payoff(scratch: &Path, variants: &[&str], trials: usize) -> Result<Report
         "--format",
         "json",
     ]);
-    Ok(serde_json::from_slice(&output(&mut run)?)?)
+    Ok(serde_json::from_slice(&output(run.args(flags))?)?)
 }
 
 /// The peers' executables for one kernel and variant.
@@ -82,7 +79,8 @@ impl Programs {
         let google = format!("{MAINS}/google.cpp\n-lbenchmark\n-lstdc++");
         for (side, variant) in [("before", "same-0"), ("after", variant)] {
             clang(format!(
-                "-c\n{KERNELS}/{kernel}.c\n{}\n-Dknown_work={side}\n-o\n{side}.o",
+                "-c\n-I{KERNELS}\n{}\n{}\n-Dknown_work={side}\n-o\n{side}.o",
+                source(kernel),
                 define(variant)
             ))?;
             clang(format!("-DSIDE={side}\n{side}.o\n{google}\n-o\ngoogle-{side}"))?;

@@ -1,0 +1,153 @@
+//! Verdicts on real programs, beside hyperfine, and whether sharing a core keeps a true effect.
+//!
+//! `cargo bench --bench programs` takes about 30 minutes.
+
+mod builds;
+#[path = "../support/conditions.rs"]
+mod conditions;
+#[path = "../support/programs.rs"]
+mod programs;
+#[path = "../support/u_test.rs"]
+mod u_test;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use payoff_model::figures;
+use payoff_model::finding::{Finding, Verdict};
+use payoff_model::machine::Tally;
+
+use self::builds::{Builds, HERE};
+use self::programs::Program;
+
+const UNCHANGED: &[&str] = &["-O2", "-DSTEPS=0"];
+/// For each program and row.
+const PAYOFF_TRIALS: usize = 7;
+const HYPERFINE_TRIALS: usize = 3;
+const RUNS_ALONE: usize = 30;
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// A program beside itself, and beside itself with 3% more work.
+struct Subject<'a> {
+    run_seconds: f64,
+    same: Builds<'a>,
+    planted: Builds<'a>,
+}
+
+fn seconds_for_a_step() -> f64 {
+    const STEPS: u32 = 100_000_000;
+    let started = std::time::Instant::now();
+    let step = |link: u64, _| link.wrapping_mul(link).wrapping_add(1);
+    std::hint::black_box((0..STEPS).fold(std::hint::black_box(0), step));
+    started.elapsed().as_secs_f64() / f64::from(STEPS)
+}
+
+fn subject<'a>(folder: &'a Path, program: &'a Program) -> Result<Subject<'a>> {
+    let same = Builds::new(folder, program, "same", [UNCHANGED; 2])?;
+    let run_seconds = median(same.alone(4)?.concat());
+    let steps = format!("-DSTEPS={:.0}", 0.03 * run_seconds / seconds_for_a_step());
+    eprintln!("{} runs for {run_seconds:.3} s", program.name);
+    Ok(Subject {
+        run_seconds,
+        same,
+        planted: Builds::new(folder, program, "planted", [UNCHANGED, &["-O2", &steps]])?,
+    })
+}
+
+fn seconds(finding: &Finding) -> f64 {
+    finding.effort.map_or(0.0, |effort| effort.machine_ns as f64 / 1e9)
+}
+
+fn width(finding: &Finding) -> Option<f64> {
+    Some(100.0 * ((finding.high? / finding.low?).sqrt() - 1.0))
+}
+
+fn print_row<'a>(
+    name: &str,
+    subjects: &'a [Subject<'a>],
+    builds: fn(&'a Subject<'a>) -> &'a Builds<'a>,
+    budget: &str,
+    is_right: fn(&Finding) -> bool,
+) -> Result<()> {
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for subject in subjects {
+        let findings = (0..PAYOFF_TRIALS).map(|_| builds(subject).payoff(&["--budget", budget]));
+        let findings = findings.collect::<Result<Vec<_>>>()?;
+        let each = findings.iter().map(seconds).sum::<f64>() / PAYOFF_TRIALS as f64;
+        for _ in 0..HYPERFINE_TRIALS {
+            theirs.push(builds(subject).hyperfine((each / subject.run_seconds / 2.0).ceil() as usize)?);
+        }
+        ours.extend(findings);
+    }
+    let cells = |findings: &[Finding]| {
+        let right: Tally = findings.iter().map(is_right).collect();
+        let alarms = findings.iter().filter(|each| matches!(each.verdict, Verdict::Faster | Verdict::Slower));
+        let wrong = alarms.filter(|each| !is_right(each)).count();
+        format!("{right} | {wrong} | ±{:.1}%", median(findings.iter().filter_map(width).collect()))
+    };
+    let times = Vec::from_iter(ours.iter().map(seconds));
+    let longest = times.iter().copied().fold(0.0, f64::max);
+    println!(
+        "| {name} | {} | {:.1} s, at most {longest:.1} | {} |",
+        cells(&ours),
+        median(times),
+        cells(&theirs)
+    );
+    Ok(())
+}
+
+fn describe(finding: &Finding) -> Result<String> {
+    let (low, high) = finding.low.zip(finding.high).context("no interval")?;
+    Ok(figures::interval(low, high))
+}
+
+fn print_true_effect(name: &str, builds: &Builds<'_>) -> Result<()> {
+    let ours = builds.payoff(&["--precision", "0.5%", "--budget", "20s"])?;
+    let [before, after] = builds.alone(RUNS_ALONE)?;
+    let notes = Vec::from_iter(ours.notes.iter().map(ToString::to_string)).join("; ");
+    println!("| {name} | {} | {} | {notes} |", describe(&ours)?, describe(&u_test::judge(&before, &after))?);
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let (folder, mut all) = (scratch.path(), programs::all(scratch.path())?);
+    let real = all.len();
+    let sources = vec![Path::new(HERE).join("table.c")];
+    all.push(Program { name: "table", sources, flags: Vec::new(), args: Vec::new(), inputs: Vec::new() });
+    let subjects = all[..real].iter().map(|program| subject(folder, program)).collect::<Result<Vec<_>>>()?;
+    // With aligned functions, the one plain build stands for all of payoff's placements.
+    let aligned = |flag| ["-O2", "-DSTEPS=0", "-falign-functions=64", flag];
+    let changed = |program: &'_ Program| if program.name == "table" { "-DNARROW" } else { "-O1" };
+    let effects = all.iter().map(|program| {
+        let builds = Builds::new(folder, program, "effect", [&aligned("-O2"), &aligned(changed(program))])?;
+        Ok((format!("{}, `{}`", program.name, changed(program)), builds))
+    });
+    let effects = effects.collect::<Result<Vec<_>>>()?;
+    conditions::under_each(|condition| {
+        println!("| {condition} | payoff | false | interval | time | hyperfine | false | interval |");
+        println!("| --- |{}", " ---: |".repeat(7));
+        print_row(
+            "3% found",
+            &subjects,
+            |each| &each.planted,
+            "10s",
+            |found| found.verdict == Verdict::Slower,
+        )?;
+        print_row(
+            "no change shown",
+            &subjects,
+            |each| &each.same,
+            "20s",
+            |found| found.low >= Some(1.0 / 1.01) && found.high <= Some(1.01),
+        )?;
+        println!("\n| {condition} | payoff | each side alone | note |\n| --- | --- | --- | --- |");
+        effects.iter().try_for_each(|(name, builds)| print_true_effect(name, builds))?;
+        println!();
+        Ok(())
+    })
+}

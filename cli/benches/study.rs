@@ -1,0 +1,65 @@
+//! How sharp the conditional-promotion study's intervals are, beside those of the last release.
+//!
+//! `cargo bench --bench study` takes about 40 minutes, once that release is built.
+
+#[path = "support/conditions.rs"]
+mod conditions;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use payoff_model::finding::{Finding, Verdict};
+use payoff_model::report::Report;
+
+const BUILD_RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/build-released");
+
+fn stdout(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "{command:?} failed");
+    Ok(output.stdout)
+}
+
+/// From the speedup to the farther end of its interval.
+fn reach(finding: &Finding) -> Option<f64> {
+    Some((finding.high? / finding.speedup?).max(finding.speedup? / finding.low?) - 1.0)
+}
+
+/// Each run has a home of its own, so its wall time includes the builds.
+fn print_row(name: &str, payoff: &Path) -> Result<()> {
+    let (scratch, started) = (tempfile::tempdir()?, Instant::now());
+    let words = ["run", "--study", "conditional-promotion", "--target", "x86", "--format", "json"];
+    let mut run = Command::new(payoff);
+    let report: Report =
+        serde_json::from_slice(&stdout(run.current_dir(&scratch).env("PAYOFF_HOME", "home").args(words))?)?;
+    let wall = started.elapsed().as_secs_f64();
+    let findings = report.comparisons.iter().map(|each| &each.finding);
+    let measured = Vec::from_iter(findings.filter(|finding| finding.effort.is_some()));
+    let machine_ns: u64 = measured.iter().filter_map(|finding| Some(finding.effort?.machine_ns)).sum();
+    let undecided = measured.iter().filter(|finding| finding.verdict == Verdict::Inconclusive).count();
+    let mut reaches = Vec::from_iter(measured.iter().copied().filter_map(reach));
+    reaches.sort_by(f64::total_cmp);
+    let [median, ninth, worst] =
+        [5, 9, 10].map(|tenths| 100.0 * reaches[(reaches.len() * tenths).div_ceil(10) - 1]);
+    println!(
+        "| {name} | {} | ±{median:.1}% | ±{ninth:.1}% | ±{worst:.0}% | {undecided} | {:.0} s | {wall:.0} s |",
+        measured.len(),
+        machine_ns as f64 / 1e9
+    );
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let released = String::from_utf8(stdout(Command::new(BUILD_RELEASED).arg("--release"))?)?;
+    conditions::under_each(|condition| {
+        println!(
+            "| {condition} | comparisons | median | nine in ten within | worst | inconclusive | measuring | in all |"
+        );
+        println!("| --- |{}", " ---: |".repeat(7));
+        print_row("today", Path::new(env!("CARGO_BIN_EXE_payoff")))?;
+        print_row("0.1.0", &PathBuf::from(released.trim_end()).join("payoff"))?;
+        println!();
+        Ok(())
+    })
+}
