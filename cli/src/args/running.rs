@@ -94,7 +94,7 @@ pub struct JudgingArgs {
     /// A change smaller than this counts as none
     #[arg(long, value_parser = percentage, default_value = "1%")]
     pub margin: f64,
-    /// Sample until each interval is this tight, such as 0.5%, in place of stopping at a sharp verdict
+    /// Sample until each interval is this tight, such as 0.5%, in place of the usual rule
     #[arg(long, value_parser = percentage)]
     pub precision: Option<f64>,
     /// Machine time for all the measuring, such as 90s or 10m [default: 0.8s for each comparison]

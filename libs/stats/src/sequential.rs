@@ -15,8 +15,8 @@ const ERROR_RATE: f64 = 0.05;
 /// How far a stretch of calls between two resets may be off: its ends overlap the readings of the clock.
 const STRETCH_GRAIN_NS: f64 = 2.0;
 
-/// An interval of a few percent is small beside any effect that is much larger.
-const ALWAYS_SHARP: f64 = 0.018;
+/// However large the effect, an interval is not sharp until it is this narrow.
+const WIDEST_SHARP: f64 = 0.018;
 
 pub const UNTRIMMED_NOTE: &str =
     "blocks were uneven on one side, so total time was used and none was trimmed";
@@ -72,7 +72,7 @@ fn is_settled(verdict: Verdict, effect: f64, own: Uncertainty, rule: StoppingRul
     let noise_is_spent = own.random <= rule.margin / 5.0;
     match verdict {
         Verdict::Faster | Verdict::Slower => {
-            let sharp = (effect.abs() / 3.0).min(ALWAYS_SHARP).max(rule.margin);
+            let sharp = (effect.abs() / 3.0).min(WIDEST_SHARP).max(rule.margin);
             own.total() <= sharp || own.random <= own.systematic / 2.0
         }
         verdict => verdict == Verdict::Same || noise_is_spent,
