@@ -19,6 +19,7 @@ mod pmu;
 mod process;
 mod program;
 mod settle;
+mod spawn;
 mod turns;
 mod wrong;
 

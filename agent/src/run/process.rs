@@ -4,17 +4,19 @@ use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, IoSlice, Read};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
+use nix::unistd::Pid;
 use payoff_model::run::RunJob;
 use payoff_model::text::{diagnostic, shell_line};
 
 use super::emulator::Emulator;
 use super::outputs::{Element, Output, Summary};
+use super::spawn::spawn;
 
 use payoff_host::cache::Cache;
 use payoff_host::command::{self, Ended, Started};
@@ -70,7 +72,7 @@ pub struct Process<'a> {
     side: &'a Launcher<'a>,
     layout: usize,
     /// None once it has been collected.
-    child: Option<Child>,
+    child: Option<Pid>,
     socket: BufReader<UnixStream>,
     log: File,
     /// The harness's, which another release of payoff may have built.
@@ -122,18 +124,13 @@ impl Launcher<'_> {
         socket.set_read_timeout(Some(self.timeout()))?;
         let log = command::memory_file()?;
         let words = self.words(emulator_flags, self.executables.path(layout), "--serve".into());
-        // Its own group, so that Ctrl-C is not taken for a crash. No `pre_exec`, which would force a slow fork.
-        let child = Command::new(&words[0])
-            .args(&words[1..])
-            .env_clear()
-            .process_group(0)
-            .stdin(OwnedFd::from(theirs))
-            .stdout(File::options().read(true).write(true).open("/dev/null")?)
-            .stderr(log.try_clone()?)
-            .spawn()
+        let null = File::options().read(true).write(true).open("/dev/null")?;
+        let streams = [OwnedFd::from(theirs).into(), null, log.try_clone()?];
+        let child = spawn(&words[0], &words, Path::new("."), &streams, self.mark)
             .with_context(|| format!("cannot start the {}", self.role))?;
+        // Or the socket would stay open when the process dies.
+        drop(streams);
         // The harness runs none of the user's code before the first request.
-        self.mark.put_on(child.pid());
         self.confine(&child, LOG_BYTES * self.emulator.map_or(1, |_| 64));
         let mut process = Process {
             side: self,
@@ -172,7 +169,7 @@ impl Launcher<'_> {
 
 impl Process<'_> {
     pub fn id(&self) -> u32 {
-        self.child.as_ref().map_or(0, Child::id)
+        self.child.map_or(0, |child| child.as_raw().cast_unsigned())
     }
 
     pub fn core(&self) -> Core {

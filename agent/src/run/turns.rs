@@ -16,7 +16,7 @@ use super::measure::{Sampler, leaders, nanoseconds_since, plain_design, round_of
 use super::process::{MOST_BLOCKS, Process};
 
 /// Both sides' turns together. Short, so that they meet the same machine.
-const TURN_NS: f64 = 1_500_000.0;
+const TURN_NS: f64 = 1_000_000.0;
 /// Both sides' blocks together. So short that most escape every interrupt, even a host's.
 const BLOCK_NS: f64 = 100_000.0;
 /// The faster side's block must dwarf the clock's tick...
@@ -24,7 +24,7 @@ const TICKS_IN_A_BLOCK: f64 = 1000.0;
 /// ...unless that makes the two blocks longer than this.
 const LONGEST_BLOCK_NS: f64 = 4_000_000.0;
 /// A process's luck outweighs the noise inside it, so a pair should run no longer than it takes to start.
-const SHORT_PAIR_NS: f64 = 3_000_000.0;
+const SHORT_PAIR_NS: f64 = 2_000_000.0;
 /// The scouting round has a few long pairs, to show what only later calls do.
 const LONG_PAIR_NS: f64 = 20_000_000.0;
 const LONG_PAIRS: usize = 3;
@@ -123,6 +123,18 @@ fn take_turns(processes: &mut [Process<'_>; 2], design: Design, layout: usize) -
 pub struct KernelSampler<'a>(pub &'a Launchers<'a>);
 
 impl KernelSampler<'_> {
+    /// Whether short pairs tell what the `long_pairs` do. Long pairs are dear, so a doubt is worth as many again.
+    fn is_steady(&self, [long, short]: [Design; 2], mut long_pairs: Vec<Pair>) -> Result<bool> {
+        let (blocks, margin) = (short.turns * short.blocks_per_turn, self.0.job.rule.margin);
+        if scouting::start_shows_whole(&long_pairs, blocks, margin, 0.3) {
+            return Ok(true);
+        }
+        for layout in 0..LONG_PAIRS {
+            long_pairs.push(self.sample(long, layout)?);
+        }
+        Ok(scouting::start_shows_whole(&long_pairs, blocks, margin, 0.05))
+    }
+
     /// Runs a round that is never kept, since it chooses the design. It also counts events, and
     /// checks the outputs at each placement.
     fn scout(
@@ -139,14 +151,14 @@ impl KernelSampler<'_> {
             checked.recheck(&mut processes)?;
             tallies.sample(|events| counters::per_call(&mut processes, events, calls_in_turn(design)))?;
         }
-        let (long_pairs, short_blocks) = (&round.pairs[..LONG_PAIRS], short.turns * short.blocks_per_turn);
-        let is_steady = scouting::start_shows_whole(long_pairs, short_blocks, self.0.job.rule.margin);
+        let other_ns = nanoseconds_since(started).saturating_sub(round.measured_ns()) as f64;
+        let is_steady = self.is_steady([long, short], round.pairs[..LONG_PAIRS].to_vec())?;
         let design = if is_steady { short } else { long };
 
         let turns_taken = LONG_PAIRS * long.turns + (long.round_size - LONG_PAIRS) * short.turns;
         let timed_ns =
             round.measured_ns() as f64 * (design.turns * design.round_size) as f64 / turns_taken as f64;
-        let round_ns = timed_ns + nanoseconds_since(started).saturating_sub(round.measured_ns()) as f64;
+        let round_ns = timed_ns + other_ns;
         Ok(Design {
             rotation: scouting::best_rotation(&round),
             first_look: sequential::first_look(round_ns),

@@ -36,6 +36,16 @@ fn truth(variant: &str) -> Result<Truth> {
     Truth::of(variant).context("a variant of unknown truth")
 }
 
+fn median_seconds_by_kernel(comparisons: &[Comparison]) -> String {
+    let describe = |kernel: &str| {
+        let of_kernel = comparisons.iter().filter(|each| each.kernel == kernel);
+        let mut times = Vec::from_iter(of_kernel.filter_map(|each| Some(each.finding.effort?.machine_ns)));
+        times.sort_unstable();
+        format!("{kernel} {:.2} s", times[times.len() / 2] as f64 / 1e9)
+    };
+    KERNEL_NAMES.map(describe).join(", ")
+}
+
 /// As a user gets it, in sweeps; and each comparison judged again as if it had been alone.
 fn payoff_columns(scratch: &Path) -> Result<[Column; 2]> {
     let (mut in_sweeps, mut alone, mut seconds) = (Vec::new(), Vec::new(), Vec::new());
@@ -43,6 +53,7 @@ fn payoff_columns(scratch: &Path) -> Result<[Column; 2]> {
         let started = Instant::now();
         let comparisons = tools::payoff(scratch, variants, trials, &[])?.comparisons;
         seconds.push(started.elapsed().as_secs_f64() / comparisons.len() as f64);
+        eprintln!("{variants:?}: {}", median_seconds_by_kernel(&comparisons));
         for comparison in comparisons {
             alone.push(Trial::alone(&comparison, 0.01).context("no samples")?);
             in_sweeps.push(Trial { truth: truth(&comparison.variant)?, finding: comparison.finding });

@@ -40,7 +40,7 @@ pub fn best_rotation(round: &Samples) -> usize {
 /// Whether a process's first `blocks` tell what all the blocks of these `long` pairs do. They do not if
 /// the speedup moves as a process goes on, as it does while a branch predictor learns, or
 /// if the kernel has rare slow calls.
-pub fn start_shows_whole(long: &[Pair], blocks: usize, margin: f64) -> bool {
+pub fn start_shows_whole(long: &[Pair], blocks: usize, margin: f64, false_alarms: f64) -> bool {
     let start = |pair: &Pair| Pair {
         layout: pair.layout,
         baseline_ns: pair.baseline_ns[..blocks].to_vec(),
@@ -48,6 +48,6 @@ pub fn start_shows_whole(long: &[Pair], blocks: usize, margin: f64) -> bool {
     };
     let speedup = |pair: &Pair| Reduction::Trimmed.log_speedup(pair);
     let drift = Estimate::of(&Vec::from_iter(long.iter().map(|pair| speedup(&start(pair)) - speedup(pair))));
-    drift.shown_size(0.2) <= margin / 4.0
+    drift.shown_size(false_alarms) <= margin / 4.0
         && Reduction::Trimmed.recurring_gap(long) <= negligible(long.iter().map(speedup).mean(), margin)
 }

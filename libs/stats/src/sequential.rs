@@ -72,7 +72,7 @@ fn is_settled(verdict: Verdict, effect: f64, own: Uncertainty, rule: StoppingRul
     let noise_is_spent = own.random <= rule.margin / 5.0;
     match verdict {
         Verdict::Faster | Verdict::Slower => {
-            let sharp = (effect.abs() / 3.0).min(WIDEST_SHARP).max(rule.margin);
+            let sharp = (effect.abs() / 2.0).min(WIDEST_SHARP).max(rule.margin);
             own.total() <= sharp || own.random <= own.systematic / 2.0
         }
         verdict => verdict == Verdict::Same || noise_is_spent,

@@ -5,7 +5,6 @@ mod in_turn;
 mod launch;
 mod running;
 mod side_by_side;
-mod spawn;
 mod text;
 
 use std::time::Instant;

@@ -16,8 +16,8 @@ use payoff_model::text::diagnostic;
 
 use super::google::{self, NoTime};
 use super::launch::{Clock, ExecutableCopy, ProgramRunner, Room};
-use super::spawn::spawn;
 use crate::run::execution::refusal;
+use crate::run::spawn::spawn;
 
 const MOST_FILE_BYTES: u64 = 256 << 20;
 /// How much longer a program may take while QEMU counts its instructions.

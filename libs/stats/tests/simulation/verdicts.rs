@@ -195,13 +195,13 @@ fn shifted_code_is_paired_like_with_like() {
 fn pairs_are_short_only_when_their_start_shows_the_whole() {
     let mut machine = Machine::new(Noise::Gaussian, 1.0);
     let mut pairs = [machine.round().pairs, machine.round().pairs].concat();
-    assert!(scouting::start_shows_whole(&pairs, 2, 0.01));
+    assert!(scouting::start_shows_whole(&pairs, 2, 0.01, 0.05));
     for pair in &mut pairs {
         // A variant that starts slowly and ends fast, to the same total.
         pair.variant_ns[..2].iter_mut().for_each(|ns| *ns += *ns / 20);
         pair.variant_ns[6..].iter_mut().for_each(|ns| *ns -= *ns / 20);
     }
-    assert!(!scouting::start_shows_whole(&pairs, 2, 0.01));
+    assert!(!scouting::start_shows_whole(&pairs, 2, 0.01, 0.05));
     machine.spike = 1.5;
-    assert!(!scouting::start_shows_whole(&machine.round().pairs, 2, 0.01));
+    assert!(!scouting::start_shows_whole(&machine.round().pairs, 2, 0.01, 0.05));
 }

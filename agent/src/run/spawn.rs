@@ -1,6 +1,7 @@
-//! Starts a program that bears its run's mark from its first instruction.
+//! Starts a kernel or a program, which bears its run's mark from its first instruction.
 //!
-//! `Command` could set the mark only after a fork, whose cost the program would be charged.
+//! `Command` could set the mark only after a fork, whose cost a program would be charged. Even without
+//! one, it takes over a hundred system calls more, and a comparison starts hundreds of kernels.
 
 use std::ffi::CString;
 use std::fs::File;
@@ -17,7 +18,7 @@ use payoff_host::descendants::Mark;
 
 const STACK_BYTES: usize = 64 << 10;
 
-/// In a process group of its own, with no environment. `words` begin with the name that it sees.
+/// In a process group of its own, so that Ctrl-C is not taken for a crash, and with no environment. `words` begin with the name that it sees.
 pub fn spawn(program: &str, words: &[String], folder: &Path, streams: &[File; 3], mark: Mark) -> Result<Pid> {
     let (program, folder) = (CString::new(program)?, CString::new(folder.as_os_str().as_bytes())?);
     let words = words.iter().map(|word| CString::new(word.as_str())).collect::<Result<Vec<_>, _>>()?;
