@@ -129,12 +129,12 @@ impl Machine {
             [self.placements[0][layout % 4], self.placements[1][layout % 4] / self.speedup * self.neighbour]
                 .map(|cost| cost * self.process_factor(layout));
         let (mut times, turns) = ([Vec::new(), Vec::new()], self.design.turns);
-        let mut spikes = [vec![1.0; turns], vec![1.0; turns]];
-        spikes[1][turns - 1] *= self.spike;
-        spikes[1][self.random.random_range(0..turns)] *= self.wandering_spike;
-        for turn in 0..turns {
+        let mut spikes = vec![[1.0; 2]; turns];
+        spikes[turns - 1][1] *= self.spike;
+        spikes[self.random.random_range(0..turns)][1] *= self.wandering_spike;
+        for (turn, spike) in spikes.into_iter().enumerate() {
             for side in [turn % 2, 1 - turn % 2] {
-                let ns = (self.block_ns * costs[side] * spikes[side][turn] * self.block_factor()) as u64;
+                let ns = (self.block_ns * costs[side] * spike[side] * self.block_factor()) as u64;
                 let phase = self.random.random_range(0..self.tick_ns);
                 times[side].push((phase + ns) / self.tick_ns * self.tick_ns);
             }
