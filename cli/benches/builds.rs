@@ -1,0 +1,145 @@
+//! What a build costs beside plain clang's, and whether compile times' intervals are true: `cargo bench --bench builds`.
+//!
+//! Arguments choose among the parts `intervals`, `bzip2`, `lua` and `zstd`.
+
+#[path = "support/programs.rs"]
+mod programs;
+#[allow(dead_code, reason = "only the server's Postgres is used")]
+mod support;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+use payoff_model::finding::Verdict;
+use payoff_model::report::Report;
+use payoff_toolchain::compiler;
+use serde_json::json;
+
+use self::programs::Program;
+use self::support::{Server, payoff, stdout};
+
+/// Rounds go on until plain clang has had this much. A debug build only shows that this works.
+const PLAIN_SECONDS: f64 = if cfg!(debug_assertions) { 1.0 } else { 20.0 };
+/// Linux gives a process's times in these.
+const TICKS_IN_A_SECOND: f64 = 100.0;
+
+/// The CPU time of Postgres and its children, living or ended.
+fn postgres_seconds(folder: &Path) -> Result<f64> {
+    let pid_file = fs::read_to_string(folder.join("home/postgres/data/postmaster.pid"))?;
+    let server = pid_file.lines().next().context("Postgres has no process id")?;
+    let mut ticks = 0.0;
+    for process in fs::read_dir("/proc")? {
+        let Ok(status) = fs::read_to_string(process?.path().join("stat")) else { continue };
+        let (name, fields) = status.rsplit_once(") ").context("a process has no name")?;
+        let fields: Vec<_> = fields.split(' ').collect();
+        if name.split(' ').next() == Some(server) || fields[1] == server {
+            ticks += fields[11..15].iter().map(|field| field.parse::<f64>()).sum::<Result<f64, _>>()?;
+        }
+    }
+    Ok(ticks / TICKS_IN_A_SECOND)
+}
+
+/// The CPU time of the processes that `work` waits for.
+fn cpu_seconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let so_far = || {
+        let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
+        anyhow::Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
+    };
+    let before = so_far()?;
+    work()?;
+    Ok(so_far()? - before)
+}
+
+/// One command for each source and one to link, as a Makefile would have it.
+fn plain_build(program: &Program, folder: &Path) -> Result<()> {
+    let path = compiler::locate(None, folder)?;
+    let clang = || {
+        let mut clang = Command::new(&path);
+        clang.current_dir(folder).args(["-O2", "-Qunused-arguments"]);
+        clang
+    };
+    let objects: Vec<_> =
+        (0..program.sources.len()).map(|index| PathBuf::from(format!("{index}.o"))).collect();
+    for (source, object) in program.sources.iter().zip(&objects) {
+        stdout(clang().args(&program.flags).arg("-c").arg(source).arg("-o").arg(object))?;
+    }
+    stdout(clang().args(["-fuse-ld=lld", "-static-pie", "-o", "plain"]).args(objects).args(&program.flags))?;
+    Ok(())
+}
+
+/// Runs a sweep whose variants all give the same code, so that it only builds.
+fn build(folder: &Path, workload: &str, variants: &[Vec<String>], options: &[&str]) -> Result<Report> {
+    let variant = |(index, flags)| format!("[[variant]]\nname = 'v{index}'\nflags = {}\n", json!(flags));
+    let variants: String = variants.iter().enumerate().map(variant).collect();
+    fs::write(folder.join("sweep.toml"), format!("name = 'builds'\n{workload}\n{variants}"))?;
+    let printed = stdout(payoff(folder).args(["run", "sweep.toml", "--format", "json"]).args(options))?;
+    let report: Report = serde_json::from_slice(&printed)?;
+    ensure!(
+        report.comparisons.iter().all(|each| each.finding.verdict == Verdict::Identical),
+        "something ran"
+    );
+    Ok(report)
+}
+
+fn section(program: &Program) -> String {
+    let Program { name, sources, flags, args, inputs } = program;
+    let [sources, flags, args, inputs] = [json!(sources), json!(flags), json!(args), json!(inputs)];
+    format!(
+        "[[program]]\nname = '{name}'\nsources = {sources}\nflags = {flags}\nargs = {args}\ninputs = {inputs}"
+    )
+}
+
+/// A sweep has two sides, so each round sets one whole `payoff run` between two plain builds.
+fn print_cost(program: &Program, folder: &Path) -> Result<()> {
+    let (mut plain, mut ours, mut builds) = (0.0, 0.0, 0.0);
+    while plain < PLAIN_SECONDS {
+        // These keep each side out of the cache, and each round's executables out of the database.
+        let flags = |side| {
+            vec![
+                "-O2".into(),
+                format!("-DSIDE_{side}={builds}"),
+                format!("-Wl,--defsym=bench_round={builds}"),
+            ]
+        };
+        plain += cpu_seconds(|| plain_build(program, folder))?;
+        ours -= postgres_seconds(folder)?;
+        ours += cpu_seconds(|| build(folder, &section(program), &[0, 1].map(flags), &[]).map(drop))?;
+        ours += postgres_seconds(folder)?;
+        plain += cpu_seconds(|| plain_build(program, folder))?;
+        builds += 2.0;
+    }
+    let run = cpu_seconds(|| {
+        stdout(Command::new(folder.join("plain")).current_dir(folder).args(&program.args)).map(drop)
+    })?;
+    let (name, sources, ratio) = (program.name, program.sources.len(), ours / plain);
+    let (plain, ours) = (plain / builds, ours / builds);
+    println!("| {name} | {sources} | {run:.2} s | {plain:.2} s | {ours:.2} s | {ratio:.2} |");
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let parts: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|wanted| wanted == part);
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    let programs = programs::all(folder)?;
+    // It keeps Postgres up between the runs.
+    let _server = Server::start(folder)?;
+    let starter = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/starter");
+    let kernel = format!(
+        "[[kernel]]\nname = 'starter'\nsource = '{starter}/kernel.c'\ndriver = '{starter}/driver.c'\nparams = {{ n = 1 }}"
+    );
+    // A compiler is hashed when it is first used, and never again.
+    build(folder, &kernel, &[Vec::new(), Vec::new()], &[])?;
+
+    println!("| program | sources | one run | plain clang's CPU | payoff's, with Postgres | ratio |");
+    println!("| --- | ---: | ---: | ---: | ---: | ---: |");
+    for program in programs.iter().filter(|program| is_wanted(program.name)) {
+        print_cost(program, folder)?;
+    }
+    Ok(())
+}
