@@ -8,7 +8,7 @@ use payoff_host::machine::Core;
 use payoff_model::build::{BuildJob, BuildOutcome};
 use payoff_model::fleet::Tools;
 use payoff_model::run::{RunJob, RunOutcome};
-use payoff_toolchain::build;
+use payoff_toolchain::build::{self, When};
 use payoff_toolchain::bundle::Recent;
 use payoff_toolchain::snapshot::Snapshot;
 use serde::de::DeserializeOwned;
@@ -84,9 +84,11 @@ impl Executor {
 
     fn build(&self, job: &BuildJob, files: &[Vec<u8>]) -> Result<Envelope> {
         let outcome = match (job.upload.as_ref().zip(files.first()), &self.serves) {
-            (Some((upload, archive)), _) => build::build_uploaded(job, upload, archive, &self.cache)?,
+            (Some((upload, archive)), _) => {
+                build::build_uploaded(job, upload, archive, When::WithTheBuild, &self.cache)?
+            }
             (None, Serves::User(snapshot)) => snapshot.build(job, &self.cache)?,
-            (None, Serves::Farm) => build::build(job, &self.cache)?,
+            (None, Serves::Farm) => build::build(job, When::WithTheBuild, &self.cache)?,
         };
         let BuildOutcome::Built(built) = &outcome else { return Ok(Envelope::new(&outcome, Vec::new())) };
         let read = |hash: &String| self.cache.get(hash)?.context("an artifact vanished from the cache");

@@ -24,6 +24,8 @@ use self::support::{Server, payoff, stdout};
 
 /// Rounds go on until plain clang has had this much. A debug build only shows that this works.
 const PLAIN_SECONDS: f64 = if cfg!(debug_assertions) { 1.0 } else { 20.0 };
+const TIMED_KERNELS: usize = if cfg!(debug_assertions) { 10 } else { 60 };
+const TIMED_PROGRAMS: usize = if cfg!(debug_assertions) { 1 } else { 3 };
 /// Linux gives a process's times in these.
 const TICKS_IN_A_SECOND: f64 = 100.0;
 
@@ -121,6 +123,19 @@ fn print_cost(program: &Program, folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Every variant has the baseline's own commands, so each interval should hold 1.
+fn print_intervals(name: &str, workload: &str, variants: usize, folder: &Path) -> Result<()> {
+    let report = build(folder, workload, &vec![vec!["-O2".into()]; 1 + variants], &["--time-builds"])?;
+    let times = Vec::from_iter(report.compile_times().into_iter().map(|(_, time)| time));
+    ensure!(times.len() == variants, "a build was not timed");
+    let holding = times.iter().filter(|time| (time.low..=time.high).contains(&1.0)).count();
+    let mut widths = Vec::from_iter(times.iter().map(|time| time.high / time.ratio - 1.0));
+    widths.sort_by(f64::total_cmp);
+    let (pairs, width) = (times[0].pairs_ns.len(), 100.0 * widths[variants / 2]);
+    println!("| {name} | {pairs} | {holding} of {variants} | ±{width:.1}% |");
+    Ok(())
+}
+
 fn main() -> Result<()> {
     let parts: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|wanted| wanted == part);
@@ -140,6 +155,12 @@ fn main() -> Result<()> {
     println!("| --- | ---: | ---: | ---: | ---: | ---: |");
     for program in programs.iter().filter(|program| is_wanted(program.name)) {
         print_cost(program, folder)?;
+    }
+    if is_wanted("intervals") {
+        println!("\n| identical commands | pairs | 95% intervals that hold 1 | median width |");
+        println!("| --- | ---: | ---: | ---: |");
+        print_intervals("a kernel", &kernel, TIMED_KERNELS, folder)?;
+        print_intervals(programs[0].name, &section(&programs[0]), TIMED_PROGRAMS, folder)?;
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use payoff_host::cache::Cache;
 use payoff_host::machine::lock::MachineLock;
 use payoff_model::fleet::Tools;
 use payoff_model::plan::Plan;
+use payoff_toolchain::build::When;
 use payoff_toolchain::snapshot::Snapshot;
 use tokio::sync::RwLock;
 use tokio::task::spawn_blocking;
@@ -58,8 +59,8 @@ impl Host {
     }
 
     /// For the user's own code, on the user's own machine.
-    pub fn private(cache: Cache, plan: &Plan) -> Arc<Self> {
-        let serves = Serves::User(Snapshot::take(plan, &cache));
+    pub fn private(cache: Cache, plan: &Plan, listings: When) -> Arc<Self> {
+        let serves = Serves::User(Snapshot::take(plan, listings, &cache));
         Self::new(cache.clone(), Isolation::InProcess(Executor::new(cache, serves)), None)
     }
 
@@ -75,6 +76,7 @@ impl Host {
         let work = move || {
             let _lock = match &task {
                 Task::Run(job, core) if job.target.method.is_timed() => MachineLock::for_measuring(*core)?,
+                Task::Build(job) if job.timed_against.is_some() => MachineLock::exclusive()?,
                 _ => MachineLock::shared()?,
             };
             match &host.isolation {

@@ -21,7 +21,7 @@ pub enum Format {
 pub struct OutputArgs {
     #[arg(long, value_enum, ignore_case = true, default_value = "table")]
     pub format: Format,
-    /// Add counters, code size, compile time and commands to a table or to Markdown
+    /// Add counters, code size and commands to a table or to Markdown
     #[arg(long)]
     pub details: bool,
     /// Add every timed block to JSON

@@ -103,7 +103,7 @@ pub struct JudgingArgs {
     /// Run comparisons even where both sides have the same machine code
     #[arg(long)]
     pub run_identical: bool,
-    /// Compile each kernel seven more times, so that its compile time has an interval
+    /// Compile each variant in turn with its baseline, and compare their compile times
     #[arg(long)]
     pub time_builds: bool,
 }

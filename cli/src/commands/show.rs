@@ -1,14 +1,14 @@
 use anyhow::{Context, Result, bail, ensure};
-use payoff_model::build::{ArtifactKind, BuildOutcome};
+use payoff_model::build::{BuildOutcome, Built};
 use payoff_model::param;
 use payoff_model::report::{Build, Report};
 use payoff_model::text::unknown;
+use payoff_toolchain::build::deferred;
 
 use crate::args::reading::ShowArgs;
 use crate::{output, render};
 
-/// The hash of a file that the one matching build kept.
-fn find_artifact<'a>(report: &'a Report, args: &ShowArgs, kind: ArtifactKind) -> Result<&'a str> {
+fn find_build<'a>(report: &'a Report, args: &ShowArgs) -> Result<&'a Built> {
     type Name = fn(&Build) -> &str;
     let choices: [(&str, &Option<String>, Name); 3] = [
         ("kernel", &args.kernel, |build| &build.kernel),
@@ -40,11 +40,7 @@ fn find_artifact<'a>(report: &'a Report, args: &ShowArgs, kind: ArtifactKind) ->
         );
     }
     match &builds.first().context("no build of this sweep has finished")?.outcome {
-        BuildOutcome::Built(built) => built
-            .artifacts
-            .get(&kind)
-            .map(String::as_str)
-            .with_context(|| format!("that build has no {kind}")),
+        BuildOutcome::Built(built) => Ok(built),
         BuildOutcome::Failed(failure) => bail!("that build failed: {failure}"),
     }
 }
@@ -53,7 +49,14 @@ pub async fn show(args: ShowArgs) -> Result<()> {
     let farm = args.source.open().await?;
     let report = farm.report(args.sweep, args.output.detail()).await?;
     let content = match args.artifact {
-        Some(&kind) => farm.connection.download(find_artifact(&report, &args, kind)?).await?,
+        Some(&kind) => {
+            let built = find_build(&report, &args)?;
+            match built.artifacts.get(&kind) {
+                Some(hash) => farm.connection.download(hash).await?,
+                None => deferred::listing(built, kind, usize::MAX)?
+                    .with_context(|| format!("that build has no {kind}"))?,
+            }
+        }
         None => render::report(&report, &args.output)?.into_bytes(),
     };
     drop(farm);

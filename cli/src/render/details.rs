@@ -51,17 +51,12 @@ fn mix(report: &Report) -> Vec<Block> {
 }
 
 fn builds(report: &Report) -> Vec<Block> {
-    let mut table =
-        Table::new(&["target", "kernel", "variant", "code bytes", "compile time", "toolchain"], &[3, 4]);
+    let mut table = Table::new(&["target", "kernel", "variant", "code bytes", "toolchain"], &[3]);
     let mut commands = Vec::new();
     for build in &report.builds {
         let BuildOutcome::Built(built) = &build.outcome else { continue };
         let toolchain = format!("{} [{}]", built.toolchain.version, built.toolchain.fingerprint);
-        let figures = [
-            built.code_bytes.to_string().into(),
-            figures::duration(built.compile_ns as f64).into(),
-            Text::code(toolchain),
-        ];
+        let figures = [built.code_bytes.to_string().into(), Text::code(toolchain)];
         table.push(
             [&build.target, &build.subject(), &build.variant].map(Text::code).into_iter().chain(figures),
         );

@@ -1,5 +1,6 @@
 //! Turns results into text for people and for programs.
 
+mod compile_time;
 mod details;
 pub mod document;
 pub mod gate;
@@ -19,6 +20,7 @@ pub fn report(report: &Report, output: &OutputArgs) -> Result<String> {
         Format::Csv => spreadsheet::comparisons(report),
         Format::Table | Format::Markdown => {
             let mut document = results::describe(report);
+            document.0.extend(compile_time::describe(report));
             if output.details {
                 document.0.extend(details::describe(report));
             }

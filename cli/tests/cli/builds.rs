@@ -1,9 +1,10 @@
-use std::fs;
+use std::fs::{self, Permissions};
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
 
-use crate::support::{Project, RISCV, assert_contains, chain, column, require};
+use crate::support::{Project, RISCV, assert_contains, chain, column, number, require};
 
 const SUM: &str = "static int table[999] = {1, 2, 3};\nint *volatile escape = table;\n\
                    long kernel(long n) { long sum = 0; for (long i = 0; i < n; i++) if (table[i] < 3) sum += table[i]; return sum; }";
@@ -121,6 +122,24 @@ fn a_changed_or_shadowed_header_is_never_missed() {
 }
 
 #[test]
+fn a_recipe_covers_the_users_headers_and_not_the_systems() {
+    let project = Project::new();
+    project.write("k.c", format!("#include \"own.h\"\n#include <theirs.h>\n{}", chain("n")));
+    let variants =
+        r#"{ name = "a", flags = ["-isystem", "system"] }, { name = "b", flags = ["-isystem", "system"] }"#;
+    sweep_of_variants(&project, "k.c", variants, RISCV);
+    let recipe = |own: &str, theirs: &str| {
+        project
+            .write("own.h", format!("#pragma once\n// {own}"))
+            .write("system/theirs.h", format!("// {theirs}"));
+        built(&project.run(0, &[]), "a")["recipe_hash"].clone()
+    };
+    let first = recipe("a", "a");
+    assert_eq!(recipe("a", "b"), first);
+    assert_ne!(recipe("b", "b"), first);
+}
+
+#[test]
 fn a_file_that_a_flag_names_is_an_input() {
     let project = Project::new();
     // The project's path holds a comma and a space.
@@ -213,4 +232,51 @@ fn fast_math_flushes_denormals_as_in_a_plain_build() {
         r#"{ name = "exact", flags = ["-O2"] }, { name = "fast", flags = ["-O2", "-ffast-math"] }"#;
     sweep_of_variants(&project, "k.c", variants, "");
     assert_eq!(project.run(1, &[])["comparisons"][0]["difference"]["actual"], "0");
+}
+
+#[test]
+fn compile_time_is_shown_only_where_it_was_measured_in_pairs() {
+    let project = Project::new();
+    let variants =
+        r#"{ name = "a", flags = ["-O2"] }, { name = "b", flags = ["-O2"], passes = "default<O2>" }"#;
+    sweep_of_variants(project.write("sum.c", SUM), "sum.c", variants, RISCV);
+    let details = || project.payoff(&["show", "--details"]).exits(0).stdout;
+    assert!(built(&project.run(0, &[]), "b")["compile_time"].is_null());
+    assert!(!details().contains("compile time"));
+
+    let report = project.run(0, &["--time-builds"]);
+    assert_contains(&details(), "measured compile time");
+    let time = &built(&report, "b")["compile_time"];
+    let [low, ratio, high] = ["low", "ratio", "high"].map(|key| number(&time[key]));
+    assert!(low < ratio && ratio < high, "{time}");
+    for (side, variant) in ["a", "b"].into_iter().enumerate() {
+        let times: Value =
+            time["pairs_ns"].as_array().unwrap().iter().map(|pair| pair[side].clone()).collect();
+        assert_eq!(built(&report, variant)["compile_repeats_ns"], times);
+    }
+    // A measurement never comes from the cache.
+    assert_ne!(built(&project.run(0, &["--time-builds"]), "b")["compile_time"], *time);
+}
+
+#[test]
+fn a_header_that_is_edited_while_it_is_compiled_never_gives_the_old_code() {
+    let project = Project::new();
+    // The path in a macro hides the header from the sweep's snapshot.
+    let header = project.write("far/value.txt", "#define VALUE 1\n").path("far/value.txt");
+    let wrapper = format!(
+        "#!/bin/sh\n'{}' \"$@\" || exit\ncase \"$*\" in *after.c*-MD*) echo '#define VALUE 2' >'{}';; esac\n",
+        require("clang-22").display(),
+        header.display()
+    );
+    fs::set_permissions(project.write("cc", wrapper).path("cc"), Permissions::from_mode(0o755)).unwrap();
+    project.write("k.c", "long kernel(long n) { return 2; }");
+    project.write(
+        "after.c",
+        "#define FILE \"far/value.txt\"\n#include FILE\nlong kernel(long n) { return VALUE; }",
+    );
+    let variants = r#"{ name = "a" }, { name = "b", toolchain = "./cc", sources = { k = "after.c" } }"#;
+    sweep_of_variants(&project, "k.c", variants, RISCV);
+    for _ in 0..2 {
+        assert_eq!(column(&project.run(0, &[]), "verdict"), ["identical"]);
+    }
 }

@@ -17,6 +17,7 @@ mod gate;
 mod inputs;
 mod latest;
 mod lifecycle;
+mod listings;
 mod measured;
 mod mistakes;
 mod modelled;

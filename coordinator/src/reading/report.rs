@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, anyhow};
 use payoff_analysis::{summary, top_ups};
+use payoff_model::build::BuildOutcome;
 use payoff_model::import;
 use payoff_model::origin::Origin;
 use payoff_model::plan::Plan;
@@ -64,6 +65,27 @@ fn sort_searched(plan: &Plan, found: &mut [StoredComparison]) {
         let value = |found: &StoredComparison| found.params[param].number().unwrap_or_default();
         results.sort_by(|a, b| value(a).total_cmp(&value(b)));
         results.sort_by_cached_key(|found| first_ids[&fixed(found)]);
+    }
+}
+
+/// Fills in the released key `compile_repeats_ns`. A baseline's are those from the pairs of its first variant.
+fn list_compile_repeats(builds: &mut [builds::Finished]) {
+    let mut repeats = HashMap::new();
+    for build in &*builds {
+        let Some(time) = build.outcome.built().and_then(|built| built.compile_time.as_ref()) else {
+            continue;
+        };
+        let cell = Cell::from(build.cell);
+        for (cell, times) in [cell.baseline(), cell].into_iter().zip(time.sides_ns()) {
+            repeats.entry(cell).or_insert(times);
+        }
+    }
+    for build in builds {
+        if let (BuildOutcome::Built(built), Some(times)) =
+            (&mut build.outcome.0, repeats.remove(&build.cell.into()))
+        {
+            built.compile_repeats_ns = times;
+        }
     }
 }
 
@@ -133,6 +155,7 @@ impl Coordinator {
         }
         transaction.commit().await?;
 
+        list_compile_repeats(&mut builds);
         if let Some(plan) = origin.plan() {
             sort_searched(plan, &mut found);
         }

@@ -1,11 +1,12 @@
 //! What the compiler made of each side: assembly, IR and remarks.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
+use anyhow::{Context, Result};
 use maud::{Markup, html};
-use payoff_model::build::ArtifactKind;
+use payoff_model::build::{ArtifactKind, Built};
 use payoff_model::report::{Comparison, Report};
+use payoff_toolchain::build::deferred;
 
 use crate::{diff, remarks};
 
@@ -32,16 +33,20 @@ pub struct Listings<'a> {
 }
 
 impl Listings<'_> {
-    fn texts(&self, kind: ArtifactKind) -> Result<[Cow<'_, str>; 2], &'static str> {
-        let [before, after]: [Result<_, &str>; 2] = self.report.builds_of(self.comparison).map(|built| {
-            let hash =
-                built.ok_or("One side was not built.")?.artifacts.get(&kind).ok_or("One side has none.")?;
-            let content = self.artifacts.get(hash).filter(|content| content.len() <= MOST_BYTES);
-            Ok(String::from_utf8_lossy(
-                content.ok_or("A file is over 2 MiB, or `payoff gc` has removed it.")?,
-            ))
-        });
-        Ok([before?, after?])
+    fn text(&self, built: Option<&Built>, kind: ArtifactKind) -> Result<String> {
+        let built = built.context("One side was not built.")?;
+        let content = match built.artifacts.get(&kind) {
+            Some(hash) => self.artifacts.get(hash).cloned(),
+            None => Some(deferred::listing(built, kind, MOST_BYTES)?.context("One side has none.")?),
+        };
+        let content = content.filter(|content| content.len() <= MOST_BYTES);
+        let content = content.context("A file is over 2 MiB, or `payoff gc` has removed it.")?;
+        Ok(String::from_utf8_lossy(&content).into_owned())
+    }
+
+    fn texts(&self, kind: ArtifactKind) -> Result<[String; 2]> {
+        let [before, after] = self.report.builds_of(self.comparison);
+        Ok([self.text(before, kind)?, self.text(after, kind)?])
     }
 
     pub fn render(&self, with_anchors: bool) -> Markup {

@@ -75,12 +75,8 @@ fn costs(comparison: &Comparison, builds: [Option<&Built>; 2]) -> Markup {
     let finding = &comparison.finding;
     let mut of_builds: Vec<Row<'_>> = Vec::new();
     if let [Some(before), Some(after)] = builds {
-        let sides = |figure: fn(&Built) -> u64| Sides {
-            baseline: figure(before) as f64,
-            variant: figure(after) as f64,
-        };
-        of_builds.push(("code bytes", sides(|built| built.code_bytes), figures::amount));
-        of_builds.push(("compile time, one run", sides(|built| built.compile_ns), figures::duration));
+        let sides = Sides { baseline: before.code_bytes as f64, variant: after.code_bytes as f64 };
+        of_builds.push(("code bytes", sides, figures::amount));
     }
     let mut missing: IndexMap<&String, Vec<&str>> = IndexMap::new();
     for (event, why) in &finding.missing_counters {
@@ -91,6 +87,13 @@ fn costs(comparison: &Comparison, builds: [Option<&Built>; 2]) -> Markup {
             (changes("Measured counters per call", comparison, &amounts(&finding.counters)))
             (changes("Counted instruction mix per call", comparison, &amounts(&finding.mix)))
             (changes("Build", comparison, &of_builds))
+        }
+        @if let Some(time) = builds[1].and_then(|built| built.compile_time.as_ref()) {
+            @let [before, after] = time.typical_ns().map(figures::duration);
+            p {
+                "Measured compile time: " (before) " → " (after) ", a ratio of " (figures::speedup(time.ratio)) " "
+                span.quiet { "95% interval " (figures::interval(time.low, time.high)) }
+            }
         }
         @for (why, events) in missing { p.quiet { "No count of " (events.join(", ")) ": " (why) "." } }
     }

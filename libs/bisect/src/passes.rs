@@ -270,8 +270,8 @@ pub async fn search(bisection: &mut Bisection<'_>) -> Result<Conclusion> {
         Pipeline::new(job, &units[place], cache)?,
     ];
     let irs = [
-        stages::objects(baseline_job, &baseline_units[place..=place], cache)?.ir,
-        stages::objects(job, &units[place..=place], cache)?.ir,
+        stages::objects(baseline_job, &baseline_units[place..=place], cache)?.ir(cache)?,
+        stages::objects(job, &units[place..=place], cache)?.ir(cache)?,
     ];
     let shares_ir = pipelines[0].llvm_major != pipelines[1].llvm_major
         || target_settings(&irs[0]) == target_settings(&irs[1]);
@@ -293,7 +293,7 @@ pub async fn search(bisection: &mut Bisection<'_>) -> Result<Conclusion> {
             });
         }
     }
-    let listing = diff(ROLES, [&objects[0].ir, &objects[1].ir]);
+    let listing = diff(ROLES, [&objects[0].ir(cache)?, &objects[1].ir(cache)?]);
     Ok(Conclusion {
         is_single: false,
         text: format!("{within}neither the optimizer nor the back end alone shows half of it\n\n{listing}"),

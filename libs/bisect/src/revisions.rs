@@ -109,7 +109,7 @@ impl<'a> Revisions<'a> {
         store.entry("revisions", &cache::key(id), |out| {
             let objects = stages::objects(&job, &job.units(), &bisection.cache)?;
             stages::merge(&job, &objects.paths, &out.join("all.o"), &bisection.cache)?;
-            Ok([objects.ir, objects.assembly])
+            Ok([objects.ir(&bisection.cache)?, objects.assembly(&bisection.cache)?])
         })
     }
 

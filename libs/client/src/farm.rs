@@ -8,6 +8,7 @@ use payoff_host::signals::StopSignals;
 use payoff_model::fleet::Priority;
 use payoff_model::origin::Origin;
 use payoff_model::report::{Report, SweepRef};
+use payoff_toolchain::build::When;
 
 use crate::client::{Client, Detail, Until};
 use crate::local::agent::OwnAgent;
@@ -140,7 +141,9 @@ pub async fn submit(
         return wait(client, id, until, observer).await.map(|()| id);
     }
     let session = uuid::Uuid::new_v4().to_string();
-    let worker = OwnAgent::survey(plan, None)?.join(plan, &client.connection, session.clone()).await?;
+    let worker = OwnAgent::survey(plan, None)?
+        .join(plan, When::WithTheBuild, &client.connection, session.clone())
+        .await?;
     let mut signals = StopSignals::catch()?;
     let id = client.submit(origin, Some(&session), priority).await?;
     tokio::select! {

@@ -33,6 +33,8 @@ struct Receipt<T> {
 }
 
 const RECEIPT: &str = "receipt.json";
+/// Where [`Cache::unpack`] writes.
+pub const UNPACKED_SHELF: &str = "sources";
 
 /// Machines, builds and series are stored under keys, so this can never change.
 const KEY_PREFIX: &str = "0.1.0";
@@ -169,7 +171,7 @@ impl Cache {
             }
             Ok(())
         };
-        Ok(self.entry("sources", &key_of_files(sources), write)?.folder)
+        Ok(self.entry(UNPACKED_SHELF, &key_of_files(sources), write)?.folder)
     }
 }
 

@@ -28,6 +28,14 @@ pub fn folder() -> Result<PathBuf> {
     Ok(home.canonicalize()?)
 }
 
+const CACHE: &str = "cache";
+
 pub fn cache() -> Result<Cache> {
-    Cache::open(&folder()?.join("cache"))
+    Cache::open(&folder()?.join(CACHE))
+}
+
+/// For a command that only reads, and so must create no home.
+pub fn existing_cache() -> Result<Option<Cache>> {
+    let root = path().ok().map(|home| home.join(CACHE));
+    root.filter(|root| root.is_dir()).map(|root| Cache::open(&root)).transpose()
 }

@@ -32,7 +32,8 @@ pub struct BuildJob {
     pub transforms: Vec<String>,
     pub policy: Option<PathBuf>,
     pub training: Option<Training>,
-    pub times_itself: bool,
+    /// The baseline's job, if the two are to be compiled in turn and timed. [`Self::baseline`] reads it.
+    pub timed_against: Option<Box<BuildJob>>,
 
     /// The baseline's, so that every variant gets the same driver.
     pub driver_toolchain: Option<String>,
@@ -58,6 +59,17 @@ pub struct Training {
 }
 
 impl BuildJob {
+    /// The job to time this one against, with the folder, machines and compiler that this one has been given since.
+    pub fn baseline(&self) -> Option<Self> {
+        self.timed_against.as_deref().map(|baseline| Self {
+            folder: self.folder.clone(),
+            runs_on: self.runs_on.clone(),
+            own_machine: self.own_machine.clone(),
+            toolchain: self.driver_toolchain.clone(),
+            ..baseline.clone()
+        })
+    }
+
     /// Each source under test, with its own flags and then the job's.
     pub fn units(&self) -> Vec<Unit> {
         match &self.workload {
@@ -95,16 +107,44 @@ pub struct Built {
     #[serde(default)]
     pub recipe_hash: String,
     pub code_bytes: u64,
-    /// CPU time of the commands that made the kernel's object.
+    /// CPU time of the commands that made the kernel's object. It is one sample: compare only `compile_time`.
     pub compile_ns: u64,
     /// The same, from each further run that `--time-builds` asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub compile_repeats_ns: Vec<u64>,
+    /// A variant's, under `--time-builds`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compile_time: Option<CompileTime>,
     pub cached: bool,
     pub executables: Executables,
     /// The hash of each file that the build kept.
     pub artifacts: IndexMap<ArtifactKind, String>,
     pub transforms: Vec<TransformActivity>,
+}
+
+/// A variant and its baseline, compiled in turn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CompileTime {
+    /// The variant's CPU time over the baseline's.
+    pub ratio: f64,
+    /// The ends of its 95% interval.
+    pub low: f64,
+    pub high: f64,
+    /// The baseline's CPU time and the variant's, in each pair.
+    pub pairs_ns: Vec<[u64; 2]>,
+}
+
+impl CompileTime {
+    /// The baseline's and the variant's.
+    pub fn sides_ns(&self) -> [Vec<u64>; 2] {
+        [0, 1].map(|side| self.pairs_ns.iter().map(|pair| pair[side]).collect())
+    }
+
+    /// Each side's geometric mean, so that the two agree with the ratio.
+    pub fn typical_ns(&self) -> [f64; 2] {
+        self.sides_ns()
+            .map(|times| (times.iter().map(|&ns| (ns as f64).ln()).sum::<f64>() / times.len() as f64).exp())
+    }
 }
 
 keyword_enum!(ArtifactKind, "artifact", {

@@ -12,19 +12,19 @@ keyword_enum!(
     GoogleBenchmark = "google-benchmark",
     Pgo = "pgo",
     Policies = "policies",
-    TimedBuilds = "timed-builds",
+    PairedBuilds = "paired-builds",
 });
 
 impl JobFeature {
     /// Agents of 0.1.0 understand these, and list none.
     pub const IN_THE_FIRST_RELEASE: &[Self] =
-        &[Self::Programs, Self::GoogleBenchmark, Self::Pgo, Self::Policies, Self::TimedBuilds];
+        &[Self::Programs, Self::GoogleBenchmark, Self::Pgo, Self::Policies];
 
     /// Every feature is a builder's business. These are a runner's too.
     pub fn changes_runs(self) -> bool {
         match self {
             Self::Programs | Self::GoogleBenchmark => true,
-            Self::Pgo | Self::Policies | Self::TimedBuilds => false,
+            Self::Pgo | Self::Policies | Self::PairedBuilds => false,
         }
     }
 
@@ -64,7 +64,7 @@ impl JobFeature {
             } = variant;
             policy.as_ref().map(|_| Self::Policies)
         };
-        let of_sweep = [pgo.then_some(Self::Pgo), time_builds.then_some(Self::TimedBuilds)];
+        let of_sweep = [pgo.then_some(Self::Pgo), time_builds.then_some(Self::PairedBuilds)];
         let used = workloads.iter().map(of_workload).chain(variants.iter().map(of_variant)).chain(of_sweep);
         indexmap::IndexSet::<Self>::from_iter(used.flatten()).into_iter().collect()
     }

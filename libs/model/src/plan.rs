@@ -25,11 +25,9 @@ pub struct Options {
     pub budget_ns: Option<u64>,
     /// Run comparisons whose two sides have the same machine code.
     pub run_identical: bool,
-    /// Compile each kernel several times, so that its compile time has an interval.
+    /// Compile each variant in turn with its baseline, and compare their compile times.
     pub time_builds: bool,
 }
-
-pub const TIMED_BUILD_REPEATS: usize = 7;
 
 impl Options {
     pub fn validate(&self) -> Result<(), &'static str> {
@@ -114,7 +112,8 @@ impl Plan {
             transforms: variant.transforms.clone(),
             policy: variant.policy.clone(),
             training: self.sweep.trained_at(cell).map(training),
-            times_itself: self.options.time_builds,
+            timed_against: (self.options.time_builds && cell != cell.baseline())
+                .then(|| Box::new(self.build_job(cell.baseline()))),
             driver_toolchain: self.sweep.variants[0].toolchain.clone(),
             driver_flags: workload.flags.clone(),
         }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::build::{BuildOutcome, Built};
+use crate::build::{BuildOutcome, Built, CompileTime};
 use crate::evidence::Evidence;
 use crate::finding::{Finding, Verdict};
 use crate::keyword::keyword_enum;
@@ -253,6 +254,18 @@ impl Report {
         [&comparison.baseline, &comparison.variant].map(|variant| {
             builds.iter().find(|build| build.variant == *variant && build.serves(comparison))?.outcome.built()
         })
+    }
+
+    /// Each measurement of compile time, oldest first: the sweep's own, and then its top-ups'.
+    pub fn all_compile_times(&self) -> impl Iterator<Item = (&Build, &CompileTime)> {
+        let builds = self.builds.iter().chain(self.merged.iter().flat_map(|top_up| &top_up.builds));
+        builds.filter_map(|build| Some((build, build.outcome.built()?.compile_time.as_ref()?)))
+    }
+
+    /// The newest for each build.
+    pub fn compile_times(&self) -> Vec<(&Build, &CompileTime)> {
+        let named = self.all_compile_times().map(|each| ((each.0.identity().0, each.0.subject()), each));
+        named.collect::<IndexMap<_, _>>().into_values().collect()
     }
 
     /// A shell command that runs this one comparison again.

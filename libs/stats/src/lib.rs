@@ -8,6 +8,7 @@ pub mod crossover;
 pub mod history;
 pub mod mean;
 mod moments;
+pub mod paired;
 pub mod processes;
 pub mod reruns;
 pub mod scouting;

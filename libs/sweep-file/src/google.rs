@@ -14,13 +14,13 @@ use payoff_model::program::BENCHMARK_PARAM;
 use payoff_model::sweep::{Cell, Sweep};
 use payoff_model::target::Target;
 use payoff_model::workload::{Workload, WorkloadKind};
-use payoff_toolchain::build;
+use payoff_toolchain::build::{self, When};
 use payoff_toolchain::bundle::Unpacked;
 
 /// Builds the baseline for this machine, and runs it.
 fn names(job: &BuildJob) -> Result<Vec<String>> {
     let cache = home::cache()?;
-    let executables = match build::build(job, &cache)? {
+    let executables = match build::build(job, When::OnRequest, &cache)? {
         BuildOutcome::Built(built) => built.executables,
         BuildOutcome::Failed(fault) => return Err(fault.into()),
     };

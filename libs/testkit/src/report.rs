@@ -1,6 +1,6 @@
 use indexmap::{IndexMap, IndexSet};
 use payoff_model::arch::Arch;
-use payoff_model::build::{BuildOutcome, Built, Executables, ToolchainIdentity};
+use payoff_model::build::{BuildOutcome, Built, CompileTime, Executables, ToolchainIdentity};
 use payoff_model::finding::Finding;
 use payoff_model::origin::Origin;
 use payoff_model::param::{Axis, Point, Value};
@@ -27,6 +27,7 @@ pub struct ReportBuilder {
     core: String,
     /// The variants' machine code, and its size where the baseline's is 100 bytes.
     code: (String, u64),
+    compile_time: Option<CompileTime>,
     /// The target, kernel and variant that the next point goes to.
     place: [String; 3],
     points: Vec<([String; 3], i64, Option<Finding>)>,
@@ -44,6 +45,7 @@ impl ReportBuilder {
             started: "2026-01-01T00:00:00Z".into(),
             core: "znver3".into(),
             code: ("changed".into(), 100),
+            compile_time: None,
             place: ["native", "k", "head"].map(str::to_owned),
             points: Vec::new(),
         }
@@ -64,6 +66,11 @@ impl ReportBuilder {
 
     pub fn code(self, hash: &str, bytes: u64) -> Self {
         Self { code: (hash.into(), bytes), ..self }
+    }
+
+    /// Of every variant's build.
+    pub fn compile_time(self, time: CompileTime) -> Self {
+        Self { compile_time: Some(time), ..self }
     }
 
     /// By a name that [`Target::named`] knows.
@@ -131,6 +138,7 @@ impl ReportBuilder {
             code_bytes,
             compile_ns: 1_000_000,
             compile_repeats_ns: Vec::new(),
+            compile_time: self.compile_time.clone().filter(|_| cell.variant > 0),
             cached: false,
             executables: Executables { bundle: "bundle".into(), sizes: vec![1], placements: 1 },
             artifacts: IndexMap::new(),

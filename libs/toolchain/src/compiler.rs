@@ -15,6 +15,8 @@ pub struct Toolchain {
     pub major: u32,
     /// The compiler itself, which `identity.path` may only wrap.
     compiler: PathBuf,
+    /// The compiler and the libraries that it loads.
+    files: Vec<PathBuf>,
 }
 
 /// Every `NAME-<version>` on the path, newest first, and then plain `NAME`.
@@ -73,8 +75,8 @@ pub fn planned_command(clang: &Tool) -> Result<(String, Vec<String>)> {
     Ok((report, words))
 }
 
-/// Identifies a program by its contents and those of the libraries that it loads.
-pub fn fingerprint(program: &Path, cache: &Cache) -> Result<String> {
+/// A program and the libraries that it loads.
+fn with_libraries(program: &Path) -> Result<Vec<PathBuf>> {
     // `ldd` fails on a static executable or a script, and neither loads a library.
     let listing = match Tool::new("ldd").arg(program.canonicalize()?).stdout_text() {
         Err(error) if error.to_string().contains("not a dynamic executable") => String::new(),
@@ -84,8 +86,16 @@ pub fn fingerprint(program: &Path, cache: &Cache) -> Result<String> {
         let (library, _address) = line.split(" => ").last()?.trim().rsplit_once(" (")?;
         library.contains('/').then(|| Path::new(library))
     });
-    let hashes = [program].into_iter().chain(libraries).map(|file| cache.hash_file(file));
-    Ok(cache::key(&hashes.collect::<Result<Vec<_>>>()?))
+    Ok([program].into_iter().chain(libraries).map(Path::to_owned).collect())
+}
+
+fn key_of(files: &[PathBuf], cache: &Cache) -> Result<String> {
+    Ok(cache::key(&files.iter().map(|file| cache.hash_file(file)).collect::<Result<Vec<_>>>()?))
+}
+
+/// Identifies a program by its contents and those of the libraries that it loads.
+pub fn fingerprint(program: &Path, cache: &Cache) -> Result<String> {
+    key_of(&with_libraries(program)?, cache)
 }
 
 impl Toolchain {
@@ -136,21 +146,23 @@ impl Toolchain {
             .ok_or_else(|| Fault::tool(format!("{} is not clang", path.display())))?;
         let compiler =
             Path::new(&command[0]).canonicalize().with_context(|| format!("cannot find {}", command[0]))?;
-        let fingerprint = Self::fingerprint(&path, &compiler, cache)?;
+        let files = with_libraries(&compiler)?;
+        let fingerprint = Self::fingerprint(&path, &files, cache)?;
         Ok(Self {
             identity: ToolchainIdentity { version: version.to_owned(), path, fingerprint },
             major,
             compiler,
+            files,
         })
     }
 
-    fn fingerprint(path: &Path, compiler: &Path, cache: &Cache) -> Result<String> {
-        Ok(cache::key(&(cache.hash_file(path)?, fingerprint(compiler, cache)?)))
+    fn fingerprint(path: &Path, files: &[PathBuf], cache: &Cache) -> Result<String> {
+        Ok(cache::key(&(cache.hash_file(path)?, key_of(files, cache)?)))
     }
 
     /// Fails if the compiler was rebuilt under us: its output would be filed under its old contents.
     pub fn ensure_unchanged(&self, cache: &Cache) -> Result<()> {
-        let now = Self::fingerprint(&self.identity.path, &self.compiler, cache)?;
+        let now = Self::fingerprint(&self.identity.path, &self.files, cache)?;
         anyhow::ensure!(
             now == self.identity.fingerprint,
             "{} changed during the build",

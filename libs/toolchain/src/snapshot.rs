@@ -16,7 +16,7 @@ use payoff_model::build::{BuildJob, BuildOutcome, Upload};
 use payoff_model::failure::{FailureKind, Fault};
 use payoff_model::plan::Plan;
 
-use crate::build;
+use crate::build::{self, When};
 use crate::compiler::{self, Toolchain};
 use crate::sources::{Archive, Sources};
 
@@ -34,6 +34,7 @@ struct KnownFile {
 }
 
 pub struct Snapshot {
+    listings: When,
     files: Vec<KnownFile>,
     /// None where a copy would not build alike, as when a flag holds an absolute path.
     copy: Option<Archive>,
@@ -47,7 +48,7 @@ fn changed(path: &Path) -> BuildOutcome {
 }
 
 impl Snapshot {
-    pub fn take(plan: &Plan, cache: &Cache) -> Self {
+    pub fn take(plan: &Plan, listings: When, cache: &Cache) -> Self {
         let sources = Sources::of(plan);
         let known = |path: &PathBuf| KnownFile {
             path: path.clone(),
@@ -55,7 +56,7 @@ impl Snapshot {
             hash: cache.hash_file(path).ok(),
         };
         let files = sources.files.iter().filter(|path| !path.is_dir()).map(known).collect();
-        Self { files, copy: sources.archive().ok(), tools: Mutex::default() }
+        Self { listings, files, copy: sources.archive().ok(), tools: Mutex::default() }
     }
 
     /// Without a copy, a file that was only touched must not fail the sweep.
@@ -68,7 +69,7 @@ impl Snapshot {
     }
 
     fn build_from_sources(&self, job: &BuildJob, cache: &Cache) -> Result<BuildOutcome> {
-        let in_place = self.changed_file(cache).is_none().then(|| build::build(job, cache));
+        let in_place = self.changed_file(cache).is_none().then(|| build::build(job, self.listings, cache));
         let (file, copy) = match (self.changed_file(cache), in_place) {
             (None, Some(outcome)) => return outcome,
             (None, None) => return self.build_from_sources(job, cache),
@@ -89,7 +90,7 @@ impl Snapshot {
         };
         let upload =
             Upload { archive: artifact::hash(tar), folder: folder.clone(), fingerprints: Vec::new() };
-        build::build_uploaded(&job, &upload, tar, cache)
+        build::build_uploaded(&job, &upload, tar, self.listings, cache)
     }
 
     /// As [`build::build`] would have at the start of the sweep, or else a failure that names what changed.
@@ -100,6 +101,10 @@ impl Snapshot {
         if job.passes.is_some() {
             let opt = Toolchain::resolve(job.toolchain.as_deref(), &job.folder, cache)?.companion("opt")?;
             used.push((opt.clone(), compiler::fingerprint(&opt, cache)?));
+        }
+        if built.compile_time.is_some() {
+            let baseline = Toolchain::resolve(job.driver_toolchain.as_deref(), &job.folder, cache)?.identity;
+            used.push((baseline.path, baseline.fingerprint));
         }
         let mut tools = self.tools.lock().unwrap_or_else(PoisonError::into_inner);
         let replaced = used

@@ -54,7 +54,9 @@ fn builds_are_timed_on_one_machine_that_measures() {
     let submitted = farm.payoff(&["submit", "sweep.toml", "--time-builds", "--build", "farm"]).exits(0);
     assert_contains(&submitted.stderr, "--time-builds needs a builder that measures");
     let _quiet = farm.agent("quiet", &[]);
-    assert_eq!(column(&farm.watch(0), "verdict"), ["faster"]);
+    let report = farm.watch(0);
+    assert_eq!(column(&report, "verdict"), ["faster"]);
+    assert!(report["builds"][1]["built"]["compile_time"]["high"].is_number());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Judges a recorded sweep by a set of rules. Only an interval that lies wholly on one side of a limit decides.
 
+mod compile_time;
 mod judgement;
 mod points;
 pub mod rules;
@@ -9,17 +10,16 @@ use std::collections::HashMap;
 use std::time::SystemTime;
 
 use anyhow::Result;
-use payoff_model::build::Built;
 use payoff_model::failure::{Failure, FailureKind};
 use payoff_model::figures::{self, change, percent};
 use payoff_model::finding::{Finding, Verdict};
 use payoff_model::note::Note;
 use payoff_model::param::{self};
-use payoff_model::plan::TIMED_BUILD_REPEATS;
 use payoff_model::report::{Comparison, Report, State};
 use payoff_model::text::count;
 use payoff_model::workload::Outputs;
 
+use self::compile_time::CompileTimes;
 pub use self::judgement::{Check, GateRule, Judgement, Status, TopUp};
 use self::rules::Rules;
 use crate::frame::{Frame, Key};
@@ -37,6 +37,7 @@ fn at_least(low: f64, high: f64, limit: f64) -> Status {
 struct Judge<'a> {
     report: &'a Report,
     earlier_runs: HashMap<i64, Vec<&'a Comparison>>,
+    compile_times: CompileTimes<'a>,
     rules: &'a Rules,
     now: SystemTime,
     checks: Vec<Check>,
@@ -176,8 +177,7 @@ impl Judge<'_> {
         let report = self.report;
         // Builds that were timed, then the newest, and among equals the first point, which is the one that a top-up runs.
         let rank = |each: &Comparison| {
-            let is_timed =
-                report.builds_of(each)[1].is_some_and(|built| !built.compile_repeats_ns.is_empty());
+            let is_timed = report.builds_of(each)[1].is_some_and(|built| built.compile_time.is_some());
             Reverse((is_timed, report.top_up_of(each).map(|top_up| top_up.sweep)))
         };
         let Some(comparison) =
@@ -200,22 +200,10 @@ impl Judge<'_> {
             );
         }
         let Some(most) = self.rules.max_compile_time_growth else { return };
-        let range = |built: &Built| {
-            let times = &built.compile_repeats_ns;
-            Some((*times.iter().min()? as f64, *times.iter().max()? as f64))
-                .filter(|_| times.len() >= TIMED_BUILD_REPEATS)
-        };
-        let (status, detail) = match range(before).zip(range(after)) {
-            Some(((least, greatest), (new_least, new_greatest))) => (
-                at_least(least / new_greatest, greatest / new_least, 1.0 / (1.0 + most)),
-                format!(
-                    "measured compile time {} to {}",
-                    change(new_least / greatest),
-                    change(new_greatest / least)
-                ),
-            ),
+        let (status, detail) = match &after.compile_time {
+            Some(time) => self.compile_times.against_limit(comparison, time, most),
             None => {
-                (Status::Undecided, "one compilation has no interval; --time-builds repeats it".to_owned())
+                (Status::Undecided, "its compile time was not measured; --time-builds does that".to_owned())
             }
         };
         if self.note(GateRule::MaxCompileTimeGrowth, comparison, status, detail) == Status::Undecided {
@@ -340,7 +328,15 @@ pub fn judge(report: &Report, rules: &Rules, now: SystemTime) -> Result<Judgemen
         }
     }
     let top_up = TopUp { times_builds: rules.max_compile_time_growth.is_some(), ..TopUp::default() };
-    let mut judge = Judge { report, earlier_runs, rules, now, checks: Vec::new(), top_up };
+    let mut judge = Judge {
+        report,
+        earlier_runs,
+        compile_times: CompileTimes::of(report),
+        rules,
+        now,
+        checks: Vec::new(),
+        top_up,
+    };
     for miscompiled in points.iter().filter(|each| each.finding.shows_a_miscompile()) {
         judge.note(GateRule::Correctness, miscompiled, Status::Fail, miscompiled.finding.error().to_owned());
     }

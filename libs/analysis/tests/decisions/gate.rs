@@ -100,3 +100,33 @@ fn a_loss_that_was_shown_stands_until_it_is_stale() {
     assert_eq!(answer(&runs, "").0, Status::Fail);
     assert_eq!(answer(&runs, "max_age = '7d'").0, Status::Pass);
 }
+
+/// Eight pairs whose ratios lie `spread` to either side of `ratio`.
+fn timed(run: ReportBuilder, ratio: f64, spread: f64) -> ReportBuilder {
+    let pair = |sign: f64| [1_000_000, (1e6 * ratio * (1.0 + sign * spread)) as u64];
+    run.compile_time(payoff_stats::paired::compile_time([pair(1.0), pair(-1.0)].repeat(4)).unwrap())
+}
+
+#[test]
+fn compile_time_is_judged_by_its_interval() {
+    let status = |runs: &[ReportBuilder]| answer(runs, "max_compile_time_growth = '5%'").0;
+    let one = |run: ReportBuilder| run.at(1, measured(1.0, 0.01));
+    assert_eq!(status(&[one(sweep())]), Status::Undecided);
+    for (ratio, spread, expected) in [
+        (1.0, 0.02, Status::Pass),
+        (1.0, 0.1, Status::Undecided),
+        (1.1, 0.1, Status::Undecided),
+        (1.1, 0.02, Status::Fail),
+    ] {
+        assert_eq!(status(&[timed(one(sweep()), ratio, spread)]), expected, "{ratio}, {spread}");
+        assert_eq!(status(&[one(sweep()), timed(one(top_up(2)), ratio, spread)]), expected);
+    }
+
+    // Each only just decides, and no longer does among others.
+    let (loss, gain) = (|run| timed(run, 1.1, 0.05), |run| timed(run, 1.0, 0.05));
+    assert_eq!(status(&[loss(one(sweep()))]), Status::Fail);
+    assert_eq!(status(&[loss(one(one(one(sweep()).kernel("l")).kernel("m")))]), Status::Undecided);
+    assert_eq!(status(&[gain(one(sweep()))]), Status::Pass);
+    let tries = [sweep(), top_up(2), top_up(3)].map(|run| gain(one(run)));
+    assert_eq!(status(&tries), Status::Undecided);
+}

@@ -14,6 +14,7 @@ use payoff_model::plan::Plan;
 use payoff_model::target::Target;
 use payoff_proto::connection::Connection;
 use payoff_sweep_file::load::LoadedSweep;
+use payoff_toolchain::build::When;
 
 pub struct OwnAgent {
     pub core: Core,
@@ -91,10 +92,16 @@ impl OwnAgent {
         sweep.check_toolchains()
     }
 
-    pub async fn join(self, plan: &Plan, connection: &Connection, session: String) -> Result<Arc<Worker>> {
+    pub async fn join(
+        self,
+        plan: &Plan,
+        listings: When,
+        connection: &Connection,
+        session: String,
+    ) -> Result<Arc<Worker>> {
         let worker = Worker::new(
             connection,
-            Host::private(home::cache()?, plan),
+            Host::private(home::cache()?, plan, listings),
             session,
             self.description,
             self.core,

@@ -11,6 +11,7 @@ use payoff_host::signals::StopSignals;
 use payoff_model::fleet::Priority;
 use payoff_model::origin::Origin;
 use payoff_proto::connection::Connection;
+use payoff_toolchain::build::When;
 use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 use tokio_stream::wrappers::UnixListenerStream;
@@ -65,8 +66,9 @@ impl LocalCoordinator {
     pub async fn run(&mut self, origin: &Origin, agent: OwnAgent, observer: &dyn Observer) -> Result<i64> {
         let (mut signals, slots) = (StopSignals::catch()?, OwnAgent::slots(2)?);
         let work = async {
-            let worker =
-                agent.join(origin.runnable()?, &self.client.connection, self.session.clone()).await?;
+            let worker = agent
+                .join(origin.runnable()?, When::OnRequest, &self.client.connection, self.session.clone())
+                .await?;
             let id = self.client.submit(origin, Some(&self.session), Priority::Normal).await?;
             let coordinator = self.coordinator.clone();
             self.tasks

@@ -1,6 +1,7 @@
 //! The JSON of LNT, lit and Bencher. Only a time is ever written into a field that means time.
 
 use indexmap::IndexMap;
+use payoff_model::build::Built;
 use payoff_model::evidence::Evidence;
 use payoff_model::report::Report;
 use serde_json::{Value, json};
@@ -9,6 +10,12 @@ use super::variants::{SideResult, VariantResults};
 
 fn seconds(ns: f64) -> f64 {
     ns / 1e9
+}
+
+/// One variant's own figure, which the other tool compares by its own rules.
+fn compile_seconds(built: &Built) -> f64 {
+    let repeats = built.compile_repeats_ns.iter().map(|&ns| ns as f64);
+    seconds(payoff_stats::mean::geometric(repeats).unwrap_or(built.compile_ns as f64))
 }
 
 /// A metric's name, which says so if its figures are not measured.
@@ -36,7 +43,7 @@ pub fn lnt(report: &Report, variant: &VariantResults<'_>, revision: Option<&str>
             _ => {}
         }
         if let Some(built) = result.built {
-            test["compile_time"] = json!(seconds(built.compile_ns as f64));
+            test["compile_time"] = json!(compile_seconds(built));
             test["code_size"] = json!(built.code_bytes);
             test["hash"] = json!(built.code_hash.get(..32));
         }
@@ -78,7 +85,7 @@ pub fn lit(variant: &VariantResults<'_>) -> Value {
             (metric, Some(value)) => metrics[metric] = json!(value),
         }
         if let Some(built) = result.built {
-            metrics["compile_time"] = json!(seconds(built.compile_ns as f64));
+            metrics["compile_time"] = json!(compile_seconds(built));
             metrics["size..text"] = json!(built.code_bytes);
             metrics["hash"] = json!(built.code_hash);
         }

@@ -28,7 +28,10 @@ struct BuildJobJson {
     policy: Option<PathBuf>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     training: Option<Training>,
+    /// The first release timed each side alone, and its agents require this key.
     times_itself: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    timed_against: Option<Box<BuildJob>>,
     driver: PathBuf,
     driver_toolchain: Option<String>,
     driver_flags: Vec<String>,
@@ -53,7 +56,7 @@ impl From<BuildJob> for BuildJobJson {
             transforms,
             policy,
             training,
-            times_itself,
+            timed_against,
             driver_toolchain,
             driver_flags,
         } = job;
@@ -71,7 +74,8 @@ impl From<BuildJob> for BuildJobJson {
             transforms,
             policy,
             training,
-            times_itself,
+            times_itself: false,
+            timed_against,
             driver,
             driver_toolchain,
             driver_flags,
@@ -95,7 +99,7 @@ impl From<BuildJobJson> for BuildJob {
             transforms: json.transforms,
             policy: json.policy,
             training: json.training,
-            times_itself: json.times_itself,
+            timed_against: json.timed_against,
             driver_toolchain: json.driver_toolchain,
             driver_flags: json.driver_flags,
         }

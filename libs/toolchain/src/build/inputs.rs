@@ -1,30 +1,50 @@
-//! Works out everything that a compilation depends on.
+//! Keeps a compilation's results for as long as everything that it depends on is unchanged.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use anyhow::{Context, Result};
-use payoff_host::cache::{self, Cache};
+use anyhow::{Context, Result, ensure};
+use payoff_host::cache::{self, Cache, Entry};
 use payoff_host::command::Tool;
-use payoff_model::artifact;
 use payoff_model::language::Language;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
+use super::headers::{self, Headers};
 use crate::compiler::{Toolchain, planned_command};
 
-pub struct Inputs {
-    pub key: String,
-    /// The hash of the source and of the user's own headers.
-    pub sources: String,
-    cacheable: bool,
+const RULE: &str = "headers.d";
+
+/// A clang with its flags and its folder, for any number of sources in one language.
+pub struct Invocation {
+    pub toolchain: Toolchain,
+    pub clang: Tool,
+    pub language: Language,
     /// The command that clang's driver would run, with `native`, response files and defaults spelled out.
     pub front_end: Vec<String>,
+    folder: PathBuf,
+    /// Plugins, profiles and the like.
+    named_files: BTreeSet<PathBuf>,
 }
 
-impl Inputs {
-    /// Fails if a file was edited during the compilation: its output would be filed under the old text.
-    pub fn ensure_unchanged(&self, now: &Self) -> Result<()> {
-        anyhow::ensure!(!self.cacheable || self.key == now.key, "a source changed during the build");
-        Ok(())
+/// What a compilation gave, and what it read.
+#[derive(Serialize, Deserialize)]
+pub struct Kept<T> {
+    pub made: T,
+    /// Covers the command and the source.
+    key: String,
+    headers: Headers,
+}
+
+impl<T> Kept<T> {
+    pub fn key(&self) -> String {
+        cache::key(&(&self.key, &self.headers.key))
+    }
+
+    /// The hash of the source and of the user's own headers.
+    pub fn sources(&self) -> String {
+        self.headers.own_key.clone()
     }
 }
 
@@ -34,56 +54,101 @@ fn possible_paths(word: &str) -> impl Iterator<Item = &str> {
     [word].into_iter().chain(values).chain(word.split(['=', ',']))
 }
 
-/// The preprocessor writes `# 1 "FILE" 1` on entering a header, and adds a 3 for the system's.
-fn own_headers(preprocessed: &str) -> impl Iterator<Item = &Path> {
-    preprocessed
-        .lines()
-        .filter_map(|line| Some(Path::new(line.strip_prefix("# 1 \"")?.strip_suffix("\" 1")?)))
-}
+impl Invocation {
+    /// `example` is any one of the sources.
+    pub fn new(toolchain: &Toolchain, clang: Tool, folder: &Path, example: &Path) -> Result<Self> {
+        let language = Language::of(example).context("a source of no known language")?;
+        let quiet = clang.clone().args((language != Language::Fortran).then_some("-Qunused-arguments"));
+        let (_, mut front_end) = planned_command(&quiet.arg(example).args(["-c", "-o", "/dev/null"]))?;
+        front_end.retain(|word| Path::new(word) != example && example.file_name() != Some(word.as_ref()));
+        let named =
+            front_end[1..].iter().flat_map(|word| possible_paths(word)).map(|piece| folder.join(piece));
+        let named_files = named.filter(|path| path.is_file()).collect();
+        Ok(Self {
+            toolchain: toolchain.clone(),
+            clang,
+            language,
+            front_end,
+            folder: folder.into(),
+            named_files,
+        })
+    }
 
-/// `clang` already has its flags and its folder.
-pub fn inputs(
-    toolchain: &Toolchain,
-    clang: &Tool,
-    folder: &Path,
-    source: &Path,
-    cache: &Cache,
-) -> Result<Inputs> {
-    let language = Language::of(source).context("a source of no known language")?;
-    let quiet =
-        clang.clone().args((language != Language::Fortran).then_some("-Qunused-arguments")).arg(source);
-    let (_, front_end) = planned_command(&quiet.clone().args(["-c", "-o", "/dev/null"]))?;
-    // Preprocessing again sees a new header that shadows an old one, which a list of headers would miss.
-    let text = if language.is_preprocessed() {
-        quiet.arg("-E").run()?.stdout
-    } else {
-        std::fs::read(folder.join(source))?
-    };
-    let code = String::from_utf8_lossy(&text);
-    // The assembler finds these files itself, as flang does modules, so such a source is never taken from the cache.
-    let cacheable = language != Language::Fortran && !code.contains(".incbin") && !code.contains(".include ");
-    let unknown = (!cacheable).then(rand::random::<u64>);
-    // Plugins, profiles and the like are named somewhere in the command.
-    let named = front_end[1..].iter().flat_map(|word| possible_paths(word)).map(|piece| folder.join(piece));
-    let files: BTreeSet<_> = named.filter(|path| path.is_file()).collect();
-    let files = files.iter().map(|path| cache.hash_file(path)).collect::<Result<Vec<_>>>()?;
-    let key = cache::key(&(
-        &toolchain.identity.fingerprint,
-        clang.line(),
-        &front_end,
-        artifact::hash(&text),
-        files,
-        unknown,
-    ));
-    let own = own_headers(&code).filter(|header| !header.starts_with(cache.root()));
-    let own: indexmap::IndexSet<_> = [source].into_iter().chain(own).collect();
-    let sources = cache::key(
-        &own.iter().filter_map(|file| cache.hash_file(&folder.join(file)).ok()).collect::<Vec<_>>(),
-    );
-    Ok(Inputs { key, sources, cacheable, front_end })
+    /// It is for clang to complain of a file that is missing.
+    fn key(&self, source: &Path, cache: &Cache) -> String {
+        let path = self.folder.join(source);
+        let files =
+            Vec::from_iter(self.named_files.iter().chain([&path]).map(|file| cache.hash_file(file).ok()));
+        cache::key(&(&self.toolchain.identity.fingerprint, self.clang.line(), &self.front_end, source, files))
+    }
+
+    fn headers(&self, source: &Path, rule: &str, cache: &Cache) -> Headers {
+        Headers::read(headers::listed(rule, &self.folder, source), &self.front_end, &self.folder, cache)
+    }
+
+    /// Preprocessing again sees a new header that shadows an old one, which the old list would miss.
+    fn present_headers(&self, source: &Path, cache: &Cache) -> Result<Headers> {
+        let mut rule = String::new();
+        if self.language.is_preprocessed() {
+            let clang = self.clang.clone().args(["-Qunused-arguments", "-M", "-MT", "o", "-MF", "-"]);
+            rule = clang.arg(source).args(["-o", "/dev/null"]).stdout_text()?;
+        }
+        Ok(self.headers(source, &rule, cache))
+    }
+
+    /// Fails if a file was edited meanwhile: a compiler's output would be filed under the old text.
+    pub fn ensure_unchanged<T>(&self, source: &Path, kept: &Kept<T>, cache: &Cache) -> Result<()> {
+        let is_same = self.key(source, cache) == kept.key && kept.headers.are_unchanged();
+        ensure!(is_same, "a source changed during the build");
+        self.toolchain.ensure_unchanged(cache)
+    }
+
+    /// Calls `make` with an empty folder and the last flags for its front end, unless its results are at hand.
+    /// `also` is whatever else they depend on.
+    ///
+    /// Preprocessing a small source costs a quarter as much as compiling it. So the first compilation of a source
+    /// lists its headers as it goes, and only later ones look beforehand.
+    pub fn cached<T: Serialize + DeserializeOwned>(
+        &self,
+        source: &Path,
+        also: &str,
+        cache: &Cache,
+        make: impl Fn(&Path, &[String]) -> Result<T>,
+    ) -> Result<Entry<Kept<T>>> {
+        let key = self.key(source, cache);
+        let keep = |made, headers| {
+            let kept = Kept { made, key: key.clone(), headers };
+            self.ensure_unchanged(source, &kept, cache).map(|()| kept)
+        };
+        let first = cache.entry("kernels", &cache::key(&(&key, also)), |out| {
+            let (started, rule) = (SystemTime::now(), out.join(RULE));
+            if !self.language.is_preprocessed() {
+                return keep(make(out, &[])?, self.headers(source, "", cache));
+            }
+            let made = make(out, &["-MD", "-MT", "o", "-MF", &rule.to_string_lossy()].map(str::to_owned))?;
+            let headers = self.headers(source, &String::from_utf8_lossy(&std::fs::read(rule)?), cache);
+            keep(made, headers.as_read_since(started))
+        })?;
+        if !first.reused && !first.value.headers.may_be_newer {
+            return Ok(first);
+        }
+        let headers = self.present_headers(source, cache)?;
+        if headers.match_those_of(&first.value.headers) {
+            return Ok(first);
+        }
+        let unknown = (!headers.are_all_known).then(rand::random::<u64>);
+        cache.entry("kernels", &cache::key(&(&key, also, &headers.key, unknown)), |out| {
+            let made = make(out, &[])?;
+            ensure!(
+                self.present_headers(source, cache)?.key == headers.key,
+                "a source changed during the build"
+            );
+            keep(made, headers)
+        })
+    }
 }
 
 /// A path that no tool can take for a flag.
-pub fn as_argument(path: &Path) -> std::path::PathBuf {
+pub fn as_argument(path: &Path) -> PathBuf {
     if path.to_string_lossy().starts_with(['-', '@']) { Path::new(".").join(path) } else { path.to_owned() }
 }

@@ -19,8 +19,6 @@ use super::object_file::{Code, LINE_BYTES, Library};
 use crate::compiler::{Toolchain, fingerprint, planned_command};
 
 pub const BUNDLE: &str = "executables.zst";
-/// Enough that each placement is seen on several lines of the page.
-const FEWEST_LAYOUTS: usize = 16;
 
 pub struct Link<'a> {
     pub toolchain: &'a Toolchain,
@@ -35,6 +33,7 @@ pub struct Link<'a> {
     /// A program's input files, as a tar archive. They follow the executables in the bundle.
     pub files: Vec<u8>,
     pub is_dynamic: bool,
+    pub fewest_layouts: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -105,7 +104,7 @@ impl Link<'_> {
         let clang = self.clang(&linker)?;
         // Placement does not change what an emulator counts.
         let layouts =
-            if self.target.method.is_timed() { (2 * kernel.placements).max(FEWEST_LAYOUTS) } else { 1 };
+            if self.target.method.is_timed() { (2 * kernel.placements).max(self.fewest_layouts) } else { 1 };
         let scripts: Vec<_> = (0..layouts).map(|layout| script(layout, kernel.placements)).collect();
         let linker_hash = fingerprint(&linker, cache)?;
         let key = cache::key(&(

@@ -1,23 +1,29 @@
 //! A build job: optimize and compile the workload, then link it once for each layout.
 
 mod compile;
+pub mod deferred;
 mod files;
 pub mod flags;
+mod headers;
 mod inputs;
 mod link;
+mod listing;
 mod native;
 mod object_file;
 pub mod plugin;
 mod profile;
+mod recipe;
 mod remarks;
 pub mod stages;
 pub mod support;
+mod timing;
 mod training;
 mod units;
 
 use std::fs;
 
 use anyhow::{Result, bail};
+use indexmap::IndexMap;
 use payoff_host::cache::{self, Cache};
 use payoff_model::artifact;
 use payoff_model::build::{ArtifactKind, BuildJob, BuildOutcome, Built, Executables, Upload};
@@ -28,16 +34,22 @@ use payoff_model::workload::WorkloadKind;
 
 pub use self::inputs::as_argument;
 use self::link::Link;
+use self::listing::Listing;
+pub use self::listing::When;
 use self::object_file::{Code, Library};
-use self::units::Units;
+use self::units::{MOST_LISTING_BYTES, Units};
 use crate::compiler::Toolchain;
 
 /// Each costs whole runs, and one cold function that is aligned to a byte would make them 64.
 const MOST_PROGRAM_PLACEMENTS: usize = 4;
+/// Enough that each placement is seen on several lines of the page.
+const FEWEST_KERNEL_LAYOUTS: usize = 16;
+/// A program's code covers every line of a page in any layout, and each link costs as much as a small source.
+const FEWEST_PROGRAM_LAYOUTS: usize = 8;
 
 /// An error here is the machine's; the user's mistakes are outcomes.
-pub fn build(job: &BuildJob, cache: &Cache) -> Result<BuildOutcome> {
-    match try_build(job, cache) {
+pub fn build(job: &BuildJob, listings: When, cache: &Cache) -> Result<BuildOutcome> {
+    match try_build(job, listings, cache) {
         Ok(built) => Ok(BuildOutcome::Built(Box::new(built))),
         Err(error) => error.downcast::<Fault>().map(BuildOutcome::Failed),
     }
@@ -48,6 +60,7 @@ pub fn build_uploaded(
     job: &BuildJob,
     upload: &Upload,
     archive: &[u8],
+    listings: When,
     cache: &Cache,
 ) -> Result<BuildOutcome> {
     let name = payoff_host::cache::key(&upload.archive);
@@ -55,7 +68,7 @@ pub fn build_uploaded(
         cache.entry("uploads", &name, |out| Ok(tar::Archive::new(archive).unpack(out.join("files"))?))?;
     let folder = entry.folder.join("files").join(&upload.folder);
     std::fs::create_dir_all(&folder)?;
-    let mut outcome = build(&BuildJob { folder: folder.clone(), ..job.clone() }, cache)?;
+    let mut outcome = build(&BuildJob { folder: folder.clone(), ..job.clone() }, listings, cache)?;
     // The submitter has the same sources in another place, and none of this cache.
     if let BuildOutcome::Failed(fault) = &mut outcome
         && let Some(command) = &mut fault.reproduce
@@ -87,7 +100,21 @@ fn needs_dynamic_link(job: &BuildJob, error: &anyhow::Error) -> bool {
         && signs.iter().any(|sign| error.to_string().contains(sign))
 }
 
-fn try_build(job: &BuildJob, cache: &Cache) -> Result<Built> {
+fn artifacts(units: &Units, listings: When, cache: &Cache) -> Result<IndexMap<ArtifactKind, String>> {
+    let mut texts = vec![(ArtifactKind::Source, units.source_text()?)];
+    if listings == When::WithTheBuild {
+        for listing in Listing::ALL {
+            texts.push((listing.kind(), units.listing(listing, MOST_LISTING_BYTES, cache)?));
+        }
+    }
+    texts.push((ArtifactKind::Profile, units.profile_listing().map(fs::read).transpose()?));
+    let texts = texts.into_iter().filter_map(|(kind, text)| Some((kind, text?)));
+    texts.map(|(kind, text)| Ok((kind, cache.put(&text)?))).collect()
+}
+
+fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
+    let is_program = job.workload.program().is_some();
+    let listings = if is_program { listings } else { When::WithTheBuild };
     let units = Units::compile(job, &job.units(), cache)?;
     let (mut code, toolchain) =
         (Code::of_all(&units.objects())?, linking_toolchain(job, &units.toolchain, cache)?);
@@ -96,17 +123,17 @@ fn try_build(job: &BuildJob, cache: &Cache) -> Result<Built> {
         let flang = Toolchain::for_language(job.toolchain.as_deref(), Language::Fortran, &job.folder, cache)?;
         flags.extend(link::fortran_runtime(&flang, &job.target)?);
     }
-    let mut artifacts = units.artifacts(cache)?;
+    let mut artifacts = artifacts(&units, listings, cache)?;
     let (mut commands, mut sources) = (units.commands(), units.sources());
     let (mut support, mut files) = (Vec::new(), Vec::new());
     match &job.workload {
         WorkloadKind::Kernel { driver: source, .. } => {
             let driver = support::driver(job, source, &toolchain, cache)?;
             let harness = support::harness(&job.target, &toolchain, cache)?;
-            support.extend(support::objects(&harness).chain(support::objects(&driver)));
+            support.extend(support::objects(&harness).chain([driver.object]));
             artifacts.insert(ArtifactKind::Driver, cache.put(&fs::read(job.folder.join(source))?)?);
-            commands.extend(driver.value.commands);
-            sources.push(driver.value.sources);
+            commands.push(driver.command);
+            sources.push(driver.sources);
         }
         WorkloadKind::Program(_) if code.needs.contains(&Library::GoogleBenchmark) => {
             let advice = "it uses Google Benchmark, which runs for as long however fast the code is; set google_benchmark = true";
@@ -126,7 +153,7 @@ fn try_build(job: &BuildJob, cache: &Cache) -> Result<Built> {
     let objects = match (&job.training, &units.objects()[..]) {
         // Many points' profiles give the same object, and those can share their links.
         (Some(_), [object]) => {
-            vec![compile::adopt(object, cache)?.folder.join(compile::OBJECT).display().to_string()]
+            vec![compile::adopt(object, cache)?.folder.join(recipe::OBJECT).display().to_string()]
         }
         _ => units.for_linker(),
     };
@@ -141,13 +168,16 @@ fn try_build(job: &BuildJob, cache: &Cache) -> Result<Built> {
         flags,
         files,
         is_dynamic: false,
+        fewest_layouts: if is_program { FEWEST_PROGRAM_LAYOUTS } else { FEWEST_KERNEL_LAYOUTS },
     };
     let linked = link.run(cache).or_else(|error| {
         link.is_dynamic = needs_dynamic_link(job, &error);
         if link.is_dynamic { link.run(cache) } else { Err(error) }
     })?;
     commands.push(linked.value.command);
-    Ok(Built {
+    let compile_time =
+        job.baseline().map(|baseline| timing::measure(&baseline, &units, cache)).transpose()?;
+    let built = Built {
         commands,
         code_hash: cache::key(&(&code.hash, &link.flags)),
         driver_hash,
@@ -155,7 +185,8 @@ fn try_build(job: &BuildJob, cache: &Cache) -> Result<Built> {
         recipe_hash: cache::key(&(sources, [&job.target.flags, &job.flags, &job.transforms], &job.passes)),
         code_bytes: code.bytes,
         compile_ns: units.compile_ns(),
-        compile_repeats_ns: units.repeats_ns(),
+        compile_repeats_ns: Vec::new(),
+        compile_time: compile_time.flatten(),
         cached: units.were_reused() && linked.reused,
         executables: Executables {
             bundle: cache.put(&fs::read(linked.folder.join(link::BUNDLE))?)?,
@@ -163,7 +194,11 @@ fn try_build(job: &BuildJob, cache: &Cache) -> Result<Built> {
             placements: code.placements,
         },
         artifacts,
-        transforms: units.activity(),
-        toolchain: units.toolchain.identity,
-    })
+        transforms: units.activity(listings, cache)?,
+        toolchain: units.toolchain.identity.clone(),
+    };
+    if listings == When::OnRequest {
+        deferred::leave_note(job, &units, &built, cache)?;
+    }
+    Ok(built)
 }

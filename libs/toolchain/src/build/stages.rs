@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use payoff_host::cache::Cache;
 use payoff_host::command::Tool;
-use payoff_model::build::{ArtifactKind, BuildJob};
+use payoff_model::build::BuildJob;
 use payoff_model::language::Language;
 use payoff_model::program::Unit;
 
-use super::compile::{self, Recipe, TO_BITCODE};
+use super::inputs::as_argument;
+use super::listing::Listing;
 use super::object_file::Code;
+use super::recipe::{Recipe, TO_BITCODE};
 use super::training;
-use super::units::Units;
+use super::units::{MOST_LISTING_BYTES, Units};
 use crate::compiler::Toolchain;
 
 /// A pass at work on a function, loop or module, as `-opt-bisect-limit` numbers them from 1.
@@ -27,19 +29,29 @@ pub struct Pass {
 pub struct Objects {
     pub paths: Vec<PathBuf>,
     pub hashes: Vec<String>,
-    pub ir: String,
-    pub assembly: String,
+    units: Units,
+}
+
+impl Objects {
+    fn listing(&self, listing: Listing, cache: &Cache) -> Result<String> {
+        let text = self.units.listing(listing, MOST_LISTING_BYTES, cache)?;
+        Ok(String::from_utf8_lossy(&text.unwrap_or_default()).into_owned())
+    }
+
+    pub fn ir(&self, cache: &Cache) -> Result<String> {
+        self.listing(Listing::Ir, cache)
+    }
+
+    pub fn assembly(&self, cache: &Cache) -> Result<String> {
+        self.listing(Listing::Assembly, cache)
+    }
 }
 
 pub fn objects(job: &BuildJob, units: &[Unit], cache: &Cache) -> Result<Objects> {
     let units = Units::compile(job, units, cache)?;
-    let (paths, artifacts) = (units.objects(), units.artifacts(cache)?);
-    let listing = |kind: ArtifactKind| {
-        let content = artifacts.get(&kind).map(|hash| cache.get(hash)).transpose()?.flatten();
-        anyhow::Ok(String::from_utf8_lossy(&content.unwrap_or_default()).into_owned())
-    };
+    let paths = units.objects();
     let hashes = paths.iter().map(|path| Ok(Code::read(path)?.hash)).collect::<Result<_>>()?;
-    Ok(Objects { paths, hashes, ir: listing(ArtifactKind::Ir)?, assembly: listing(ArtifactKind::Assembly)? })
+    Ok(Objects { paths, hashes, units })
 }
 
 /// Makes one object of a job's, keeping their sections apart so that each keeps its own alignment.
@@ -77,6 +89,7 @@ fn limiting(limit: Option<usize>) -> String {
 /// One source's way through one compiler.
 pub struct Pipeline {
     recipe: Recipe,
+    source: PathBuf,
     pub llvm_major: u32,
 }
 
@@ -90,18 +103,21 @@ impl Pipeline {
         );
         let toolchain = Toolchain::resolve(job.toolchain.as_deref(), &job.folder, cache)?;
         let profile = training::record(job, &toolchain, cache)?;
-        Ok(Self { recipe: Recipe::new(job, unit, profile, &toolchain, cache)?, llvm_major: toolchain.major })
+        let recipe = Recipe::new(job, unit, profile.as_ref(), &toolchain, cache)?;
+        Ok(Self { recipe, source: as_argument(&unit.source), llvm_major: toolchain.major })
     }
 
     /// Writes the bitcode after the first `limit` passes of the optimizer, and lists those.
     pub fn optimize(&self, limit: Option<usize>, bitcode: &Path) -> Result<Vec<Pass>> {
-        let Recipe { clang, opt, source, .. } = &self.recipe;
-        let tool = if let Some(opt) = opt {
+        let Self { recipe, source, .. } = self;
+        let tool = if let Some(opt) = &recipe.opt {
             let unoptimized = bitcode.with_extension("front.bc");
-            compile::front_end(clang).arg(source).arg("-o").arg(&unoptimized).run()?;
+            recipe.front_end().arg(source).arg("-o").arg(&unoptimized).run()?;
             opt.clone().arg(limiting(limit)).arg(unoptimized)
         } else {
-            clang
+            recipe
+                .invocation
+                .clang
                 .clone()
                 .args(TO_BITCODE)
                 .args(["-fno-discard-value-names", "-mllvm", &limiting(limit)])
@@ -111,7 +127,8 @@ impl Pipeline {
     }
 
     fn back_end(&self, bitcode: &Path, limit: Option<usize>) -> Tool {
-        compile::without_optimizer(&self.recipe.clang)
+        self.recipe
+            .without_optimizer()
             .args(["-Wno-override-module", "-mllvm", &limiting(limit)])
             .arg(bitcode)
     }

@@ -8,56 +8,46 @@ use payoff_host::cache::{self, Cache, Entry};
 use payoff_host::command::Tool;
 use payoff_model::build::BuildJob;
 use payoff_model::target::Target;
-use serde::{Deserialize, Serialize};
 
-use super::inputs::{as_argument, inputs};
+use super::inputs::{Invocation, as_argument};
 use super::{flags, native};
 use crate::compiler::Toolchain;
 
 pub static HARNESS: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/harness");
 
-#[derive(Default, Serialize, Deserialize)]
-pub struct Objects {
-    names: Vec<PathBuf>,
-    pub commands: Vec<String>,
-    #[serde(skip)]
+pub fn objects(entry: &Entry<Vec<PathBuf>>) -> impl Iterator<Item = PathBuf> {
+    entry.value.iter().map(|name| entry.folder.join(name))
+}
+
+fn compile_each(clang: &Tool, sources: &[PathBuf], out: &Path) -> Result<Vec<PathBuf>> {
+    let compile = |(index, source)| {
+        let name = PathBuf::from(format!("support{index}.o"));
+        clang.clone().arg("-c").arg(source).arg("-o").arg(out.join(&name)).run().map(|_| name)
+    };
+    sources.iter().enumerate().map(compile).collect()
+}
+
+pub struct Driver {
+    pub object: PathBuf,
+    pub command: String,
+    /// The hash of its source and of the user's own headers.
     pub sources: String,
 }
 
-pub fn objects(entry: &Entry<Objects>) -> impl Iterator<Item = PathBuf> {
-    entry.value.names.iter().map(|name| entry.folder.join(name))
-}
-
-fn compile_each(clang: &Tool, sources: &[PathBuf], out: &Path) -> Result<Objects> {
-    let mut objects = Objects::default();
-    for (index, source) in sources.iter().enumerate() {
-        let name = PathBuf::from(format!("support{index}.o"));
-        let tool = clang.clone().arg("-c").arg(source).arg("-o").arg(out.join(&name));
-        tool.run()?;
-        objects.names.push(name);
-        objects.commands.push(tool.line());
-    }
-    Ok(objects)
-}
-
-pub fn driver(job: &BuildJob, driver: &Path, toolchain: &Toolchain, cache: &Cache) -> Result<Entry<Objects>> {
-    let source = as_argument(driver);
+pub fn driver(job: &BuildJob, driver: &Path, toolchain: &Toolchain, cache: &Cache) -> Result<Driver> {
+    let (source, name) = (as_argument(driver), "driver.o");
     let clang = toolchain.clang().within(&job.folder).args(["-O2", "-fPIE", "-falign-functions=64"]);
     let clang =
         clang.args(native::flags(job, &job.driver_flags, toolchain)).arg("-I").arg(cache.unpack(&HARNESS)?);
-    let read_inputs = || inputs(toolchain, &clang, &job.folder, &source, cache);
-    let inputs = read_inputs()?;
-    let mut entry = cache.entry("drivers", &inputs.key, |out| {
-        let objects = compile_each(&clang, std::slice::from_ref(&source), out)?;
-        inputs.ensure_unchanged(&read_inputs()?)?;
-        toolchain.ensure_unchanged(cache)?;
-        Ok(objects)
+    let invocation = Invocation::new(toolchain, clang, &job.folder, &source)?;
+    let entry = invocation.cached(&source, name, cache, |out, last_flags| {
+        let tool = invocation.clang.clone().arg("-c").arg(&source).arg("-o").arg(out.join(name));
+        tool.clone().args(last_flags).run().map(|_| tool.line())
     })?;
-    entry.value.sources = inputs.sources;
-    Ok(entry)
+    Ok(Driver { object: entry.folder.join(name), sources: entry.value.sources(), command: entry.value.made })
 }
 
-pub fn harness(target: &Target, toolchain: &Toolchain, cache: &Cache) -> Result<Entry<Objects>> {
+pub fn harness(target: &Target, toolchain: &Toolchain, cache: &Cache) -> Result<Entry<Vec<PathBuf>>> {
     let folder = cache.unpack(&HARNESS)?;
     let sources: Vec<_> = HARNESS
         .files()

@@ -17,10 +17,12 @@ use payoff_model::failure::Fault;
 use payoff_model::target::Target;
 use payoff_model::workload::WorkloadKind;
 
+use super::compile::Compiled;
 use super::link::Link;
 use super::object_file::Code;
 use super::profile::{BRANCHES, INDEXED, LISTING, PgoProfile};
-use super::{compile, flags, plugin, support};
+use super::recipe::Recipe;
+use super::{flags, plugin, support};
 use crate::compiler::{Toolchain, fingerprint};
 
 const RAW: &str = "kernel.profraw";
@@ -53,7 +55,7 @@ fn instrumented_job(job: &BuildJob) -> Result<BuildJob> {
         transforms: Vec::new(),
         policy: None,
         training: None,
-        times_itself: false,
+        timed_against: None,
         driver_flags: flags::portable(&job.driver_flags),
         ..job.clone()
     })
@@ -63,7 +65,9 @@ fn instrumented_executable(job: &BuildJob, toolchain: &Toolchain, cache: &Cache)
     let WorkloadKind::Kernel { driver, .. } = &job.workload else {
         bail!(Fault::unsupported("only a kernel can be trained"));
     };
-    let kernel = compile::unit(job, &job.units()[0], None, toolchain, cache)?.folder.join(compile::OBJECT);
+    let unit = &job.units()[0];
+    let kernel =
+        Compiled::new(Recipe::new(job, unit, None, toolchain, cache)?.into(), &unit.source, cache)?.object();
     let (harness, driver) =
         (support::harness(&job.target, toolchain, cache)?, support::driver(job, driver, toolchain, cache)?);
     let link = Link {
@@ -72,10 +76,11 @@ fn instrumented_executable(job: &BuildJob, toolchain: &Toolchain, cache: &Cache)
         folder: &job.folder,
         code: &Code::read(&kernel)?,
         objects: vec![kernel.display().to_string()],
-        support: support::objects(&harness).chain(support::objects(&driver)).collect(),
+        support: support::objects(&harness).chain([driver.object]).collect(),
         flags: flags::for_linking(&job.target, &job.flags),
         files: Vec::new(),
         is_dynamic: false,
+        fewest_layouts: 1,
     };
     // The kernel needs no pages of its own here.
     let bounds = "-Wl,--defsym=payoff_kernel_start=0,--defsym=payoff_kernel_end=0";

@@ -1,38 +1,41 @@
 //! The sources of a kernel or a program, each compiled by itself.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use payoff_host::cache::{Cache, Entry};
-use payoff_model::build::{ArtifactKind, BuildJob, TransformActivity};
+use payoff_model::build::{BuildJob, TransformActivity};
 use payoff_model::language::Language;
 use payoff_model::program::Unit;
 
 use super::compile::{self, Compiled};
-use super::{profile, training};
+use super::listing::{Listing, When};
+use super::recipe::{OBJECT, Recipe};
+use super::training;
 use crate::compiler::Toolchain;
 
-struct CompiledUnit {
-    source: PathBuf,
-    in_library: bool,
-    entry: Entry<Compiled>,
+enum Object {
+    Compiled(Box<Compiled>),
+    /// The source was one already. The entry holds its hash.
+    Given(Entry<String>),
 }
 
 pub struct Units {
     /// The first one's.
     pub toolchain: Toolchain,
     folder: PathBuf,
-    all: Vec<CompiledUnit>,
+    all: Vec<(Unit, Object)>,
 }
 
 /// The listings of a large program are kept up to this size.
-const MOST_LISTING_BYTES: usize = 32 << 20;
+pub const MOST_LISTING_BYTES: usize = 32 << 20;
 
 impl Units {
     pub fn compile(job: &BuildJob, units: &[Unit], cache: &Cache) -> Result<Self> {
-        let (mut all, mut toolchains) = (Vec::new(), IndexMap::new());
+        let (mut all, mut toolchains, mut recipes) = (Vec::new(), IndexMap::new(), IndexMap::new());
         for unit in units {
             let language = Language::of(&unit.source).context("a source of no known language")?;
             let is_fortran = language == Language::Fortran;
@@ -41,24 +44,42 @@ impl Units {
                     Toolchain::for_language(job.toolchain.as_deref(), language, &job.folder, cache)?;
                 toolchains.insert(is_fortran, toolchain);
             }
-            let toolchain = &toolchains[&is_fortran];
-            let entry = compile::unit(job, unit, training::record(job, toolchain, cache)?, toolchain, cache)?;
-            all.push(CompiledUnit { source: unit.source.clone(), in_library: unit.in_library, entry });
+            if language == Language::Object {
+                all.push((
+                    unit.clone(),
+                    Object::Given(compile::adopt(&job.folder.join(&unit.source), cache)?),
+                ));
+                continue;
+            }
+            let (toolchain, kind) = (&toolchains[&is_fortran], (&unit.flags, unit.source.extension()));
+            if !recipes.contains_key(&kind) {
+                let profile = training::record(job, toolchain, cache)?;
+                recipes.insert(kind, Arc::new(Recipe::new(job, unit, profile.as_ref(), toolchain, cache)?));
+            }
+            let compiled = Compiled::new(recipes[&kind].clone(), &unit.source, cache)?;
+            all.push((unit.clone(), Object::Compiled(Box::new(compiled))));
         }
         let toolchain = toolchains.into_values().next().context("there is no source")?;
         Ok(Self { toolchain, folder: job.folder.clone(), all })
     }
 
-    fn values(&self) -> impl Iterator<Item = &Compiled> {
-        self.all.iter().map(|unit| &unit.entry.value)
+    pub fn compiled(&self) -> impl Iterator<Item = &Compiled> {
+        self.all.iter().filter_map(|(_, object)| match object {
+            Object::Compiled(compiled) => Some(&**compiled),
+            Object::Given(_) => None,
+        })
     }
 
     pub fn objects(&self) -> Vec<PathBuf> {
-        self.all.iter().map(|unit| unit.entry.folder.join(compile::OBJECT)).collect()
+        let path = |(_, object): &(Unit, Object)| match object {
+            Object::Compiled(compiled) => compiled.object(),
+            Object::Given(entry) => entry.folder.join(OBJECT),
+        };
+        self.all.iter().map(path).collect()
     }
 
     pub fn for_linker(&self) -> Vec<String> {
-        let words = |(unit, object): (&CompiledUnit, PathBuf)| {
+        let words = |((unit, _), object): (&(Unit, Object), PathBuf)| {
             let object = object.display().to_string();
             if unit.in_library {
                 vec!["-Wl,--start-lib".into(), object, "-Wl,--end-lib".into()]
@@ -69,77 +90,83 @@ impl Units {
         self.all.iter().zip(self.objects()).flat_map(words).collect()
     }
 
-    /// Each kind of listing, with a program's one after another under their sources' names.
-    pub fn artifacts(&self, cache: &Cache) -> Result<IndexMap<ArtifactKind, String>> {
-        let kinds = [
-            (ArtifactKind::Source, "//", None),
-            (ArtifactKind::Ir, ";", Some(compile::IR)),
-            (ArtifactKind::Assembly, "#", Some(compile::ASSEMBLY)),
-            (ArtifactKind::Remarks, "#", Some(compile::REMARKS)),
-            (ArtifactKind::Profile, "#", Some(profile::LISTING)),
-        ];
-        let mut artifacts = IndexMap::new();
-        for (kind, comment, name) in kinds {
-            let mut text: Option<Vec<u8>> = None;
-            for unit in &self.all {
-                let path =
-                    name.map_or_else(|| self.folder.join(&unit.source), |name| unit.entry.folder.join(name));
-                if !path.exists() || Language::of(&path) == Some(Language::Object) {
-                    continue;
-                }
-                let text = text.get_or_insert_default();
-                let fits = text.len() < MOST_LISTING_BYTES;
-                if self.all.len() > 1 {
-                    let remark = if fits { "" } else { " is left out, for its size" };
-                    text.extend(format!("{comment} {}{remark}\n", unit.source.display()).bytes());
-                }
-                if fits {
-                    text.extend(fs::read(path)?);
-                }
+    /// A program's texts follow one another under their sources' names. None is read once they pass `most_bytes`.
+    fn joined<'a>(
+        &self,
+        parts: impl Iterator<Item = &'a Compiled>,
+        comment: &str,
+        most_bytes: usize,
+        read: impl Fn(&Compiled) -> Result<Vec<u8>>,
+    ) -> Result<Option<Vec<u8>>> {
+        let mut text: Option<Vec<u8>> = None;
+        for part in parts {
+            let text = text.get_or_insert_default();
+            let fits = text.len() < most_bytes;
+            if self.all.len() > 1 {
+                let remark = if fits { "" } else { " is left out, for its size" };
+                text.extend(format!("{comment} {}{remark}\n", part.source.display()).bytes());
             }
-            if let Some(text) = text {
-                artifacts.insert(kind, cache.put(&text)?);
+            if fits {
+                text.extend(read(part)?);
             }
         }
-        Ok(artifacts)
+        Ok(text)
+    }
+
+    pub fn source_text(&self) -> Result<Option<Vec<u8>>> {
+        self.joined(self.compiled(), "//", MOST_LISTING_BYTES, |part| {
+            Ok(fs::read(self.folder.join(&part.source))?)
+        })
+    }
+
+    /// None if every source is machine code.
+    pub fn listing(&self, listing: Listing, most_bytes: usize, cache: &Cache) -> Result<Option<Vec<u8>>> {
+        let comment = match listing {
+            Listing::Ir => ";",
+            Listing::Assembly | Listing::Remarks => "#",
+        };
+        let parts = self.compiled().filter(|part| part.has_listings());
+        self.joined(parts, comment, most_bytes, |part| part.listing(listing, cache))
+    }
+
+    pub fn profile_listing(&self) -> Option<&Path> {
+        self.compiled().find_map(|compiled| compiled.recipe.profile_listing.as_deref())
     }
 
     pub fn commands(&self) -> Vec<String> {
-        self.values().flat_map(|compiled| compiled.commands.clone()).collect()
+        self.compiled().flat_map(|compiled| compiled.entry.value.made.commands.clone()).collect()
     }
 
     pub fn sources(&self) -> Vec<String> {
-        self.values().map(|compiled| compiled.sources.clone()).collect()
+        let hash = |(_, object): &(Unit, Object)| match object {
+            Object::Compiled(compiled) => compiled.entry.value.sources(),
+            Object::Given(entry) => entry.value.clone(),
+        };
+        self.all.iter().map(hash).collect()
     }
 
     pub fn compile_ns(&self) -> u64 {
-        self.values().map(|compiled| compiled.compile_ns).sum()
-    }
-
-    pub fn repeats_ns(&self) -> Vec<u64> {
-        let repeats = self.values().map(|compiled| compiled.repeats_ns.len()).max().unwrap_or(0);
-        (0..repeats)
-            .map(|repeat| self.values().filter_map(|compiled| compiled.repeats_ns.get(repeat)).sum())
-            .collect()
+        self.compiled().map(|compiled| compiled.entry.value.made.cpu_ns).sum()
     }
 
     pub fn were_reused(&self) -> bool {
-        self.all.iter().all(|unit| unit.entry.reused)
+        self.compiled().all(|compiled| compiled.entry.reused)
     }
 
     /// No one loop stands for a program, so only a single source gives features to learn from.
-    pub fn activity(&self) -> Vec<TransformActivity> {
+    pub fn activity(&self, when: When, cache: &Cache) -> Result<Vec<TransformActivity>> {
         let mut all: Vec<TransformActivity> = Vec::new();
-        for next in self.values().flat_map(|compiled| &compiled.transforms) {
-            let Some(known) = all.iter_mut().find(|known| known.name == next.name) else {
-                all.push(next.clone());
-                continue;
-            };
-            let new =
-                Vec::from_iter(next.declined.iter().filter(|why| !known.declined.contains(why)).cloned());
-            known.declined.extend(new);
-            (known.fired, known.largest_loop) = (known.fired + next.fired, None);
+        for compiled in self.compiled() {
+            for mut next in compiled.activity(when, cache)? {
+                let Some(known) = all.iter_mut().find(|known| known.name == next.name) else {
+                    all.push(next);
+                    continue;
+                };
+                next.declined.retain(|why| !known.declined.contains(why));
+                known.declined.extend(next.declined);
+                (known.fired, known.largest_loop) = (known.fired + next.fired, None);
+            }
         }
-        all
+        Ok(all)
     }
 }
