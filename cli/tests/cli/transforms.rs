@@ -28,6 +28,28 @@ fn a_variant_names_its_transforms_and_the_results_say_which_fired() {
 }
 
 #[test]
+fn a_program_says_which_fired_though_its_remarks_are_not_kept() {
+    let project = Project::new();
+    project.write("main.c", "long kernel(long); int main(void) { return kernel(900) != 900; }");
+    project.write("k.c", CONDITIONAL_SUM).write(
+        "sweep.toml",
+        format!(
+            r#"name = "transforms"
+               program = [{{ name = "p", sources = ["main.c", "k.c"], flags = ["-O2"] }}]
+               variant = [{{ name = "stock" }}, {{ name = "both", transforms = ["conditional-promotion<branch>", "min-finding"] }},
+                          {{ name = "piped", passes = "default<O2>", transforms = ["conditional-promotion<branch>"] }}]
+               {RISCV}"#
+        ),
+    );
+    let report = project.run(0, &[]);
+    let fired =
+        |(build, place): (usize, usize)| &report["builds"][build]["built"]["transforms"][place]["fired"];
+    assert_eq!([(1, 0), (1, 1), (2, 0)].map(fired), [1, 0, 1]);
+    let remarks = project.payoff(&["show", "--variant", "piped", "--artifact", "remarks"]).exits(0).stdout;
+    assert_contains(&remarks, "conditional-promotion");
+}
+
+#[test]
 fn plugin_prints_flags_that_plain_clang_and_opt_accept() {
     let project = Project::new();
     project.write("k.c", CONDITIONAL_SUM);
