@@ -69,7 +69,7 @@ mod tests {
             for count in [8, 40] {
                 let mut random = ChaCha8Rng::seed_from_u64(1);
                 let mut holds = || {
-                    let mut level = 0.0;
+                    let mut level = 0.0_f64;
                     let mut pairs = vec![[0; 2]; count];
                     for (number, pair) in pairs.iter_mut().enumerate() {
                         for (side, extra) in [(number % 2, first_cost), (1 - number % 2, 0.0)] {
