@@ -14,8 +14,8 @@ pub struct Ratio {
     pub high: f64,
 }
 
-/// The geometric mean of the pairs' ratios, with Student's interval. Where the order within a pair alternates, an
-/// advantage in going first cancels, and only widens the interval.
+/// The geometric mean of the pairs' ratios, with Student's interval. The order within each pair must be random, so
+/// that an advantage in going first is only more noise.
 ///
 /// None with fewer than two pairs, or a cost of nothing.
 pub fn ratio(pairs: &[[u64; 2]], error_rate: f64) -> Option<Ratio> {
@@ -71,8 +71,9 @@ mod tests {
                 let mut holds = || {
                     let mut level = 0.0_f64;
                     let mut pairs = vec![[0; 2]; count];
-                    for (number, pair) in pairs.iter_mut().enumerate() {
-                        for (side, extra) in [(number % 2, first_cost), (1 - number % 2, 0.0)] {
+                    for pair in &mut pairs {
+                        let first = random.random_range(0..2);
+                        for (side, extra) in [(first, first_cost), (1 - first, 0.0)] {
                             level += drift * random.sample::<f64, _>(StandardNormal);
                             let spike = if random.random_bool(spikes) { 0.4 } else { 0.0 };
                             let noise = 0.02 * random.sample::<f64, _>(StandardNormal) + spike + extra;

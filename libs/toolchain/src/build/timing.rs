@@ -12,9 +12,8 @@ use super::compile::Compiled;
 use super::units::Units;
 
 const WANTED_NS: u64 = 3_000_000_000;
-/// Each is two pairs, one in either order.
-const FEWEST_ROUNDS: u64 = 4;
-const MOST_ROUNDS: u64 = 20;
+const FEWEST_PAIRS: u64 = 8;
+const MOST_PAIRS: u64 = 40;
 
 fn cpu_ns(compiled: &Compiled, out: &Path) -> Result<u64> {
     let steps = compiled.recipe.steps(&compiled.source, out);
@@ -22,10 +21,11 @@ fn cpu_ns(compiled: &Compiled, out: &Path) -> Result<u64> {
 }
 
 /// The sides take turns source by source, so that a slow spell of the machine strikes both.
-fn pair(sides: &[Vec<&Compiled>; 2], number: usize, out: &Path) -> Result<[u64; 2]> {
+/// A coin says which goes first: any fixed order can fall in step with some rhythm of the machine.
+fn pair(sides: &[Vec<&Compiled>; 2], out: &Path) -> Result<[u64; 2]> {
     let mut totals = [0; 2];
     for place in 0..sides[0].len().max(sides[1].len()) {
-        let first = (number + place) % 2;
+        let first = usize::from(rand::random::<bool>());
         for side in [first, 1 - first] {
             totals[side] += sides[side].get(place).map_or(Ok(0), |compiled| cpu_ns(compiled, out))?;
         }
@@ -49,9 +49,9 @@ pub fn measure(baseline: &BuildJob, variant: &Units, cache: &Cache) -> Result<Op
         cpu_ns(side[0], scratch.path())?;
     }
     // The number is fixed beforehand, or the interval would not be true.
-    let round_ns = 2 * (baseline.compile_ns() + variant.compile_ns());
-    let rounds = (WANTED_NS / round_ns.max(1)).clamp(FEWEST_ROUNDS, MOST_ROUNDS) as usize;
-    let pairs = (0..2 * rounds).map(|number| pair(&sides, number, scratch.path()));
+    let pair_ns = baseline.compile_ns() + variant.compile_ns();
+    let count = (WANTED_NS / pair_ns.max(1)).clamp(FEWEST_PAIRS, MOST_PAIRS);
+    let pairs = (0..count).map(|_| pair(&sides, scratch.path()));
     let pairs = pairs.collect::<Result<Vec<_>>>()?;
     sides.iter().flatten().try_for_each(|compiled| compiled.ensure_unchanged(cache))?;
     Ok(paired::compile_time(pairs))
