@@ -5,7 +5,6 @@ use std::io::{self, BufReader, ErrorKind, IoSlice, Read};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -126,7 +125,7 @@ impl Launcher<'_> {
         let words = self.words(emulator_flags, self.executables.path(layout), "--serve".into());
         let null = File::options().read(true).write(true).open("/dev/null")?;
         let streams = [OwnedFd::from(theirs).into(), null, log.try_clone()?];
-        let child = spawn(&words[0], &words, Path::new("."), &streams, self.mark)
+        let child = spawn(&words[0], &words, None, &streams, self.mark)
             .with_context(|| format!("cannot start the {}", self.role))?;
         // Or the socket would stay open when the process dies.
         drop(streams);

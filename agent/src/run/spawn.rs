@@ -19,8 +19,15 @@ use payoff_host::descendants::Mark;
 const STACK_BYTES: usize = 64 << 10;
 
 /// In a process group of its own, so that Ctrl-C is not taken for a crash, and with no environment. `words` begin with the name that it sees.
-pub fn spawn(program: &str, words: &[String], folder: &Path, streams: &[File; 3], mark: Mark) -> Result<Pid> {
-    let (program, folder) = (CString::new(program)?, CString::new(folder.as_os_str().as_bytes())?);
+pub fn spawn(
+    program: &str,
+    words: &[String],
+    folder: Option<&Path>,
+    streams: &[File; 3],
+    mark: Mark,
+) -> Result<Pid> {
+    let program = CString::new(program)?;
+    let folder = folder.map(|folder| CString::new(folder.as_os_str().as_bytes())).transpose()?;
     let words = words.iter().map(|word| CString::new(word.as_str())).collect::<Result<Vec<_>, _>>()?;
     let environment = [std::ptr::null()];
     let arguments: Vec<_> = words.iter().map(|word| word.as_ptr()).chain(environment).collect();
@@ -33,7 +40,7 @@ pub fn spawn(program: &str, words: &[String], folder: &Path, streams: &[File; 3]
             if libc::setpgid(0, 0) == 0
                 && libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) == 0
                 && streams.iter().zip(0..).all(|(file, number)| libc::dup2(file.as_raw_fd(), number) >= 0)
-                && libc::chdir(folder.as_ptr()) == 0
+                && folder.iter().all(|folder| libc::chdir(folder.as_ptr()) == 0)
             {
                 libc::execve(program.as_ptr(), arguments.as_ptr(), environment.as_ptr());
             }

@@ -126,7 +126,7 @@ impl KernelSampler<'_> {
     /// Whether short pairs tell what the `long_pairs` do. Long pairs are dear, so a doubt is worth as many again.
     fn is_steady(&self, [long, short]: [Design; 2], mut long_pairs: Vec<Pair>) -> Result<bool> {
         let (blocks, margin) = (short.turns * short.blocks_per_turn, self.0.job.rule.margin);
-        if scouting::start_shows_whole(&long_pairs, blocks, margin, 0.3) {
+        if long == short || scouting::start_shows_whole(&long_pairs, blocks, margin, 0.3) {
             return Ok(true);
         }
         for layout in 0..LONG_PAIRS {

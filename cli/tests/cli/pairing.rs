@@ -68,16 +68,16 @@ fn copies_that_collide_run_one_after_the_other() {
         0,
     );
     assert!(!shared_a_core(&found), "{found}");
-    assert_contains(&found["notes"].to_string(), "two copies of it cannot run at once");
+    assert_contains(&found["notes"].to_string(), "when two ran at once");
     assert_speedup(&found, 2.0);
 }
 
 #[test]
-fn a_variant_that_is_wrong_in_one_shared_run_is_wrong() {
+fn a_variant_that_is_wrong_now_and_then_is_wrong() {
     let found = compare(
         r#"int log = open(SHARED, O_CREAT | O_APPEND | O_WRONLY, 0600);
            long run = VARIANT && write(log, "x", 1) ? lseek(log, 0, SEEK_END) : 0;
-           work((void *)3), puts(run >= 5 && run <= 7 ? "wrong" : "right");"#,
+           work((void *)3), puts(run % 8 > 4 ? "wrong" : "right");"#,
         1,
     );
     assert_eq!(found["verdict"], "wrong", "{found}");
@@ -98,4 +98,16 @@ fn a_child_that_is_never_waited_for_is_counted() {
         );
         assert_speedup(&found, 0.5);
     }
+}
+
+#[test]
+fn a_faster_variant_is_not_blamed_for_a_file_that_both_sides_use() {
+    // Two runs in step never notice each other. One that starts again empties the other's file.
+    let found = compare(
+        r#"int file = open(SHARED, O_CREAT | O_TRUNC | O_RDWR, 0600); char byte = 0;
+           work((void *)2), pwrite(file, "x", 1, 0), work((void *)(VARIANT ? 4L : 5L));
+           printf("%ld\n", pread(file, &byte, 1, 0));"#,
+        0,
+    );
+    assert_speedup(&found, 7.0 / 6.0);
 }

@@ -21,8 +21,7 @@ pub fn observe(report: &Report, series: &str, revision: &str) -> IndexMap<String
         let instrument =
             (comparison.machine.filter(|_| finding.emulator.is_none()), &finding.emulator, &finding.model);
         let anchor = || {
-            // One end of an inconclusive interval may have been drawn out to 1.
-            let reach = (finding.high? / finding.speedup?).min(finding.speedup? / finding.low?);
+            let reach = finding.estimated_interval()?.1 / finding.speedup?;
             let code = built(&comparison.baseline)?.code_hash.clone();
             Some(Anchor { code, value: finding.baseline_value?, reach })
         };

@@ -97,6 +97,14 @@ impl Finding {
         self.verdict == Verdict::Wrong || self.failure.as_ref().is_some_and(Failure::is_a_miscompile)
     }
 
+    /// The interval as it was estimated. `low` or `high` may have been drawn out to 1, to agree with the verdict.
+    pub fn estimated_interval(&self) -> Option<(f64, f64)> {
+        match self.speedup.zip(self.uncertainty) {
+            Some((speedup, own)) => Some((speedup / own.total().exp(), speedup * own.total().exp())),
+            None => self.low.zip(self.high),
+        }
+    }
+
     pub fn identical() -> Self {
         Self { speedup: Some(1.0), low: Some(1.0), high: Some(1.0), ..Self::bare(Verdict::Identical) }
     }

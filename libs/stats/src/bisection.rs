@@ -37,8 +37,8 @@ pub fn shows_loss(finding: &Finding, loss: f64) -> Option<bool> {
     if finding.verdict == Verdict::Identical {
         return Some(false);
     }
-    let loss_at = |speedup: Option<f64>| Some(finding.baseline_value? * (1.0 / speedup? - 1.0));
-    let (least, most) = (loss_at(finding.high)?, loss_at(finding.low)?);
+    let ((low, high), baseline) = finding.estimated_interval().zip(finding.baseline_value)?;
+    let [least, most] = [high, low].map(|speedup| baseline * (1.0 / speedup - 1.0));
     (least >= loss / 2.0 || most < loss / 2.0).then_some(least >= loss / 2.0)
 }
 
@@ -92,6 +92,7 @@ mod tests {
         };
         assert_eq!(shows_loss(&step(120.0, 0.02), 20.0), Some(true));
         assert_eq!(shows_loss(&step(103.0, 0.02), 20.0), Some(false));
+        assert_eq!(shows_loss(&step(100.95, 0.001), 1.4), Some(true));
         assert_eq!(shows_loss(&step(120.0, 0.2), 20.0), None);
     }
 }

@@ -64,8 +64,7 @@ impl Trial {
 
     fn covers(&self) -> bool {
         self.finding
-            .low
-            .zip(self.finding.high)
+            .estimated_interval()
             .is_some_and(|(low, high)| (low..=high).contains(&self.truth.speedup()))
     }
 }

@@ -37,17 +37,22 @@ pub fn best_rotation(round: &Samples) -> usize {
     if mismatch(0) > WORTH_MENDING && mismatch(best) < mismatch(0) * 0.7 { best } else { 0 }
 }
 
-/// Whether a process's first `blocks` tell what all the blocks of these `long` pairs do. They do not if
-/// the speedup moves as a process goes on, as it does while a branch predictor learns, or
-/// if the kernel has rare slow calls.
+/// Whether a process's first `blocks` tell what all the blocks of these `long` pairs do. They do not if the
+/// speedup moves as a process goes on, as it does while a branch predictor learns, or if some calls are slow.
 pub fn start_shows_whole(long: &[Pair], blocks: usize, margin: f64, false_alarms: f64) -> bool {
     let start = |pair: &Pair| Pair {
         layout: pair.layout,
         baseline_ns: pair.baseline_ns[..blocks].to_vec(),
         variant_ns: pair.variant_ns[..blocks].to_vec(),
     };
-    let speedup = |pair: &Pair| Reduction::Trimmed.log_speedup(pair);
-    let drift = Estimate::of(&Vec::from_iter(long.iter().map(|pair| speedup(&start(pair)) - speedup(pair))));
-    drift.shown_size(false_alarms) <= margin / 4.0
-        && Reduction::Trimmed.recurring_gap(long) <= negligible(long.iter().map(speedup).mean(), margin)
+    let (trimmed, starts) = (Reduction::Trimmed, Vec::from_iter(long.iter().map(start)));
+    let shown = |figure: &dyn Fn(&Pair) -> f64| {
+        Estimate::of(&Vec::from_iter(long.iter().map(figure))).shown_size(false_alarms)
+    };
+    let drift = shown(&|pair| trimmed.log_speedup(&start(pair)) - trimmed.log_speedup(pair));
+    // Slow calls may come in the same blocks of every process, or only in its first ones, or anywhere.
+    let gaps =
+        [trimmed.recurring_gap(long), trimmed.recurring_gap(&starts), shown(&|pair| trimmed.gap(pair))];
+    let negligible = negligible(long.iter().map(|pair| trimmed.log_speedup(pair)).mean(), margin);
+    drift <= margin / 4.0 && gaps.iter().all(|&gap| gap <= negligible)
 }

@@ -86,7 +86,7 @@ impl Reduction {
     }
 
     /// What this reduction leaves out of a pair's total time.
-    fn gap(self, pair: &Pair) -> f64 {
+    pub fn gap(self, pair: &Pair) -> f64 {
         Self::Total.log_speedup(pair) - self.log_speedup(pair)
     }
 

@@ -88,10 +88,6 @@ impl<'a> ProgramRunner<'a> {
     fn turn(&self, copies: &[ExecutableCopy<'_>; 2], leader: usize) -> Result<[Ran; 2]> {
         let mut runs = [self.launch(&copies[leader])?, self.launch(&copies[1 - leader])?];
         runs.swap(0, leader);
-        self.checked(copies, runs)
-    }
-
-    fn checked(&self, copies: &[ExecutableCopy<'_>; 2], runs: [Ran; 2]) -> Result<[Ran; 2]> {
         let vouch_for = |run: &Ran, kind, preface: &str| match self.mismatch(run, &runs[0]) {
             Some((what, _)) => {
                 let fault =

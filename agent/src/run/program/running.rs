@@ -102,7 +102,7 @@ impl<'a> Running<'a> {
         let source = step.stdin.as_ref().map_or_else(|| "/dev/null".into(), |file| self.file(file));
         let streams =
             [File::open(source)?, sink(&step.stdout, &self.printed)?, sink(&step.stderr, &self.errors)?];
-        let pid = spawn(&program, &words, &self.file(Path::new("")), &streams, self.mark())
+        let pid = spawn(&program, &words, Some(&self.file(Path::new(""))), &streams, self.mark())
             .with_context(|| format!("cannot start the {}", side.role))?;
         side.confine(&pid, MOST_FILE_BYTES);
         Ok(StepProcess { pid, counts, given: Duration::ZERO })

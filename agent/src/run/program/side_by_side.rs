@@ -8,7 +8,6 @@ use payoff_model::failure::Failure;
 use payoff_model::note::Note;
 use payoff_model::sample::{Design, Pair, Pairing};
 
-use super::BASELINE_REPEATS;
 use super::in_turn::InTurn;
 use super::launch::{ExecutableCopy, ProgramRunner, Room};
 use super::running::{Ran, Running};
@@ -24,15 +23,15 @@ const MOST_SLOWING: f64 = 1.2;
 
 #[derive(Debug)]
 pub enum CannotShare {
-    /// Through a file outside its folder, say, or a port.
-    CopiesInterfere,
+    /// Two copies may meet in a file outside their folders, say, or at a port. So only runs alone are blamed.
+    RunWentWrong,
     SlowsDown,
 }
 
 impl fmt::Display for CannotShare {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let why = match self {
-            Self::CopiesInterfere => "two copies of it cannot run at once",
+            Self::RunWentWrong => "a run failed or gave other output when two ran at once",
             Self::SlowsDown => "sharing a core slows it too much",
         };
         write!(f, "{why}, so the sides ran one after the other, which is less precise")
@@ -52,7 +51,12 @@ impl SideBySide<'_> {
         let begin = |place: usize| Running::new(self.0, order[place], [Room::First, Room::Second][place]);
         let (mut current, mut waiting, mut place) = (begin(0)?, begin(1)?, 0);
         loop {
-            current.advance(slice)?;
+            if let Err(error) = current.advance(slice) {
+                // Killed halfway, it might leave a lock behind.
+                drop(current);
+                let _ = waiting.finish();
+                return Err(error);
+            }
             if current.has_ended() {
                 break;
             }
@@ -75,41 +79,16 @@ impl SideBySide<'_> {
         Ok(runs)
     }
 
-    /// Two runs at once, unless one of them goes wrong.
-    fn sound_runs(
-        &self,
-        copies: &[ExecutableCopy<'_>; 2],
-        slice: Duration,
-    ) -> Result<Result<[Ran; 2], Mishap>> {
-        Ok(match self.run_both(copies, slice) {
-            Ok(runs) if runs.iter().all(|ran| self.0.mismatch(ran, &runs[0]).is_none()) => Ok(runs),
-            Ok(runs) => Err(Mishap::Differs(Box::new(runs))),
-            Err(error) => Err(Mishap::Died(Box::new(error.downcast()?))),
-        })
-    }
-
-    /// The two sides' times. What goes wrong is the variant's doing only if two baselines get along.
+    /// The two sides' times.
     fn time(&self, copies: &[ExecutableCopy<'_>; 2], slice: Duration) -> Result<[f64; 2]> {
-        let mishap = match self.sound_runs(copies, slice)? {
-            Ok(runs) => return Ok(runs.map(|ran| ran.ns)),
-            Err(mishap) => mishap,
-        };
-        for layout in 0..BASELINE_REPEATS {
-            let twin = || ExecutableCopy::new(&self.0.launchers.baseline, layout);
-            if self.sound_runs(&[twin()?, twin()?], slice)?.is_err() {
-                bail!(CannotShare::CopiesInterfere);
+        match self.run_both(copies, slice) {
+            Ok(runs) if runs.iter().all(|ran| self.0.mismatch(ran, &runs[0]).is_none()) => {
+                Ok(runs.map(|ran| ran.ns))
             }
-        }
-        match mishap {
-            Mishap::Died(failure) => bail!(*failure),
-            Mishap::Differs(runs) => Ok(self.0.checked(copies, *runs)?.map(|ran| ran.ns)),
+            Err(error) if !error.is::<Failure>() => Err(error),
+            _ => bail!(CannotShare::RunWentWrong),
         }
     }
-}
-
-enum Mishap {
-    Died(Box<Failure>),
-    Differs(Box<[Ran; 2]>),
 }
 
 impl Sampler for SideBySide<'_> {

@@ -46,7 +46,7 @@ impl Outcome<'_> {
     }
 
     pub fn is_shown_beyond(&self, cap: f64) -> bool {
-        self.finding().high.is_some_and(|high| high * (1.0 + cap) < 1.0)
+        self.finding().estimated_interval().is_some_and(|(_, high)| high * (1.0 + cap) < 1.0)
     }
 }
 

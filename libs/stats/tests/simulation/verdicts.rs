@@ -16,7 +16,7 @@ fn alarms(finding: &Finding) -> bool {
 }
 
 fn covers(truth: f64) -> impl Fn(&Finding) -> bool {
-    move |finding| finding.low <= Some(truth) && Some(truth) <= finding.high
+    move |finding| finding.estimated_interval().is_some_and(|(low, high)| (low..=high).contains(&truth))
 }
 
 /// A comparison can begin and end within one spell, and then nothing in it shows the spell.
@@ -107,7 +107,9 @@ fn a_coarse_clock_needs_long_blocks() {
 #[test]
 fn an_interval_leaves_out_one_only_beside_a_verdict() {
     for truth in [1.008, 1.01, 0.985] {
-        let agrees = |finding: &Finding| finding.verdict != Verdict::Inconclusive || covers(1.0)(finding);
+        let agrees = |finding: &Finding| {
+            finding.verdict != Verdict::Inconclusive || (finding.low..=finding.high).contains(&Some(1.0))
+        };
         let rule = StoppingRule { family: 10_000, ..ALONE };
         assert!(share(&mut Machine::new(Noise::Shared, truth), rule, 30, agrees) > 0.99);
     }
@@ -204,4 +206,18 @@ fn pairs_are_short_only_when_their_start_shows_the_whole() {
     assert!(!scouting::start_shows_whole(&pairs, 2, 0.01, 0.05));
     machine.spike = 1.5;
     assert!(!scouting::start_shows_whole(&machine.round().pairs, 2, 0.01, 0.05));
+    (machine.spike, machine.wandering_spike) = (1.0, 1.5);
+    let pairs = [machine.round().pairs, machine.round().pairs].concat();
+    assert!(!scouting::start_shows_whole(&pairs, 2, 0.01, 0.05));
+}
+
+#[test]
+fn a_cost_that_only_a_short_pair_would_feel_keeps_pairs_long() {
+    let mut machine = Machine::new(Noise::Gaussian, 1.0);
+    machine.design.turns = 200;
+    let mut pairs = machine.round().pairs;
+    for pair in &mut pairs {
+        pair.variant_ns[0] += pair.variant_ns[0] / 2;
+    }
+    assert!(!scouting::start_shows_whole(&pairs, 20, 0.01, 0.05));
 }
