@@ -173,3 +173,25 @@ fn a_changed_result_is_wrong() {
     ];
     assert_eq!(column(&project.payoff(&args).exits(1).json(), "verdict"), ["wrong"]);
 }
+
+#[test]
+fn a_returned_pointer_is_compared_by_its_array_or_else_refused() {
+    let project = Project::new();
+    let outside = "returned a pointer outside its arguments";
+    for (pointer, verdict, message) in [
+        ("V ? a : b", "wrong", "output 0 [1] is 0, and the baseline's is 1"),
+        ("V ? a : 0", "wrong", "output 0 [0] is 0, and the baseline's is -1"),
+        ("table + V", "failed", outside),
+        ("V ? table : a", "failed", outside),
+    ] {
+        project.write(
+            "k.c",
+            format!("static int table[2]; int *f(int *a, int *b, int n) {{ return {pointer}; }}"),
+        );
+        let sides = ["compare", "k.c", "--base", "-DV=0", "--head", "-DV=1"];
+        let rest = ["--param", "n=3", "--target", "rvv-128", "--format", "json"];
+        let report = project.payoff(&[sides, rest].concat()).exits(1).json();
+        assert_eq!(column(&report, "verdict"), [verdict], "{pointer}");
+        assert_contains(column(&report, "error")[0].as_str().unwrap(), message);
+    }
+}

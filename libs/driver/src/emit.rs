@@ -18,6 +18,18 @@ static inline int64_t whole(double share, double low, double high) {
 static inline size_t whole_lines(size_t bytes) { return (bytes + 63) / 64 * 64; }
 ";
 
+/// Builds put their data in different places, so no two such addresses can be compared.
+const REFUSE_POINTER: &str = r#"
+#include <stdio.h>
+#include <stdlib.h>
+
+__attribute__((cold, noinline, noreturn)) static void refuse_pointer(void) {
+  fputs("it returned a pointer outside its arguments, which cannot be compared between builds; "
+        "use --save, and have the driver keep what it points to\n", stderr);
+  exit(1);
+}
+"#;
+
 fn c_type(Scalar { kind, bytes }: Scalar) -> String {
     match (kind, bytes) {
         (Kind::Float, 4) => "float".into(),
@@ -171,16 +183,18 @@ fn run_function(c: &mut String, signature: &Signature, inputs: &Inputs, call: &s
         Returns::Nothing => writeln!(c, "  {call};")?,
         Returns::Value(_) => writeln!(c, "  *result = {call};")?,
         Returns::Pointer => {
-            writeln!(c, "  /* Addresses differ between runs, so a pointer is kept as an offset. */")?;
-            writeln!(c, "  uintptr_t found = (uintptr_t){call};\n  *result = found ? -2 : -1;")?;
-            for (name, array) in &inputs.arrays {
+            writeln!(
+                c,
+                "  /* Addresses differ between runs, so a pointer is kept as an offset and an array's number. */"
+            )?;
+            writeln!(c, "  uintptr_t found = (uintptr_t){call};")?;
+            writeln!(c, "  if (!found)\n    result[0] = result[1] = -1;")?;
+            for (number, (name, array)) in inputs.arrays.iter().enumerate() {
                 let offset = format!("found - (uintptr_t)arg_{name}");
-                writeln!(
-                    c,
-                    "  if ({offset} <= count_{name} * {})\n    *result = {offset};",
-                    array.element.bytes
-                )?;
+                writeln!(c, "  else if ({offset} <= {})", bytes(name, array))?;
+                writeln!(c, "    result[0] = {offset}, result[1] = {number};")?;
             }
+            writeln!(c, "  else\n    refuse_pointer();")?;
         }
     }
     writeln!(c, "}}")
@@ -195,7 +209,7 @@ fn setup_function(c: &mut String, signature: &Signature, inputs: &Inputs, call: 
     match signature.returns {
         Returns::Nothing => {}
         Returns::Value(scalar) => writeln!(c, "  result = payoff_output({}, 1);", output_type(scalar))?,
-        Returns::Pointer => writeln!(c, "  result = payoff_output(PAYOFF_I64, 1);")?,
+        Returns::Pointer => writeln!(c, "  result = payoff_output(PAYOFF_I64, 2);")?,
     }
     for (name, shape) in &signature.parameters {
         match shape {
@@ -230,6 +244,9 @@ fn setup_function(c: &mut String, signature: &Signature, inputs: &Inputs, call: 
 
 pub fn write(c: &mut String, signature: &Signature, inputs: &Inputs) -> Result {
     c.push_str(PRELUDE);
+    if signature.returns == Returns::Pointer {
+        c.push_str(REFUSE_POINTER);
+    }
     declarations(c, signature, inputs)?;
     let has_reset = consumed(inputs).next().is_some();
     if has_reset {
