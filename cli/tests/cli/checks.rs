@@ -150,6 +150,28 @@ fn code_is_not_identical_because_its_sections_share_a_name() {
 }
 
 #[test]
+fn code_is_not_identical_if_the_linker_would_treat_it_differently() {
+    for directives in [
+        [".comm buffer, 8, 8", ".comm buffer, 4096, 8"],
+        [".section .x, 'aM', @progbits, 4; .quad 1", ".section .x, 'aM', @progbits, 8; .quad 1"],
+        [".section .x, 'aw', @progbits", ".section .x, 'aw', @init_array"],
+        [
+            ".section .x, 'aG', @progbits, f, comdat; .quad 1",
+            ".section .x, 'aG', @progbits, g, comdat; .quad 1",
+        ],
+    ] {
+        let [before, after] = directives.map(|directive| {
+            format!(
+                "__asm__({:?}); long kernel(long n) {{ return n; }}",
+                directive.replace('\'', "\"") + "; .text"
+            )
+        });
+        let report = Project::new().duel_in_c(&before, &after, "params = { n = 1 }", RISCV).run(0, &[]);
+        assert_eq!(column(&report, "verdict"), ["same"], "{directives:?}");
+    }
+}
+
+#[test]
 fn a_float_model_that_flushes_denormals_reaches_the_link() {
     let project = Project::new();
     project

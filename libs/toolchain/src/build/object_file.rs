@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use object::elf::{SHF_ALLOC, SHF_EXECINSTR};
+use object::read::elf::SectionHeader;
 use object::{
-    Object, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionFlags, SectionIndex,
+    Object, ObjectComdat, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionFlags,
+    SectionIndex,
 };
 use payoff_model::failure::Fault;
 
@@ -31,7 +33,7 @@ const PREFIXES: [(&str, Library); 6] = [
 ];
 
 pub struct Code {
-    /// Covers all that is loaded, and nothing else: no file name, debug info or compiler version.
+    /// Covers all that is loaded and how it is linked, and nothing else: no file name, debug info or compiler version.
     pub hash: String,
     pub bytes: u64,
     /// The offsets in a line that the code's alignment allows.
@@ -62,7 +64,34 @@ fn distinct_names(file: &object::File<'_>) -> Result<SectionNames> {
 fn identity(sections: &SectionNames, symbol: &object::Symbol<'_, '_>) -> Result<String> {
     let section = symbol.section_index().and_then(|index| sections.get(&index));
     let name = if symbol.is_local() { &[] } else { symbol.name_bytes()? };
-    Ok(format!("{name:?} {section:?} {} {:?}", symbol.address(), symbol.flags()))
+    // Without a section, it is undefined, absolute or common. A common symbol's size is that of its storage.
+    let other = section.is_none().then(|| (symbol.section(), symbol.size()));
+    Ok(format!("{name:?} {section:?} {other:?} {} {:?}", symbol.address(), symbol.flags()))
+}
+
+/// What tells the linker how to treat the sections: which to merge, to keep once, or to keep with another.
+fn directions(file: &object::File<'_>, sections: &SectionNames) -> Result<String> {
+    let is_loaded = |index: &SectionIndex| {
+        file.section_by_index(*index).is_ok_and(|section| flags(&section) & u64::from(SHF_ALLOC) != 0)
+    };
+    let mut lines = vec![format!("{:?}", file.flags())];
+    if let object::File::Elf64(elf) = file {
+        for section in elf.sections().filter(|section| is_loaded(&section.index())) {
+            let (header, endian) = (section.elf_section_header(), elf.endian());
+            let kept_with = sections.get(&header.link(endian));
+            lines.push(format!("{} {} {kept_with:?}", header.sh_type(endian), header.sh_entsize(endian)));
+        }
+    }
+    for group in file.comdats() {
+        let members = Vec::from_iter(group.sections().filter(is_loaded).map(|index| sections.get(&index)));
+        if !members.is_empty() {
+            lines.push(format!("{:?} {members:?}", group.name_bytes()?));
+        }
+    }
+    if let Some(libraries) = file.section_by_name(".deplibs") {
+        lines.push(format!("{:?}", libraries.data()?));
+    }
+    Ok(lines.join("\n"))
 }
 
 impl Code {
@@ -115,6 +144,7 @@ impl Code {
             needs.extend(known.map(|(_, library)| *library));
         }
         exported.sort();
+        hasher.update(directions(&file, &sections)?.as_bytes());
         Ok(Self {
             hash: hasher.update(exported.concat().as_bytes()).finalize().to_string(),
             bytes,
