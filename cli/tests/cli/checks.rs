@@ -63,6 +63,24 @@ fn a_write_beside_an_output_or_into_an_input_is_wrong() {
 }
 
 #[test]
+fn an_output_that_holds_an_address_is_not_called_a_miscompile() {
+    let [before, after] = [0, 1].map(|side| {
+        format!(
+            "static const char constant[2] = {{1}}; static char variable[2];
+            long kernel(long n) {{ return (long)(n == 1 ? constant : n == 2 ? variable : (char *)kernel) + {side}; }}"
+        )
+    });
+    for (target, flags) in [(RISCV, "[]"), ("", "['-fno-pic']")] {
+        let keys = format!("params = {{ n = [1, 2, 3] }}\nflags = {flags}");
+        let report = Project::new().duel_in_c(&before, &after, &keys, target).run(1, &[]);
+        assert_eq!(column(&report, "verdict"), ["failed"; 3], "{report:#}");
+        for error in column(&report, "error") {
+            assert_contains(error.as_str().unwrap(), "the baseline disagrees with itself");
+        }
+    }
+}
+
+#[test]
 fn one_wrong_call_is_found_though_the_next_overwrites_it() {
     let late = "out[5] = call + (n == 1 ? call == 40 : n == 2 ? call == 901 : call >= 333);";
     for target in TARGETS {

@@ -19,6 +19,11 @@ use super::object_file::{Code, LINE_BYTES, Library};
 use crate::compiler::{Toolchain, fingerprint, planned_command};
 
 pub const BUNDLE: &str = "executables.zst";
+/// Placement does not change a count. The second layout only shows whether an output holds an address.
+const UNTIMED_LAYOUTS: usize = 2;
+/// The highest of lld's own choices, and the largest page of any target.
+const IMAGE_BASE: usize = 0x20_0000;
+const IMAGE_STEP: usize = 0x1_0000;
 
 pub struct Link<'a> {
     pub toolchain: &'a Toolchain,
@@ -72,6 +77,17 @@ pub fn fortran_runtime(flang: &Toolchain, target: &Target) -> Result<Vec<String>
 }
 
 impl Link<'_> {
+    /// A static PIE lands somewhere new in every process. Debian's RISC-V C library cannot start one.
+    fn is_movable(&self) -> bool {
+        self.code.position_independent && self.target.method.is_timed() && self.target.arch != Arch::Riscv64
+    }
+
+    /// Where the loader moves nothing, this does, so that the baseline's addresses disagree with themselves.
+    fn image_base(&self, layout: usize) -> Option<String> {
+        (layout > 0 && !self.is_movable())
+            .then(|| format!("--image-base={:#x}", IMAGE_BASE + layout * IMAGE_STEP))
+    }
+
     pub fn clang(&self, linker: &Path) -> Result<Tool> {
         let kernel = self.code;
         let support = self.support.iter().map(|object| Code::read(object)).collect::<Result<Vec<_>>>()?;
@@ -79,12 +95,9 @@ impl Link<'_> {
         if support.iter().chain([kernel]).any(|code| code.needs.contains(&Library::Cpp)) {
             clang = clang.arg("--driver-mode=g++");
         }
-        // A static PIE lands somewhere new in every process. Debian's RISC-V C library cannot start one.
-        let movable =
-            kernel.position_independent && self.target.method.is_timed() && self.target.arch != Arch::Riscv64;
         Ok(clang
             .arg(flags::triple(self.target.arch))
-            .arg(match (self.is_dynamic, movable) {
+            .arg(match (self.is_dynamic, self.is_movable()) {
                 (false, true) => "-static-pie",
                 (false, false) => "-static",
                 (true, true) => "-pie",
@@ -102,16 +115,19 @@ impl Link<'_> {
         let kernel = self.code;
         let linker = self.toolchain.linker()?;
         let clang = self.clang(&linker)?;
-        // Placement does not change what an emulator counts.
-        let layouts =
-            if self.target.method.is_timed() { (2 * kernel.placements).max(self.fewest_layouts) } else { 1 };
-        let scripts: Vec<_> = (0..layouts).map(|layout| script(layout, kernel.placements)).collect();
+        let count = if self.target.method.is_timed() {
+            (2 * kernel.placements).max(self.fewest_layouts)
+        } else {
+            UNTIMED_LAYOUTS
+        };
+        let layouts: Vec<_> =
+            (0..count).map(|layout| (script(layout, kernel.placements), self.image_base(layout))).collect();
         let linker_hash = fingerprint(&linker, cache)?;
         let key = cache::key(&(
             &self.toolchain.identity.fingerprint,
             &linker_hash,
             clang.line(),
-            &scripts,
+            &layouts,
             artifact::hash(&self.files),
         ));
         cache.entry_with_inputs("links", &key, |out| {
@@ -128,9 +144,9 @@ impl Link<'_> {
             // The layouts are nearly the same bytes, so all but the first cost almost nothing.
             bundle.long_distance_matching(true)?;
             let mut sizes = Vec::new();
-            for text in &scripts {
+            for (text, image_base) in &layouts {
                 fs::write(&script, text)?;
-                lld.run()?;
+                lld.clone().args(image_base).run()?;
                 let bytes = fs::read(&executable)?;
                 sizes.push(bytes.len());
                 bundle.write_all(&bytes)?;
