@@ -109,11 +109,41 @@ fn a_top_up_cannot_stand_in_for_a_build_that_failed() {
 #[test]
 fn a_kernel_with_no_outputs_passes_only_if_the_sweep_says_so() {
     let project = Project::new();
-    project.write("driver.c", "#include <payoff.h>\nlong kernel(long);\nvoid payoff_setup(void) {}\nvoid payoff_run(uint64_t call) { kernel(1); }");
-    project.duel_in_c(&chain("100"), &chain("1"), "", RISCV).run(0, &[]);
-    assert_contains(&gate(&project, "--evidence counted").exits(3).stdout, "nothing checked its outputs");
-    project.duel(["before.c", "after.c"], r#"outputs = "none""#, RISCV).run(0, &[]);
-    gate(&project, "--evidence counted").exits(0);
+    for setup in ["", "payoff_output(PAYOFF_I8, 0); payoff_output(PAYOFF_F32, 0);"] {
+        let driver = format!(
+            "#include <payoff.h>
+            long kernel(long);
+            void payoff_setup(void) {{ {setup} }}
+            void payoff_run(uint64_t call) {{ kernel(1); }}"
+        );
+        project.write("driver.c", driver).duel_in_c(&chain("100"), &chain("1"), "", RISCV).run(0, &[]);
+        assert_contains(&gate(&project, "--evidence counted").exits(3).stdout, "nothing checked its outputs");
+        project.duel(["before.c", "after.c"], r#"outputs = "none""#, RISCV).run(0, &[]);
+        gate(&project, "--evidence counted").exits(0);
+    }
+}
+
+#[test]
+fn a_program_with_nothing_to_compare_passes_only_if_the_sweep_says_so() {
+    let project = Project::new();
+    let main = r#"int puts(const char *); int main(int count, char **words) { kernel(1); if (count > 1) puts("x"); }"#;
+    project.write("main.c", chain("STEPS") + main).write("empty.txt", "");
+    for (keys, code) in [
+        ("args = ['print']", 0),
+        ("args = ['print'], ignore_stdout = true", 3),
+        ("args = ['print'], ignore_stdout = true, outputs = 'none'", 0),
+        ("args = []", 3),
+        ("expected = 'empty.txt'", 0),
+    ] {
+        let sweep = format!(
+            "name = 'whole'
+            variant = [{{ name = 'base', flags = ['-DSTEPS=900'] }}, {{ name = 'head', flags = ['-DSTEPS=9'] }}]
+            program = [{{ name = 'p', sources = ['main.c'], {keys} }}]
+            {RISCV}"
+        );
+        project.write("sweep.toml", sweep).run(0, &[]);
+        assert_eq!(gate(&project, "--evidence counted").code, code, "{keys}");
+    }
 }
 
 #[test]

@@ -9,17 +9,36 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "String", into = "String")]
 pub enum Note {
-    NothingChecked,
+    NothingChecked(Unchecked),
     Other(String),
 }
 
-/// Stored results and released agents say it in these words.
-const NOTHING_CHECKED: &str = "the driver declares no payoff_output, so nothing was checked";
+/// Why no output was compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unchecked {
+    NoOutputs,
+    EmptyOutputs,
+    /// Of a program.
+    OnlyExitStatus,
+}
+
+impl Unchecked {
+    const ALL: [Self; 3] = [Self::NoOutputs, Self::EmptyOutputs, Self::OnlyExitStatus];
+
+    /// Stored results and released agents say it in these words.
+    fn sentence(self) -> &'static str {
+        match self {
+            Self::NoOutputs => "the driver declares no payoff_output, so nothing was checked",
+            Self::EmptyOutputs => "every output has a length of zero, so nothing was checked",
+            Self::OnlyExitStatus => "only the exit status was checked",
+        }
+    }
+}
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::NothingChecked => NOTHING_CHECKED,
+            Self::NothingChecked(why) => why.sentence(),
             Self::Other(sentence) => sentence,
         })
     }
@@ -27,7 +46,8 @@ impl fmt::Display for Note {
 
 impl From<String> for Note {
     fn from(sentence: String) -> Self {
-        if sentence == NOTHING_CHECKED { Self::NothingChecked } else { Self::Other(sentence) }
+        let why = Unchecked::ALL.into_iter().find(|why| why.sentence() == sentence);
+        why.map_or(Self::Other(sentence), Self::NothingChecked)
     }
 }
 

@@ -40,7 +40,7 @@ fn script(section: &ProgramSection, tolerance: Tolerance) -> Script {
         checks: checks_stdout
             .then_some(printed)
             .into_iter()
-            .chain(section.outputs.iter().map(written))
+            .chain(section.outputs.files().iter().map(written))
             .collect(),
         exit_status: section.exit_status,
         ..Script::default()
@@ -83,6 +83,7 @@ pub fn workload(index: usize, section: &ProgramSection, folder: &Path) -> Result
     Ok(Workload {
         params: section.params.clone(),
         flags: section.flags.clone(),
+        outputs: section.outputs.declared(),
         tolerance,
         timeout_seconds: section.timeout_seconds,
         memory_mb: section.memory_mb,

@@ -104,9 +104,9 @@ pub struct ProgramSection {
     pub inputs: Vec<PathBuf>,
     /// What it must print. Without this, it must print what the baseline does.
     pub expected: Option<PathBuf>,
-    /// Files that it writes, which must match the baseline's.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub outputs: Vec<PathBuf>,
+    /// Files that it writes, which must match the baseline's. `none` has the gate take its results unchecked.
+    #[serde(default)]
+    pub outputs: ProgramOutputs,
     /// Do not check what it prints.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ignore_stdout: bool,
@@ -130,6 +130,36 @@ pub struct ProgramSection {
     pub memory_mb: u32,
 }
 
+/// A list of files, or the word that a kernel takes.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a program's `outputs` is a list of files such as [\"out.txt\"], or \"none\"")]
+pub enum ProgramOutputs {
+    Files(Vec<PathBuf>),
+    Declared(Outputs),
+}
+
+impl Default for ProgramOutputs {
+    fn default() -> Self {
+        Self::Files(Vec::new())
+    }
+}
+
+impl ProgramOutputs {
+    pub fn files(&self) -> &[PathBuf] {
+        match self {
+            Self::Files(files) => files,
+            Self::Declared(_) => &[],
+        }
+    }
+
+    pub fn declared(&self) -> Outputs {
+        match self {
+            Self::Files(_) => Outputs::Checked,
+            Self::Declared(outputs) => *outputs,
+        }
+    }
+}
+
 /// A `CMake` project whose build holds lit `.test` files. Each test becomes a program.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -145,6 +175,9 @@ pub struct SuiteSection {
     /// Patterns of the tests to leave out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exclude: Vec<String>,
+    /// `none` declares that some tests verify nothing, so that the gate takes their results unchecked.
+    #[serde(default = "checked")]
+    pub outputs: Outputs,
     /// For one run of a test.
     #[serde(default = "program_timeout")]
     pub timeout_seconds: f64,

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use payoff_model::failure::{Failure, FailureKind, Fault, Side, Stage};
 use payoff_model::finding::Difference;
-use payoff_model::note::Note;
+use payoff_model::note::{Note, Unchecked};
 
 use self::rounding::Rounding;
 use super::launchers::Launchers;
@@ -158,10 +158,7 @@ impl<'a> Check<'a> {
                 }
             }
         }
-        let mut notes = Vec::new();
-        if self.outputs.is_empty() {
-            notes.push(Note::NothingChecked);
-        }
+        let mut notes = Vec::from_iter(self.unchecked().map(Note::NothingChecked));
         if self.harnesses_can_check() {
             writes::ensure_none_stray(self.launchers, &mut self.processes)?;
         } else {
@@ -181,6 +178,14 @@ impl<'a> Check<'a> {
                 let notes = self.finish(calls)?.notes;
                 Ok((figure?, notes))
             }
+        }
+    }
+
+    fn unchecked(&self) -> Option<Unchecked> {
+        if self.outputs.is_empty() {
+            Some(Unchecked::NoOutputs)
+        } else {
+            self.outputs.iter().all(|output| output.bytes.is_empty()).then_some(Unchecked::EmptyOutputs)
         }
     }
 

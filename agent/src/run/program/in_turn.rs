@@ -19,9 +19,12 @@ pub struct InTurn<'a>(pub &'a ProgramRunner<'a>);
 
 impl InTurn<'_> {
     /// For sides whose runs take these times.
-    pub fn design(&self, [baseline_ns, variant_ns]: [f64; 2]) -> (Design, Vec<Note>) {
-        let (mut design, mut notes) =
-            (plain_design(self.0.launchers.job), Vec::from_iter(self.0.unchecked_note()));
+    pub fn design(
+        &self,
+        [baseline_ns, variant_ns]: [f64; 2],
+        unchecked: Option<Note>,
+    ) -> (Design, Vec<Note>) {
+        let (mut design, mut notes) = (plain_design(self.0.launchers.job), Vec::from_iter(unchecked));
         if self.0.times_itself() {
             // A block is in whole nanoseconds, so it stands for about as many iterations as were timed.
             design.calls = (google::TIMED_NS / baseline_ns.max(variant_ns)).ceil() as u64;
@@ -38,7 +41,8 @@ impl InTurn<'_> {
 
 impl Sampler for InTurn<'_> {
     fn prepare(&self, tallies: &mut Tallies) -> Result<(Design, Vec<Note>)> {
-        Ok(self.design(self.0.first_runs(tallies)?))
+        let (times, unchecked) = self.0.first_runs(tallies)?;
+        Ok(self.design(times, unchecked))
     }
 
     fn sample(&self, design: Design, layout: usize) -> Result<Pair> {

@@ -13,7 +13,7 @@ use anyhow::{Result, bail};
 use payoff_host::machine::Core;
 use payoff_model::failure::{FailureKind, Fault, Side, Stage};
 use payoff_model::finding::{Difference, Finding};
-use payoff_model::note::Note;
+use payoff_model::note::{Note, Unchecked};
 use payoff_model::run::{RunJob, RunOutcome};
 
 use self::in_turn::InTurn;
@@ -110,24 +110,29 @@ impl<'a> ProgramRunner<'a> {
         bail!(WrongOutput { message: what.trim_end().to_owned(), commands, difference })
     }
 
-    fn unchecked_note(&self) -> Option<Note> {
-        self.script.checks.is_empty().then(|| "only the exit status was checked".into())
+    /// That both sides are silent shows nothing, unless a reference demands it.
+    fn unchecked_note(&self, baseline: &Ran) -> Option<Note> {
+        let is_silent = baseline.outputs.iter().flatten().all(Vec::is_empty);
+        (is_silent && self.references.iter().all(Option::is_none))
+            .then_some(Note::NothingChecked(Unchecked::OnlyExitStatus))
     }
 
-    fn counted_turn(&self, copies: &[ExecutableCopy<'_>; 2]) -> Result<[Execution; 2]> {
+    fn counted_turn(&self, copies: &[ExecutableCopy<'_>; 2]) -> Result<([Execution; 2], Option<Note>)> {
         let runs = self.turn(copies, 0);
         // The plugin ends a run that it cannot count, and that a variant is wrong matters more.
         if runs.as_ref().is_err_and(is_lack_of_figure) {
             Self::new(self.launchers, self.script, Clock::CpuTime)?.turn(copies, 0)?;
         }
-        let [baseline, variant] = runs?.map(|ran| Execution::parse(&ran.counts, 1, &(0..0)));
-        Ok([baseline?, variant?])
+        let runs = runs?;
+        let [baseline, variant] = runs.each_ref().map(|ran| Execution::parse(&ran.counts, 1, &(0..0)));
+        Ok(([baseline?, variant?], self.unchecked_note(&runs[0])))
     }
 
     /// Every instruction from its start to its exit.
     pub fn count(&self, emulator: &Emulator) -> Result<Finding> {
         let (job, copies) = (self.launchers.job, self.copies(0, 0)?);
-        let (executions, repeats) = (self.counted_turn(&copies)?, self.counted_turn(&copies)?);
+        let ((executions, unchecked), (repeats, _)) =
+            (self.counted_turn(&copies)?, self.counted_turn(&copies)?);
         let kinds = [FailureKind::Unrepeatable, FailureKind::NoFigure];
         for (index, (copy, kind)) in copies.iter().zip(kinds).enumerate() {
             let [first, second] = [&executions[index], &repeats[index]].map(Execution::instructions_per_call);
@@ -140,7 +145,7 @@ impl<'a> ProgramRunner<'a> {
             }
         }
         let mut finding = count::counted(job, &executions);
-        finding.notes.extend(self.unchecked_note());
+        finding.notes.extend(unchecked);
         Ok(Finding { emulator: Some(emulator.describe()), ..finding })
     }
 
@@ -156,13 +161,13 @@ impl<'a> ProgramRunner<'a> {
         Ok(opened.into_iter().map(|counter| counter?.take()).collect())
     }
 
-    /// Checks one run of each side alone, counts events in further runs, and gives the first runs' times.
-    fn first_runs(&self, tallies: &mut Tallies) -> Result<[f64; 2]> {
+    /// Checks one run of each side alone, counts events in further runs, and gives the first runs' times and note.
+    fn first_runs(&self, tallies: &mut Tallies) -> Result<([f64; 2], Option<Note>)> {
         let copies = self.copies(0, 0)?;
         let runs = self.turn(&copies, 0)?;
         tallies.sample(|events| {
             counters::on_both_sides(events, |side, batch| self.count_events(&copies[side], batch))
         })?;
-        Ok(runs.map(|ran| ran.ns))
+        Ok((runs.each_ref().map(|ran| ran.ns), self.unchecked_note(&runs[0])))
     }
 }

@@ -93,8 +93,8 @@ impl SideBySide<'_> {
 
 impl Sampler for SideBySide<'_> {
     fn prepare(&self, tallies: &mut Tallies) -> Result<(Design, Vec<Note>)> {
-        let mut alone = self.0.first_runs(tallies)?;
-        let (design, notes) = InTurn(self.0).design(alone);
+        let (mut alone, unchecked) = self.0.first_runs(tallies)?;
+        let (design, notes) = InTurn(self.0).design(alone, unchecked);
         let fills =
             |slice: &Duration| alone.iter().all(|&ns| ns >= (*slice * FEWEST_SLICES).as_nanos() as f64);
         let slices = Vec::from_iter(SLICES.into_iter().filter(fills));

@@ -13,7 +13,7 @@ use anyhow::Result;
 use payoff_model::failure::{Failure, FailureKind};
 use payoff_model::figures::{self, change, percent};
 use payoff_model::finding::{Finding, Verdict};
-use payoff_model::note::Note;
+use payoff_model::note::{Note, Unchecked};
 use payoff_model::param::{self};
 use payoff_model::report::{Comparison, Report, State};
 use payoff_model::text::count;
@@ -128,11 +128,16 @@ impl Judge<'_> {
         status
     }
 
-    fn is_unchecked(&self, comparison: &Comparison) -> bool {
+    /// Why nothing checked a result, unless the sweep says that there is nothing to check.
+    fn unchecked(&self, comparison: &Comparison) -> Option<Unchecked> {
+        let why = comparison.finding.notes.iter().find_map(|note| match note {
+            Note::NothingChecked(why) => Some(*why),
+            Note::Other(_) => None,
+        })?;
         let mut workloads = self.report.origin.plan().into_iter().flat_map(|plan| &plan.sweep.workloads);
-        comparison.finding.notes.contains(&Note::NothingChecked)
-            && !workloads
-                .any(|workload| workload.name == comparison.kernel && workload.outputs == Outputs::None)
+        let is_declared =
+            workloads.any(|workload| workload.name == comparison.kernel && workload.outputs == Outputs::None);
+        (!is_declared).then_some(why)
     }
 
     /// A loss that an earlier run showed stands, until that run is stale.
@@ -155,9 +160,14 @@ impl Judge<'_> {
             self.note(GateRule::Coverage, comparison, Status::Undecided, first_line(comparison));
             return self.ask_for(comparison, None);
         };
-        if self.is_unchecked(comparison) {
-            let advice = "nothing checked its outputs; give the driver a payoff_output, or the kernel outputs = \"none\"";
-            self.note(GateRule::Coverage, comparison, Status::Undecided, advice.into());
+        if let Some(why) = self.unchecked(comparison) {
+            let remedy = match why {
+                Unchecked::NoOutputs => "give the driver a payoff_output, or the kernel",
+                Unchecked::EmptyOutputs => "give one a length above zero, or the kernel",
+                Unchecked::OnlyExitStatus => "have it print or write a result that is compared, or give it",
+            };
+            let detail = format!("nothing checked its outputs; {remedy} outputs = \"none\"");
+            self.note(GateRule::Coverage, comparison, Status::Undecided, detail);
         }
         if self.is_stale(comparison) {
             let detail = format!("its result is from {}", self.report.started_of(comparison));

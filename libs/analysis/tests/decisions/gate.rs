@@ -1,7 +1,7 @@
 use payoff_analysis::gate::{GateRule, Status};
 use payoff_model::failure::{FailureKind, Side, Stage};
 use payoff_model::finding::Finding;
-use payoff_model::note::Note;
+use payoff_model::note::{Note, Unchecked};
 use payoff_model::origin::Origin;
 use payoff_model::plan::Scope;
 use payoff_model::workload::Outputs;
@@ -72,8 +72,8 @@ fn other_evidence_is_not_judged_but_its_variant_must_work() {
 
 #[test]
 fn a_result_that_nothing_checked_counts_only_if_the_sweep_says_that_it_has_no_outputs() {
-    let mut report =
-        whole(&[sweep().at(1, Finding { notes: vec![Note::NothingChecked], ..measured(2.0, 0.01) })]);
+    let notes = vec![Note::NothingChecked(Unchecked::NoOutputs)];
+    let mut report = whole(&[sweep().at(1, Finding { notes, ..measured(2.0, 0.01) })]);
     for rules in ["", "min_gain = '1%'", "max_code_growth = '1%'", WAIVER] {
         let judgement = gate(&report, rules);
         assert_eq!((judgement.status, judgement.top_up.points.len()), (Status::Undecided, 0), "{rules}");

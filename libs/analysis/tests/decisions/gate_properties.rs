@@ -3,7 +3,7 @@
 use payoff_analysis::gate::Status;
 use payoff_model::failure::{FailureKind, Side, Stage};
 use payoff_model::finding::Finding;
-use payoff_model::note::Note;
+use payoff_model::note::{Note, Unchecked};
 use payoff_testkit::ReportBuilder;
 use payoff_testkit::findings::{counted, crashed, failed, measured, wrong};
 use rand::seq::IndexedRandom;
@@ -74,7 +74,7 @@ fn a_miscompile_anywhere_fails_whatever_the_rules_and_whatever_came_later() {
 #[test]
 fn no_number_of_runs_that_nothing_checked_passes() {
     let mut random = ChaCha8Rng::seed_from_u64(2);
-    let unchecked = Finding { notes: vec![Note::NothingChecked], ..counted(1.5) };
+    let unchecked = Finding { notes: vec![Note::NothingChecked(Unchecked::NoOutputs)], ..counted(1.5) };
     for (count, rules) in (1..=4).cycle().zip(RULES) {
         let runs = runs(count, &mut random, |_, (_, _, n)| (n == 2).then(|| unchecked.clone()));
         assert_eq!(gate(&whole(&runs), rules).status, Status::Undecided, "{rules}");

@@ -167,6 +167,7 @@ pub fn workloads(
         };
         Ok(Workload {
             flags,
+            outputs: section.outputs,
             timeout_seconds: section.timeout_seconds,
             memory_mb: section.memory_mb,
             ..Workload::new(&name, kind)
