@@ -135,6 +135,10 @@ pub fn first_difference(
     })
 }
 
+pub fn describe(Difference { call, output, index, expected, actual }: &Difference) -> String {
+    format!("after call {call}, output {output} [{index}] is {actual}, and the baseline's is {expected}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

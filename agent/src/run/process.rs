@@ -5,7 +5,7 @@ use std::io::{self, BufReader, ErrorKind, IoSlice, Read};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
@@ -25,6 +25,8 @@ use payoff_model::failure::{Failure, FailureKind, Fault, Side, Stage};
 use payoff_toolchain::bundle::Unpacked;
 
 pub const MOST_BLOCKS: usize = 64;
+/// A stretch of calls that takes this long grows no more, so that none comes near the kernel's timeout.
+pub const LONG_STRETCH: Duration = Duration::from_millis(200);
 const LOG_BYTES: u64 = 1 << 20;
 /// What QEMU needs beside the kernel's own memory.
 const EMULATOR_BYTES: u64 = 512 << 20;
@@ -41,9 +43,31 @@ enum Operation {
     Summarize,
     InspectRegions,
     ProtectRegion,
+    // These two need `STRICT_REVISION`.
+    StrictCall,
+    InspectConvention,
 }
 
 const CHECKING_REVISION: u64 = 1;
+const STRICT_REVISION: u64 = 2;
+
+/// How a process makes the calls that are neither timed nor counted.
+#[derive(Clone, Copy)]
+enum Calling {
+    Plain,
+    /// See `check/strict.rs`.
+    Strict,
+}
+
+/// What a strict process's calls have left changed.
+#[derive(Clone, Copy)]
+pub struct Convention {
+    /// A bit for each callee-saved register.
+    pub clobbered: u64,
+    /// Before the driver's set-up.
+    pub first_float_mode: u64,
+    pub float_mode: u64,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
@@ -76,6 +100,7 @@ pub struct Process<'a> {
     log: File,
     /// The harness's, which another release of payoff may have built.
     revision: u64,
+    calling: Calling,
     /// Calls asked for so far.
     pub calls: u64,
 }
@@ -97,10 +122,6 @@ impl Launcher<'_> {
 
     fn memory_bytes(&self) -> u64 {
         u64::from(self.job.memory_mb) << 20
-    }
-
-    fn reproducer(&self, layout: usize, calls: u64) -> Result<String> {
-        self.command_line(layout, |executable| self.words(&[], executable, format!("--calls={calls}")))
     }
 
     /// The `words` around a layout's executable, for a person to run.
@@ -138,6 +159,7 @@ impl Launcher<'_> {
             socket: BufReader::new(socket),
             log,
             revision: 0,
+            calling: Calling::Plain,
             calls: 0,
         };
         process.revision = process.exchange(Operation::SetUp, [seed, 0, 0], Process::receive_word)?;
@@ -177,12 +199,29 @@ impl Process<'_> {
 
     /// A command that makes the calls made so far, and prints the outputs.
     pub fn reproducer(&self) -> Result<String> {
-        self.side.reproducer(self.layout, self.calls)
+        let mode = match self.calling {
+            Calling::Plain => format!("--calls={}", self.calls),
+            Calling::Strict => format!("--strict-calls={}", self.calls),
+        };
+        self.side.command_line(self.layout, |executable| self.side.words(&[], executable, mode))
     }
 
+    /// Asks for them in stretches, since the timeout is not for all of a slow kernel's calls together.
     pub fn call(&mut self, calls: u64) -> Result<()> {
-        self.calls += calls;
-        self.ask(Operation::Call, [calls, 0, 0], &[])
+        let operation = match self.calling {
+            Calling::Plain => Operation::Call,
+            Calling::Strict => Operation::StrictCall,
+        };
+        let (goal, mut length) = (self.calls + calls, 1);
+        while self.calls < goal {
+            let (stretch, started) = (length.min(goal - self.calls), Instant::now());
+            self.calls += stretch;
+            self.ask(operation, [stretch, 0, 0], &[])?;
+            if started.elapsed() < LONG_STRETCH {
+                length = 2 * stretch;
+            }
+        }
+        Ok(())
     }
 
     /// Times up to [`MOST_BLOCKS`] blocks of `calls` calls each.
@@ -250,6 +289,27 @@ impl Process<'_> {
     /// From now on, the process dies if it writes there.
     pub fn protect_region(&mut self, region: usize) -> Result<()> {
         self.ask(Operation::ProtectRegion, [region as u64, 0, 0], &[])
+    }
+
+    /// Whether its harness has the next two operations.
+    pub fn can_be_strict(&self) -> bool {
+        self.revision >= STRICT_REVISION
+    }
+
+    /// For a process that has made no call yet.
+    pub fn strict(mut self) -> Self {
+        self.calling = Calling::Strict;
+        self
+    }
+
+    pub fn inspect_convention(&mut self) -> Result<Convention> {
+        self.exchange(Operation::InspectConvention, [0; 3], |process| {
+            Ok(Convention {
+                clobbered: process.receive_word()?,
+                first_float_mode: process.receive_word()?,
+                float_mode: process.receive_word()?,
+            })
+        })
     }
 
     fn receive_length(&mut self) -> io::Result<usize> {
@@ -334,9 +394,12 @@ impl Process<'_> {
         } else {
             self.side.describe_death(&ended)
         };
-        let (stage, when) = match self.calls {
-            0 => (Stage::Setup, "in payoff_setup".to_owned()),
-            calls => (Stage::Run, format!("by call {}", calls - 1)),
+        let (stage, when) = match (self.calls, self.calling) {
+            (0, _) => (Stage::Setup, "in payoff_setup".to_owned()),
+            (calls, Calling::Plain) => (Stage::Run, format!("by call {}", calls - 1)),
+            (calls, Calling::Strict) => {
+                (Stage::Run, format!("by call {}, with a pattern beside the buffers", calls - 1))
+            }
         };
         let log = diagnostic(&command::read_back(&self.log)?);
         let message = format!("{when}, the {} {what}\n{log}", self.side.role);

@@ -63,6 +63,70 @@ fn a_write_beside_an_output_or_into_an_input_is_wrong() {
 }
 
 #[test]
+fn the_margins_hide_no_store_or_load() {
+    let straying = "if (n == 1) in[16] = 0;
+        if (n == 2 && call == 700) in[-1] = 0;
+        if (n == 3) *out = in[16];
+        if (n == 4) *real = ((float *)in)[-1];
+        if (n == 5) *real = real[1];";
+    for target in TARGETS {
+        let project = duel(["", straying], 5, "absolute_tolerance = 1e-3\ntolerance = 1e-3", target);
+        let (report, load) = (project.run(1, &[]), "uses what lies beside a buffer");
+        assert_wrong(&report, &["past the end of input 0", "before the start of input 0", load, load, load]);
+        let shown = project.shell(column(&report, "reproduce")[0].as_str().unwrap()).exits(1);
+        assert_contains(&shown.stdout, "> wrote past the end of input 0");
+    }
+}
+
+#[test]
+fn a_baseline_may_rely_on_the_zeros_beside_an_input() {
+    let reading = "*out = n == 1 ? in[16] : *pointers[in[16]];";
+    let bodies = [&format!("{reading} for (volatile int i = 0; i < 9; i++);"), reading];
+    let report = duel(bodies, 2, "", RISCV).run(0, &[]);
+    assert_eq!(column(&report, "verdict"), ["faster"; 2]);
+    for notes in column(&report, "notes") {
+        assert_contains(&notes.to_string(), "depends on what lies beside a buffer");
+    }
+}
+
+#[test]
+fn a_stray_write_that_only_another_layout_makes_is_wrong() {
+    // The check's own processes have the first layout, which starts the kernel at the start of a page.
+    let straying = "if ((unsigned long)kernel % 4096) out[16] = 0;";
+    assert_wrong(&duel(["", straying], 1, "", "").run(1, &[]), &["past the end of output 0"]);
+}
+
+#[test]
+fn a_call_must_restore_the_saved_registers_and_the_float_mode() {
+    // The harness may crash without its registers, so they change only in the run that watches them.
+    let breaking = r#"
+        #include <fenv.h>
+        void kernel(long n, long call, int *in) {
+          if (n == 1) fesetround(FE_UPWARD);
+          if (n == 2) fesetround(FE_UPWARD), fesetround(FE_TONEAREST), feraiseexcept(FE_INEXACT);
+        #if __x86_64__
+          if (n == 3 && call == 5 && in[16]) __asm__ volatile("inc %r13");
+        #elif __aarch64__
+          if (n == 3 && call == 5 && in[16]) __asm__ volatile("fmov d15, xzr");
+        #else
+          if (n == 3 && call == 5 && in[16]) __asm__ volatile("li s11, 0");
+        #endif
+        }"#;
+    for arch in ["x86_64", "aarch64", "riscv64"] {
+        let target = format!("target = [{{ name = 't', arch = '{arch}', evidence = 'counted' }}]");
+        let project = duel(["", ""], 3, "", &target);
+        project.write("after.c", breaking);
+        let report = project.run(1, &[]);
+        assert_eq!(column(&report, "verdict"), ["wrong", "slower", "wrong"], "{report:#}");
+        for (point, what) in [(0, "floating-point mode"), (2, "callee-saved register")] {
+            assert_contains(column(&report, "error")[point].as_str().unwrap(), what);
+            let command = column(&report, "reproduce")[point].as_str().unwrap();
+            assert_contains(&project.shell(command).exits(1).stdout, what);
+        }
+    }
+}
+
+#[test]
 fn an_output_that_holds_an_address_is_not_called_a_miscompile() {
     let [before, after] = [0, 1].map(|side| {
         format!(
@@ -78,6 +142,14 @@ fn an_output_that_holds_an_address_is_not_called_a_miscompile() {
             assert_contains(error.as_str().unwrap(), "the baseline disagrees with itself");
         }
     }
+}
+
+#[test]
+fn the_timeout_is_not_for_all_the_checked_calls_together() {
+    // It is slow only in the run that has a pattern beside its inputs.
+    let sleeping = "int usleep(unsigned); if (in[16] && call < 8) usleep(400000);";
+    let report = duel(["", sleeping], 1, "timeout_seconds = 2", RISCV).run(0, &[]);
+    assert_eq!(column(&report, "verdict"), ["slower"]);
 }
 
 #[test]
@@ -109,6 +181,53 @@ fn piled_up_rounding_and_scratch_inputs_are_not_wrong() {
         let report = duel([before, after], 1, "tolerance = 1e-4", target).run(0, &["--budget", "1ms"]);
         assert_contains(&column(&report, "notes")[0].to_string(), "taken for rounding");
     }
+}
+
+#[test]
+fn fast_math_is_not_wrong_where_values_shrink_or_cancel() {
+    let driver = r#"#include <payoff.h>
+        float solve(int n, const float *a, float *x);
+        void diffuse(int n, float *grid, float *next);
+        static float *data, *out, *residual; static char problem;
+        void payoff_setup(void) {
+          problem = *payoff_string("problem");
+          data = payoff_input(40000), out = payoff_output(PAYOFF_F32, 10000), residual = payoff_output(PAYOFF_F32, 1);
+          for (int i = 0; i < 1000; i++) data[i] = (payoff_random() >> 40) / 0x1p24f;
+          for (int i = 0; i < 100; i++) out[i] = problem == 'c' ? (i - 50) * 0.1f : 1;
+        }
+        void payoff_run(uint64_t call) { if (problem == 'r') *residual = solve(16, data, out); else diffuse(100, out, data); }"#;
+    let jacobi = "float solve(int n, const float *restrict a, float *restrict x) {
+          float residual = 0, next[n];
+          for (int i = 0; i < n; i++) {
+            float s = a[n * n + i] - 12 * x[i];
+            for (int j = 0; j < n; j++) s -= a[i * n + j] * x[j];
+            next[i] = x[i] + s / 12, residual += s * s;
+          }
+          for (int i = 0; i < n; i++) x[i] = next[i];
+          return residual;
+        }
+        #define INSIDE for (int row = 1; row < n - 1; row++) for (int i = row * n + 1; i < row * n + n - 1; i++)
+        void diffuse(int n, float *restrict grid, float *restrict next) {
+          INSIDE next[i] = 0.25f * (grid[i - 1] + grid[i + 1] + grid[i - n] + grid[i + n]);
+          INSIDE grid[i] = next[i];
+        }";
+    let sweep = "name = 'rounding'
+        variant = [{ name = 'exact', flags = ['-O2'] }, { name = 'fast', flags = ['-O2', '-ffast-math'] }]
+        [[kernel]]
+        name = 'k'
+        source = 'k.c'
+        driver = 'driver.c'
+        params = { problem = ['residual', 'denormals', 'cancelling'] }
+        tolerance = 1e-4";
+    let project = Project::new();
+    project.write("driver.c", driver).write("k.c", jacobi).write("sweep.toml", sweep);
+    let report = project.run(1, &["--budget", "1ms"]);
+    for notes in &column(&report, "notes")[..2] {
+        assert_contains(&notes.to_string(), "taken for rounding");
+    }
+    assert_eq!(column(&report, "verdict")[2], "failed");
+    assert_contains(column(&report, "error")[2].as_str().unwrap(), "needs an `absolute_tolerance`");
+    project.write("sweep.toml", format!("{sweep}\nabsolute_tolerance = 1e-6")).run(0, &["--budget", "1ms"]);
 }
 
 /// Compares `V` of 0 and 1 in a kernel that has these buffers, and gives the report.

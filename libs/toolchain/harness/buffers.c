@@ -37,6 +37,12 @@ static void add_region(struct region region) {
   regions[payoff_region_count++] = region;
 }
 
+static void fill_margins(struct region *region, uint8_t filler) {
+  region->filler = filler;
+  memset(region->data - region->before, filler, region->before);
+  memset(region->data + region->bytes, filler, region->after);
+}
+
 static struct region allocate(size_t bytes, size_t node_margin) {
   static unsigned buffers;
   if (bytes > PTRDIFF_MAX)
@@ -63,7 +69,7 @@ static struct region allocate(size_t bytes, size_t node_margin) {
                          .flags = PAYOFF_HAS_OWN_PAGES};
 }
 
-/* Its margins stay zero, since a kernel may have come to rely on a zero after its input. */
+/* Its margins are zero, since a kernel may have come to rely on a zero after its input. */
 void *payoff_input(size_t bytes) {
   struct region input = allocate(bytes, 0);
   add_region(input);
@@ -90,9 +96,7 @@ void *payoff_output(enum payoff_type type, size_t count) {
   struct region region = allocate(bytes, LINE);
   region.flags |= PAYOFF_IS_OUTPUT;
   /* Neither zero nor the next output's, so that a stray copy shows. As a float it is small. */
-  region.filler = 0xa5 + payoff_output_count % 16;
-  memset(region.data - region.before, region.filler, region.before);
-  memset(region.data + bytes, region.filler, region.after);
+  fill_margins(&region, 0xa5 + payoff_output_count % 16);
   add_region(region);
 
   struct payoff_buffer output = {type, count, region.data};
@@ -108,12 +112,27 @@ static int is_filled(const unsigned char *margin, size_t bytes, uint8_t filler) 
   return !bytes || (*margin == filler && !memcmp(margin, margin + 1, bytes - 1));
 }
 
-uint8_t payoff_inspect_region(uint64_t index) {
-  struct region *region = &regions[index];
+static void inspect_margins(struct region *region) {
   if (!is_filled(region->data - region->before, region->before, region->filler))
     region->flags |= PAYOFF_WRITTEN_BEFORE;
   if (!is_filled(region->data + region->bytes, region->after, region->filler))
     region->flags |= PAYOFF_WRITTEN_AFTER;
+}
+
+void payoff_pattern_margins(void) {
+  for (uint64_t index = 0; index < payoff_region_count; index++) {
+    struct region *region = &regions[index];
+    inspect_margins(region);
+    /* What the set-up wrote there stays. As a float the pattern is large, so that a sum shows it.
+     */
+    if (!(region->flags & (PAYOFF_WRITTEN_BEFORE | PAYOFF_WRITTEN_AFTER)))
+      fill_margins(region, 0x51 + index % 8);
+  }
+}
+
+uint8_t payoff_inspect_region(uint64_t index) {
+  struct region *region = &regions[index];
+  inspect_margins(region);
   if (!(region->flags & (PAYOFF_IS_OUTPUT | PAYOFF_WRITTEN_INSIDE))) {
     /* An input is compared with its own past, since it may hold this process's addresses. */
     uint64_t digest = payoff_digest(0, region->data, region->bytes);

@@ -1,4 +1,4 @@
-/* The loops that call the driver: plain, timed and counted. */
+/* The loops that call the driver: plain, strict, timed and counted. */
 #include "harness.h"
 
 #include <linux/perf_event.h>
@@ -84,6 +84,19 @@ void payoff_plain_calls(uint64_t calls) {
     stretch = begin_stretch(calls);
     run_calls(stretch);
   }
+}
+
+/* Watching costs many times what a short call does. */
+enum { WATCHED_CALLS = 4096 };
+
+void payoff_strict_calls(uint64_t calls) {
+  if (!payoff_next_call)
+    payoff_pattern_margins();
+  for (; calls && payoff_next_call < WATCHED_CALLS; calls--) {
+    begin_stretch(1);
+    payoff_run_watched(payoff_next_call++);
+  }
+  payoff_plain_calls(calls);
 }
 
 /* Times each stretch alone, less an empty interval read right beside it. */

@@ -34,6 +34,19 @@ void payoff_add_mapped_input(void *data, size_t bytes);
 uint8_t payoff_inspect_region(uint64_t index);
 /* From now on, a write to a region that has its own pages ends the process. */
 void payoff_protect_region(uint64_t index);
+/* Fills every margin with a pattern that a stray load shows, as does a stray store of zero. */
+void payoff_pattern_margins(void);
+
+/* What the calls so far have left changed. This mirrors agent/src/run/process.rs. */
+struct payoff_convention {
+  uint64_t clobbered; /* a bit for each callee-saved register */
+  uint64_t first_float_mode, float_mode;
+};
+
+void payoff_note_float_mode(void);
+/* Calls payoff_run, and remembers the callee-saved registers that it does not restore. */
+void payoff_run_watched(uint64_t call);
+struct payoff_convention payoff_inspect_convention(void);
 
 /* What one output held, over many calls. */
 struct payoff_summary {
@@ -61,6 +74,8 @@ struct payoff_timing {
 void payoff_time_blocks(uint64_t warm_up, uint64_t calls, struct payoff_timing *blocks,
                         uint64_t count);
 void payoff_plain_calls(uint64_t calls);
+/* With patterns beside the buffers, and with the first calls watched. */
+void payoff_strict_calls(uint64_t calls);
 /* With `idle`, counts the same loop around a call that does nothing. */
 void payoff_count_events(const int *counters, int count, uint64_t calls, int idle);
 void payoff_count_instructions(uint64_t calls);

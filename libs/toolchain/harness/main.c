@@ -1,5 +1,6 @@
 /* A kernel's process. With --serve it obeys the agent over the socket on its standard
-   input; with --calls=N it makes N calls and prints the outputs, for a person to debug. */
+   input; with --calls=N it makes N calls and prints the outputs, for a person to debug.
+   --strict-calls=N does the same for the calls of agent/src/run/check/strict.rs. */
 #include "harness.h"
 
 #include <inttypes.h>
@@ -25,8 +26,11 @@ enum operation {
   SUMMARIZE,
   INSPECT_REGIONS,
   PROTECT_REGION,
+  /* Since revision 2. */
+  STRICT_CALL,
+  INSPECT_CONVENTION,
 };
-enum { REVISION = 1 };
+enum { REVISION = 2 };
 struct request {
   uint64_t operation, first, second, third;
 };
@@ -91,6 +95,11 @@ static void send_region_flags(void) {
   }
 }
 
+static void send_convention(void) {
+  struct payoff_convention convention = payoff_inspect_convention();
+  send_all(&convention, sizeof convention);
+}
+
 /* The linker script marks the kernel's code. */
 extern char payoff_kernel_start[], payoff_kernel_end[];
 
@@ -137,6 +146,12 @@ __attribute__((noinline, noreturn)) static void serve(void) {
     case PROTECT_REGION:
       payoff_protect_region(request.first);
       break;
+    case STRICT_CALL:
+      payoff_strict_calls(request.first);
+      break;
+    case INSPECT_CONVENTION:
+      send_convention();
+      continue;
     default:
       payoff_plain_calls(request.first);
     }
@@ -209,17 +224,28 @@ static void print_writes(void) {
   }
 }
 
+static void print_convention(void) {
+  struct payoff_convention convention = payoff_inspect_convention();
+  if (convention.clobbered)
+    printf("left callee-saved registers changed: mask %#" PRIx64 "\n", convention.clobbered);
+  if (convention.float_mode != convention.first_float_mode)
+    printf("left the floating-point mode changed: %#" PRIx64 "\n", convention.float_mode);
+}
+
 int main(int argc, char **argv) {
   const char *mode = argc > 1 ? argv[1] : "";
   payoff_params = argv + 2;
+  payoff_note_float_mode();
   if (is_serving(argc, argv))
     serve_the_agent();
-  if (strncmp(mode, "--calls=", 8) != 0)
+  int is_strict = !strncmp(mode, "--strict-calls=", 15);
+  if (!is_strict && strncmp(mode, "--calls=", 8) != 0)
     payoff_die("usage: %s --calls=N [PARAM=VALUE...]", argv[0]);
   payoff_setup();
   for (uint64_t index = 0; index < payoff_region_count; index++)
     payoff_inspect_region(index);
-  payoff_plain_calls(strtoull(mode + 8, NULL, 10));
+  (is_strict ? payoff_strict_calls : payoff_plain_calls)(strtoull(strchr(mode, '=') + 1, NULL, 10));
+  print_convention();
   print_writes();
   for (uint64_t output = 0; output < payoff_output_count; output++)
     for (uint64_t index = 0; index < payoff_outputs[output].count; index++) {

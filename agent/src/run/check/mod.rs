@@ -4,6 +4,7 @@
 //! each side sums up its outputs. A stretch that looks wrong is run again in shorter ones.
 
 mod rounding;
+mod strict;
 mod writes;
 
 use std::time::{Duration, Instant};
@@ -15,14 +16,12 @@ use payoff_model::note::{Note, Unchecked};
 
 use self::rounding::Rounding;
 use super::launchers::Launchers;
-use super::outputs::Output;
-use super::process::Process;
+use super::outputs::{Output, describe};
+use super::process::{LONG_STRETCH, Process};
 use super::wrong::WrongOutput;
 
 const FIRST_CALLS: u64 = 32;
 const FIRST_CALLS_TIME: Duration = Duration::from_millis(100);
-/// A stretch that takes this long grows no more, so that none comes near the kernel's timeout.
-const LONG_STRETCH: Duration = Duration::from_millis(200);
 /// What one side may read to sum up one stretch. Past this, it looks after every few calls.
 const STRETCH_BYTES: u64 = 32 << 20;
 const EMULATED_STRETCH_BYTES: u64 = 8 << 20;
@@ -34,12 +33,13 @@ const NARROWING: u64 = 16;
 /// After so many that found nothing, the sums of floats are no guide.
 const MOST_REPLAYS: u32 = 24;
 
-const PILED_UP_NOTE: &str = "late in the run, floats differ by more than the tolerance; the gap grew in small \
-    steps, so it was taken for rounding";
+const PILED_UP_NOTE: &str = "some floats differ by more than the tolerance; the gap grew in small steps or was in \
+    a value near zero, so it was taken for rounding";
 const GAVE_UP_NOTE: &str =
     "floats differed too often to look into each time, so some later calls were not checked";
 const OLD_HARNESS_NOTE: &str =
     "an older payoff built it, so stray writes and most later calls were not checked";
+const LENIENT_HARNESS_NOTE: &str = "an older payoff built it, so stray loads, stray stores of zero and the calling convention were not checked";
 
 /// A check under way.
 pub struct Check<'a> {
@@ -95,22 +95,22 @@ fn ensure_baseline_repeats(launchers: &Launchers<'_>, calls: u64, rounding: &Rou
     bail!(fault.of(Side::Baseline, Stage::Run))
 }
 
-/// Always fails: with [`WrongOutput`], unless the baseline is to blame.
+/// Always fails: with [`WrongOutput`], unless the baseline or rounding may be to blame.
 fn reject(
     launchers: &Launchers<'_>,
-    processes: &[Process<'_>; 2],
+    processes: &mut [Process<'_>; 2],
     rounding: &Rounding,
-    difference: Difference,
+    difference: &Difference,
 ) -> Result<()> {
     ensure_baseline_repeats(launchers, difference.call + 1, rounding)?;
-    let Difference { call, output, index, expected, actual } = &difference;
-    bail!(WrongOutput {
-        message: format!(
-            "after call {call}, output {output} [{index}] is {actual}, and the baseline's is {expected}"
-        ),
-        commands: [processes[0].reproducer()?, processes[1].reproducer()?],
-        difference: Some(difference),
-    })
+    let (expected, actual) = (processes[0].outputs()?, processes[1].outputs()?);
+    let Some(clear) = rounding.clear_difference(difference.call, &expected, &actual) else {
+        bail!(Fault::unsupported(format!(
+            "{}; beside the output's largest value that may be rounding, so the kernel needs an `absolute_tolerance`",
+            describe(difference)
+        )));
+    };
+    bail!(WrongOutput::between(processes, describe(&clear), Some(clear))?)
 }
 
 impl<'a> Check<'a> {
@@ -147,7 +147,7 @@ impl<'a> Check<'a> {
             match self.run_stretch(length)? {
                 Stretch::Differs(difference) if length == 1 || !self.could_be_rounding(&difference) => {
                     let difference = self.earliest(first, difference)?;
-                    reject(self.launchers, &self.processes, &self.rounding, difference)?;
+                    reject(self.launchers, &mut self.processes, &self.rounding, &difference)?;
                 }
                 Stretch::Agrees if started.elapsed() > LONG_STRETCH => {}
                 Stretch::Agrees => length *= 2,
@@ -159,11 +159,7 @@ impl<'a> Check<'a> {
             }
         }
         let mut notes = Vec::from_iter(self.unchecked().map(Note::NothingChecked));
-        if self.harnesses_can_check() {
-            writes::ensure_none_stray(self.launchers, &mut self.processes)?;
-        } else {
-            notes.push(OLD_HARNESS_NOTE.into());
-        }
+        notes.extend(self.check_side_effects()?);
         notes.extend(gave_up.then(|| GAVE_UP_NOTE.into()));
         notes.extend(self.rounding.has_piled_up.then(|| PILED_UP_NOTE.into()));
         Ok(Checked { launchers: self.launchers, rounding: self.rounding, notes })
@@ -189,6 +185,22 @@ impl<'a> Check<'a> {
         }
     }
 
+    /// Gives a note of what could not be checked.
+    fn check_side_effects(&mut self) -> Result<Option<Note>> {
+        if !self.harnesses_can_check() {
+            return Ok(Some(OLD_HARNESS_NOTE.into()));
+        }
+        let flags = writes::ensure_none_beside(&mut self.processes)?;
+        let note = if self.processes.iter().all(Process::can_be_strict) {
+            strict::check(self.launchers, self.calls(), &self.outputs, &self.rounding)?
+        } else {
+            Some(LENIENT_HARNESS_NOTE.into())
+        };
+        // Last, since it takes a write beside an input for one into it.
+        writes::ensure_none_inside(self.launchers, &self.processes, &flags)?;
+        Ok(note)
+    }
+
     fn harnesses_can_check(&self) -> bool {
         self.processes.iter().all(Process::can_check)
     }
@@ -204,7 +216,7 @@ impl<'a> Check<'a> {
     fn check_one_call(&mut self) -> Result<()> {
         match self.run_stretch(1)? {
             Stretch::Differs(difference) => {
-                reject(self.launchers, &self.processes, &self.rounding, difference)
+                reject(self.launchers, &mut self.processes, &self.rounding, &difference)
             }
             Stretch::Agrees | Stretch::IsSuspect | Stretch::DifferedOnTheWay => Ok(()),
         }
@@ -288,7 +300,10 @@ impl Checked<'_> {
     /// Compares two other processes that have made the calls that were checked.
     pub fn recheck(&self, processes: &mut [Process<'_>; 2]) -> Result<()> {
         match differ(processes, &self.rounding)? {
-            Some(difference) => reject(self.launchers, processes, &self.rounding, difference),
+            Some(difference) => reject(self.launchers, processes, &self.rounding, &difference),
+            None if processes.iter().all(Process::can_check) => {
+                writes::ensure_none_beside(processes).map(drop)
+            }
             None => Ok(()),
         }
     }

@@ -1,4 +1,4 @@
-//! How far floats may differ late in a run, when rounding errors have had time to pile up.
+//! How far floats may differ beyond their tolerance, where rounding errors pile up or a value cancels.
 //!
 //! Rounding parts two sides a little at a time, and a miscompile parts them at once. So each look
 //! may find a gap that is a few times the widest one before it, and no more.
@@ -6,7 +6,7 @@
 use payoff_model::finding::Difference;
 use payoff_model::tolerance::Tolerance;
 
-use crate::run::outputs::{Output, Summary, first_difference};
+use crate::run::outputs::{Element, Output, Summary, first_difference};
 
 /// How much the gap may widen from one look to the next.
 const WIDENING: f64 = 16.0;
@@ -17,6 +17,10 @@ const TOLERANCES_FOR_A_TOTAL: f64 = 64.0;
 const MOST_FOR_A_TOTAL: f64 = 0.01;
 /// The most that an element may differ, as a share of its own scale, on the strength of other elements' gaps.
 const MOST_BORROWED: f64 = 0.01;
+/// A value that cancels keeps the error of its terms: so many roundings of the output's largest value.
+const ROUNDINGS_OF_A_SUM: f64 = 64.0;
+/// Within so many, even a value with no right digit may be a zero that cancelled.
+const ROUNDINGS_OF_A_ZERO: f64 = 4.0;
 
 /// What the looks so far have found in some floats.
 #[derive(Clone, Copy, Default)]
@@ -57,12 +61,25 @@ fn largest(output: &Output) -> f64 {
     output.floats().filter(|value| value.is_finite()).fold(0.0, |most, value| value.abs().max(most))
 }
 
+struct Precision {
+    epsilon: f64,
+    least_normal: f64,
+}
+
+fn precision(output: &Output) -> Precision {
+    if output.element == Element::F32 {
+        Precision { epsilon: f32::EPSILON.into(), least_normal: f32::MIN_POSITIVE.into() }
+    } else {
+        Precision { epsilon: f64::EPSILON, least_normal: f64::MIN_POSITIVE }
+    }
+}
+
 impl Rounding {
     pub fn new(tolerance: Tolerance) -> Self {
         Self { tolerance, histories: Vec::new(), has_piled_up: false }
     }
 
-    /// Until now, only the kernel's own tolerance applied.
+    /// Until now, no error was allowed to pile up.
     pub fn end_first_calls(&mut self) {
         for history in &mut self.histories {
             history.first_scale = Some(history.whole.scale);
@@ -89,15 +106,65 @@ impl Rounding {
         expected.iter().enumerate().map(widened).collect()
     }
 
+    fn whole(&self, output: usize) -> Extent {
+        self.histories.get(output).map(|history| history.whole).unwrap_or_default()
+    }
+
+    /// The gap that flushing denormals to zero may leave, in an output that also has far larger values.
+    fn underflow(&self, output: usize, expected: &Output) -> f64 {
+        let Precision { epsilon, least_normal } = precision(expected);
+        (least_normal / epsilon)
+            .min(self.tolerance.relative * self.whole(output).scale.max(largest(expected)))
+    }
+
+    /// The gap that would be lost in the output's largest value.
+    fn resolution(&self, output: usize, expected: &Output) -> f64 {
+        let share = (ROUNDINGS_OF_A_ZERO * precision(expected).epsilon).min(self.tolerance.relative);
+        self.underflow(output, expected).max(share * self.whole(output).scale.max(largest(expected)))
+    }
+
+    /// The gap that a value near zero may have, on the evidence that the output's other values are rounded.
+    fn cancellation(&self, output: usize, expected: &Output, actual: &Output) -> f64 {
+        let Extent { scale, gap } = self.whole(output);
+        let agreeing = expected.floats().zip(actual.floats()).filter(|&(a, b)| self.tolerance.excuses(a, b));
+        let widest = agreeing.map(|(a, b)| (a - b).abs()).fold(gap * scale, f64::max);
+        let share = (ROUNDINGS_OF_A_SUM * precision(expected).epsilon).min(self.tolerance.relative);
+        (WIDENING * widest).min(share * scale.max(largest(expected)))
+    }
+
     /// Compares the sides at a look. A large element's rounding does not excuse a small element's error.
     pub fn difference(&self, call: u64, expected: &[Output], actual: &[Output]) -> Option<Difference> {
-        let tolerances = self.tolerances(expected);
+        self.difference_above(Self::underflow, call, expected, actual)
+    }
+
+    /// The same, less the gaps that are too small to tell an error from terms that cancel.
+    pub fn clear_difference(&self, call: u64, expected: &[Output], actual: &[Output]) -> Option<Difference> {
+        self.difference_above(Self::resolution, call, expected, actual)
+    }
+
+    fn difference_above(
+        &self,
+        floor: fn(&Self, usize, &Output) -> f64,
+        call: u64,
+        expected: &[Output],
+        actual: &[Output],
+    ) -> Option<Difference> {
+        let mut tolerances = self.tolerances(expected);
+        let mut floors = vec![self.tolerance.absolute; expected.len()];
+        for (output, (expected, actual)) in expected.iter().zip(actual).enumerate() {
+            if !self.tolerance.is_exact() && expected.bytes != actual.bytes {
+                let tolerance = &mut tolerances[output];
+                tolerance.absolute = tolerance.absolute.max(self.cancellation(output, expected, actual));
+                floors[output] = floors[output].max(floor(self, output, expected));
+            }
+        }
         first_difference(call, expected, actual, |output, index| {
             let whole = tolerances[output];
             let element = self.histories.get(output).and_then(|history| history.elements.get(index));
-            let Some((element, value)) = element.zip(expected[output].float(index)) else { return whole };
+            let element = element.copied().unwrap_or_default();
+            let Some(value) = expected[output].float(index) else { return whole };
             let most = MOST_BORROWED.max(WIDENING * element.gap) * element.scale.max(value.abs());
-            Tolerance { absolute: whole.absolute.min(most.max(self.tolerance.absolute)), ..whole }
+            Tolerance { absolute: whole.absolute.min(most).max(floors[output]), ..whole }
         })
     }
 
@@ -147,7 +214,6 @@ impl Rounding {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::run::outputs::Element;
 
     /// The first of 100,000 calls at which the sides disagree.
     fn first_wrong(mut sides: impl FnMut(u32) -> [f32; 2]) -> Option<u32> {
@@ -182,6 +248,28 @@ mod tests {
     #[test]
     fn a_result_that_cancels_to_nearly_zero_keeps_the_usual_gap() {
         assert_eq!(first_wrong(|call| if call == 900 { [1e-6, 2e-6] } else { [1.0, 1.000_001] }), None);
+    }
+
+    /// At the first call.
+    fn agree(expected: [f32; 2], actual: [f32; 2]) -> bool {
+        let [expected, actual] = [expected, actual]
+            .map(|values| [Output { element: Element::F32, bytes: values.map(f32::to_le_bytes).concat() }]);
+        Rounding::new(Tolerance { relative: 1e-4, absolute: 0.0 }).difference(0, &expected, &actual).is_none()
+    }
+
+    #[test]
+    fn a_denormal_may_be_flushed_beside_larger_values() {
+        assert!(agree([1.0, 1e-40], [1.0, 0.0]));
+        assert!(!agree([0.0, 1e-40], [0.0, 0.0]));
+        assert!(!agree([1.0, 1e-25], [1.0, 0.0]));
+    }
+
+    #[test]
+    fn a_value_may_cancel_if_its_neighbours_show_as_much_rounding() {
+        assert!(agree([1.0, 1e-4], [1.000_000_1, 1.002e-4]));
+        assert!(!agree([1.0, 1e-4], [1.0, 1.002e-4]));
+        assert!(!agree([1.0, 1e-2], [1.000_05, 1.005e-2]));
+        assert!(!agree([1.0, 1e-6], [1.000_000_1, 0.0]));
     }
 
     #[test]

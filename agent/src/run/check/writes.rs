@@ -15,8 +15,8 @@ const WRITTEN_AFTER: u8 = 4;
 const IS_OUTPUT: u8 = 8;
 const HAS_OWN_PAGES: u8 = 16;
 
-const PLACES: [(u8, &str); 3] =
-    [(WRITTEN_AFTER, "past the end of"), (WRITTEN_BEFORE, "before the start of"), (WRITTEN_INSIDE, "into")];
+const MARGINS: [(u8, &str); 2] =
+    [(WRITTEN_AFTER, "past the end of"), (WRITTEN_BEFORE, "before the start of")];
 
 /// "input 2", "output 0": each kind is numbered in the order that the driver asked for them.
 fn name(regions: &[u8], region: usize) -> String {
@@ -35,22 +35,19 @@ fn writes_into(side: &Launcher<'_>, regions: &[usize], calls: u64) -> Result<boo
     }
 }
 
-/// The first region that only the variant wrote into or beside, and where.
-fn first_stray(
+/// The first input that only the variant wrote into.
+fn first_written(
     launchers: &Launchers<'_>,
-    [expected, actual]: [&[u8]; 2],
+    [expected, actual]: &[Vec<u8>; 2],
     calls: u64,
-) -> Result<Option<(usize, &'static str)>> {
+) -> Result<Option<usize>> {
     let Launchers { baseline, variant, .. } = launchers;
     let mut unchanged_inputs = Vec::new();
-    for (region, (expected, &flags)) in expected.iter().zip(actual).enumerate() {
-        for (written, place) in PLACES.into_iter().filter(|(written, _)| flags & !expected & written != 0) {
-            if written != WRITTEN_INSIDE
-                || flags & HAS_OWN_PAGES == 0
-                || !writes_into(baseline, &[region], calls)?
-            {
-                return Ok(Some((region, place)));
-            }
+    for (region, (expected, flags)) in expected.iter().zip(actual).enumerate() {
+        if flags & !expected & WRITTEN_INSIDE != 0
+            && (flags & HAS_OWN_PAGES == 0 || !writes_into(baseline, &[region], calls)?)
+        {
+            return Ok(Some(region));
         }
         if expected | flags == HAS_OWN_PAGES {
             unchanged_inputs.push(region);
@@ -60,25 +57,34 @@ fn first_stray(
     if !unchanged_inputs.is_empty() && writes_into(variant, &unchanged_inputs, first_calls)? {
         for region in unchanged_inputs {
             if writes_into(variant, &[region], first_calls)? && !writes_into(baseline, &[region], calls)? {
-                return Ok(Some((region, "into")));
+                return Ok(Some(region));
             }
         }
     }
     Ok(None)
 }
 
-/// A variant that strayed gives [`WrongOutput`].
-pub fn ensure_none_stray(launchers: &Launchers<'_>, processes: &mut [Process<'_>; 2]) -> Result<()> {
+/// Gives each side's flags. Here and below, a variant that strayed gives [`WrongOutput`].
+pub fn ensure_none_beside(processes: &mut [Process<'_>; 2]) -> Result<[Vec<u8>; 2]> {
     let (expected, actual) = (processes[0].inspect_regions()?, processes[1].inspect_regions()?);
-    let calls = processes[0].calls;
-    let Some((region, place)) = first_stray(launchers, [&expected, &actual], calls)? else { return Ok(()) };
-    bail!(WrongOutput {
-        message: format!(
-            "by call {}, the variant wrote {place} {}, and the baseline did not",
-            calls - 1,
-            name(&actual, region)
-        ),
-        commands: [processes[0].reproducer()?, processes[1].reproducer()?],
-        difference: None,
-    })
+    for (region, (expected, flags)) in expected.iter().zip(&actual).enumerate() {
+        if let Some((_, place)) = MARGINS.iter().find(|(written, _)| flags & !expected & written != 0) {
+            bail!(WrongOutput::deed(processes, &format!("wrote {place} {}", name(&actual, region)))?);
+        }
+    }
+    Ok([expected, actual])
+}
+
+/// For processes whose regions were also inspected before their calls.
+pub fn ensure_none_inside(
+    launchers: &Launchers<'_>,
+    processes: &[Process<'_>; 2],
+    flags: &[Vec<u8>; 2],
+) -> Result<()> {
+    match first_written(launchers, flags, processes[0].calls)? {
+        Some(region) => {
+            bail!(WrongOutput::deed(processes, &format!("wrote into {}", name(&flags[1], region)))?)
+        }
+        None => Ok(()),
+    }
 }
