@@ -39,6 +39,10 @@ impl Output {
         self.element.float(self.bytes.chunks(self.element.size()).nth(index)?)
     }
 
+    pub fn has_finite_value(&self) -> bool {
+        if self.element.is_float() { self.floats().any(f64::is_finite) } else { !self.bytes.is_empty() }
+    }
+
     /// None, if it holds integers.
     pub fn floats(&self) -> impl Iterator<Item = f64> {
         self.bytes.chunks(self.element.size()).map_while(|bytes| self.element.float(bytes))

@@ -109,7 +109,11 @@ fn a_top_up_cannot_stand_in_for_a_build_that_failed() {
 #[test]
 fn a_kernel_with_no_outputs_passes_only_if_the_sweep_says_so() {
     let project = Project::new();
-    for setup in ["", "payoff_output(PAYOFF_I8, 0); payoff_output(PAYOFF_F32, 0);"] {
+    for setup in [
+        "",
+        "payoff_output(PAYOFF_I8, 0); payoff_output(PAYOFF_F32, 0);",
+        "*(float *)payoff_output(PAYOFF_F32, 1) = __builtin_inff();",
+    ] {
         let driver = format!(
             "#include <payoff.h>
             long kernel(long);

@@ -18,18 +18,21 @@ pub enum Note {
 pub enum Unchecked {
     NoOutputs,
     EmptyOutputs,
+    /// Any two sums or products that overflow look alike.
+    NothingFinite,
     /// Of a program.
     OnlyExitStatus,
 }
 
 impl Unchecked {
-    const ALL: [Self; 3] = [Self::NoOutputs, Self::EmptyOutputs, Self::OnlyExitStatus];
+    const ALL: [Self; 4] = [Self::NoOutputs, Self::EmptyOutputs, Self::NothingFinite, Self::OnlyExitStatus];
 
     /// Stored results and released agents say it in these words.
     fn sentence(self) -> &'static str {
         match self {
             Self::NoOutputs => "the driver declares no payoff_output, so nothing was checked",
             Self::EmptyOutputs => "every output has a length of zero, so nothing was checked",
+            Self::NothingFinite => "the outputs hold only infinities and NaNs, so nothing was checked",
             Self::OnlyExitStatus => "only the exit status was checked",
         }
     }

@@ -49,6 +49,8 @@ pub struct Check<'a> {
     rounding: Rounding,
     /// The baseline's, at the last look.
     outputs: Vec<Output>,
+    /// At any look.
+    saw_finite_value: bool,
     /// What starting both processes cost.
     pub start_ns: u64,
 }
@@ -120,7 +122,8 @@ impl<'a> Check<'a> {
         let processes = launchers.start_both()?;
         let start_ns = starting.elapsed().as_nanos() as u64;
         let rounding = Rounding::new(launchers.job.tolerance);
-        let mut check = Self { launchers, processes, rounding, outputs: Vec::new(), start_ns };
+        let mut check =
+            Self { launchers, processes, rounding, outputs: Vec::new(), saw_finite_value: false, start_ns };
         check.inspect_regions()?;
         let started = Instant::now();
         check.check_one_call()?;
@@ -180,8 +183,10 @@ impl<'a> Check<'a> {
     fn unchecked(&self) -> Option<Unchecked> {
         if self.outputs.is_empty() {
             Some(Unchecked::NoOutputs)
+        } else if self.outputs.iter().all(|output| output.bytes.is_empty()) {
+            Some(Unchecked::EmptyOutputs)
         } else {
-            self.outputs.iter().all(|output| output.bytes.is_empty()).then_some(Unchecked::EmptyOutputs)
+            (!self.saw_finite_value).then_some(Unchecked::NothingFinite)
         }
     }
 
@@ -291,6 +296,7 @@ impl<'a> Check<'a> {
             }
         }
         self.rounding.record(&expected, &actual);
+        self.saw_finite_value = self.saw_finite_value || expected.iter().any(Output::has_finite_value);
         self.outputs = expected;
         Ok(stretch)
     }

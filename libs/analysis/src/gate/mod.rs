@@ -164,6 +164,7 @@ impl Judge<'_> {
             let remedy = match why {
                 Unchecked::NoOutputs => "give the driver a payoff_output, or the kernel",
                 Unchecked::EmptyOutputs => "give one a length above zero, or the kernel",
+                Unchecked::NothingFinite => "choose inputs that keep them finite, or give the kernel",
                 Unchecked::OnlyExitStatus => "have it print or write a result that is compared, or give it",
             };
             let detail = format!("nothing checked its outputs; {remedy} outputs = \"none\"");
