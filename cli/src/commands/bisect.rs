@@ -25,7 +25,8 @@ pub async fn bisect(args: BisectArgs) -> Result<ExitCode> {
     eprintln!("sweep {}: {variant} is {} for {subject}", report.sweep, finding.verdict);
     let earlier = if args.restart { Earlier::Forget } else { Earlier::Resume };
     let conclusion =
-        payoff_bisect::bisect(&report, comparison, &args.candidates(), earlier, &farm, &Terminal).await?;
+        Box::pin(payoff_bisect::bisect(&report, comparison, &args.candidates(), earlier, &farm, &Terminal))
+            .await?;
     drop(session);
     output::print(format!("{subject}\n{}", conclusion.text))?;
     Ok(ExitCode::from(u8::from(!conclusion.is_single)))

@@ -82,7 +82,7 @@ impl Headers {
     }
 
     /// For headers that were only hashed after a compilation that began at `started`.
-    pub fn as_read_since(self, started: SystemTime) -> Self {
+    pub fn read_since(self, started: SystemTime) -> Self {
         let may_be_newer = self.files[1..].iter().any(|(file, _)| may_have_changed_since(file, started));
         Self { may_be_newer, ..self }
     }

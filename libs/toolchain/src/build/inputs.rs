@@ -127,7 +127,7 @@ impl Invocation {
             }
             let made = make(out, &["-MD", "-MT", "o", "-MF", &rule.to_string_lossy()].map(str::to_owned))?;
             let headers = self.headers(source, &String::from_utf8_lossy(&std::fs::read(rule)?), cache);
-            keep(made, headers.as_read_since(started))
+            keep(made, headers.read_since(started))
         })?;
         if !first.reused && !first.value.headers.may_be_newer {
             return Ok(first);

@@ -113,7 +113,8 @@ impl Compiled {
 
     /// It stops after the optimizer, and leaves out the other passes' remarks, which can be many megabytes.
     fn transforms_remarks(&self, out: &Path) -> Result<Vec<u8>> {
-        let names = Vec::from_iter(self.recipe.transforms.iter().map(|transform| transform.name())).join("|");
+        let names =
+            Vec::from_iter(self.recipe.transforms.iter().map(payoff_passes::Transform::name)).join("|");
         if let Some(opt) = self.opt() {
             return opts_remarks(opt.arg(format!("-pass-remarks-filter={names}")), &out.join(TEXT));
         }
