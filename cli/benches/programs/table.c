@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { LINKS = 1 << 21, STEPS = 5000000 };
+enum { LINKS = 1 << 21, HOPS = 5000000 };
 
 #ifdef NARROW
 static uint32_t next[LINKS];
@@ -16,7 +16,7 @@ int main(void) {
   for (uint32_t link = 0; link < LINKS; link++)
     next[link] = (link * 1664525 + 1013904223) % LINKS;
   uint32_t link = 0;
-  for (int step = 0; step < STEPS; step++)
+  for (int hop = 0; hop < HOPS; hop++)
     link = next[link];
   printf("%u\n", link);
 }
