@@ -1,6 +1,6 @@
 //! Verdicts on real programs, beside hyperfine, and whether sharing a core keeps a true effect.
 //!
-//! `cargo bench --bench programs` takes about 30 minutes.
+//! `cargo bench --bench programs` takes about 35 minutes.
 
 mod builds;
 #[path = "../support/conditions.rs"]
