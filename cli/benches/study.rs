@@ -1,6 +1,6 @@
 //! How sharp the conditional-promotion study's intervals are, beside those of the last release.
 //!
-//! `cargo bench --bench study` takes about 40 minutes, once that release is built.
+//! `cargo bench --bench study` takes about an hour, once that release is built.
 
 #[path = "support/conditions.rs"]
 mod conditions;
