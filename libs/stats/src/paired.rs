@@ -1,8 +1,8 @@
 //! The ratio of two costs that were measured in a fixed number of pairs.
 
 use payoff_model::build::CompileTime;
-use statrs::distribution::{ContinuousCDF, StudentsT};
-use statrs::statistics::Statistics;
+
+use crate::moments::Estimate;
 
 pub const ERROR_RATE: f64 = 0.05;
 
@@ -20,10 +20,8 @@ pub struct Ratio {
 /// None with fewer than two pairs, or a cost of nothing.
 pub fn ratio(pairs: &[[u64; 2]], error_rate: f64) -> Option<Ratio> {
     let logs = Vec::from_iter(pairs.iter().map(|&[first, second]| (second as f64 / first as f64).ln()));
-    let count = logs.len() as f64;
-    let student = StudentsT::new(0.0, 1.0, count - 1.0).ok()?;
-    let (mean, deviation) = (logs.iter().mean(), logs.iter().std_dev());
-    let half_width = -student.inverse_cdf(error_rate / 2.0) * deviation / count.sqrt();
+    let log_ratio = (logs.len() >= 2).then(|| Estimate::of(&logs))?;
+    let (mean, half_width) = (log_ratio.mean, log_ratio.half_width(error_rate));
     let [estimate, low, high] = [mean, mean - half_width, mean + half_width].map(f64::exp);
     high.is_finite().then_some(Ratio { estimate, low, high })
 }
