@@ -6,17 +6,39 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use payoff_host::cache::{self, Cache, Entry};
+use payoff_host::command::Tool;
 use payoff_model::artifact;
 use payoff_model::failure::Fault;
 use serde::{Deserialize, Serialize};
 
 use super::inputs::{Kept, as_argument};
-use super::recipe::{OBJECT, Recipe};
+use super::recipe::{OBJECT, Recipe, Recording, Step};
+use super::records::{self, RawFiles};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Steps {
     pub commands: Vec<String>,
     pub cpu_ns: u64,
+}
+
+impl Steps {
+    /// `first_flags` are for the first command alone, and do not change what it makes.
+    fn run(tools: impl IntoIterator<Item = Tool>, mut first_flags: &[String]) -> Result<Self> {
+        let mut steps = Self::default();
+        for tool in tools {
+            steps.commands.push(tool.line());
+            steps.cpu_ns += tool.args(std::mem::take(&mut first_flags)).run()?.cpu_time.as_nanos() as u64;
+        }
+        Ok(steps)
+    }
+
+    /// Also leaves their record in `out`.
+    pub fn run_recorded(steps: Vec<Step>, first_flags: &[String], out: &Path) -> Result<Self> {
+        let files = Vec::from_iter((0..steps.len()).map(|step| RawFiles::new(out, step)));
+        let tools = steps.into_iter().zip(&files).map(|(step, raw)| step.tool.args(raw.flags(step.recorder)));
+        let steps = Self::run(tools, first_flags)?;
+        records::gather(&files, out).map(|()| steps)
+    }
 }
 
 pub struct Compiled {
@@ -28,19 +50,28 @@ pub struct Compiled {
 impl Compiled {
     pub fn new(recipe: Arc<Recipe>, source: &Path, cache: &Cache) -> Result<Self> {
         let source = as_argument(source);
-        let entry = recipe.invocation.cached(&source, &recipe.opt_key, cache, |out, mut last_flags| {
-            let mut steps = Steps::default();
-            for tool in recipe.steps(&source, out) {
-                steps.commands.push(tool.line());
-                steps.cpu_ns += tool.args(std::mem::take(&mut last_flags)).run()?.cpu_time.as_nanos() as u64;
+        let is_recorded =
+            recipe.recording == Recording::WithTheObject && !recipe.invocation.language.is_machine_code();
+        let also = cache::key(&(&recipe.opt_key, recipe.recording));
+        let entry = recipe.invocation.cached(&source, &also, cache, |out, first_flags| {
+            let steps = recipe.steps(&source, out);
+            if is_recorded {
+                Steps::run_recorded(steps, first_flags, out)
+            } else {
+                Steps::run(steps.into_iter().map(|step| step.tool), first_flags)
             }
-            Ok(steps)
         })?;
         Ok(Self { recipe, source, entry })
     }
 
     pub fn object(&self) -> PathBuf {
         self.entry.folder.join(OBJECT)
+    }
+
+    /// Compiles the source again into `out`, with no record, and gives the CPU time.
+    pub fn time_ns(&self, out: &Path) -> Result<u64> {
+        let steps = self.recipe.steps(&self.source, out);
+        Ok(Steps::run(steps.into_iter().map(|step| step.tool), &[])?.cpu_ns)
     }
 
     /// For whatever compiles the source again.

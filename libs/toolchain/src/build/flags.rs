@@ -1,7 +1,10 @@
 //! The flags that each stage gets.
 
+use std::path::Path;
+
 use payoff_model::arch::Arch;
 use payoff_model::failure::Fault;
+use payoff_model::language::Language;
 use payoff_model::native::is_native;
 use payoff_model::target::Target;
 
@@ -81,6 +84,23 @@ pub fn portable(flags: &[String]) -> Vec<String> {
         if is_kept { flag } else { &[] }
     });
     kept.flatten().cloned().collect()
+}
+
+/// They go before the user's flags, which may ask for more. Files are named from `folder`, wherever that is.
+pub fn line_tables(language: Language, folder: &Path) -> Vec<String> {
+    let tables = "-gline-tables-only".to_owned();
+    match language {
+        Language::C | Language::Cpp => {
+            // Clang would split the flag at an `=` in the folder's name.
+            let map = folder.to_str().filter(|name| !name.contains('='));
+            let map = map.map(|name| format!("-fdebug-prefix-map={name}/="));
+            // Line tables alone do not give an inlined function's symbol, or the line where it is declared.
+            let more = ["-fdebug-info-for-profiling", "-fdebug-compilation-dir=."].map(str::to_owned);
+            [tables].into_iter().chain(more).chain(map).collect()
+        }
+        Language::Fortran => vec![tables],
+        Language::Ir | Language::Assembly | Language::PreprocessedAssembly | Language::Object => Vec::new(),
+    }
 }
 
 pub fn has_optimization_level(flags: &[String]) -> bool {

@@ -1,21 +1,18 @@
 //! One source's IR, assembly and remarks.
-//!
-//! Each takes a compilation of its own. Asking the object's own for remarks would turn on the tracking of lines, which
-//! changes the code that clang 19 makes of bzip2.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use payoff_host::cache::{self, Cache};
 use payoff_host::command::Tool;
-use payoff_model::build::{ArtifactKind, TransformActivity};
+use payoff_model::build::ArtifactKind;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-use super::compile::Compiled;
-use super::recipe::{OPTIMIZED, UNOPTIMIZED};
-use super::remarks;
+use super::compile::{Compiled, Steps};
+use super::debug_text;
+use super::recipe::{OPTIMIZED, Recording, UNOPTIMIZED};
+use super::records::Record;
 
 const TEXT: &str = "listing";
 
@@ -50,20 +47,13 @@ impl Listing {
     }
 }
 
-fn clangs_remarks(clang: Tool, file: &Path) -> Result<Vec<u8>> {
-    let record = format!("-foptimization-record-file={}", file.display());
-    clang.args(["-S", "-fsave-optimization-record", &record, "-o", "/dev/null"]).run()?;
-    Ok(fs::read(file)?)
-}
-
-fn opts_remarks(opt: Tool, file: &Path) -> Result<Vec<u8>> {
-    opt.arg(format!("-pass-remarks-output={}", file.display())).arg("-disable-output").run()?;
-    Ok(fs::read(file)?)
-}
-
 impl Compiled {
-    fn opt(&self) -> Option<Tool> {
-        self.recipe.opt.clone().map(|opt| opt.arg(self.entry.folder.join(UNOPTIMIZED)))
+    /// The command that runs the optimizer, with its input.
+    fn optimizer(&self, out: &Path) -> Tool {
+        match self.recipe.opt.clone() {
+            Some(opt) => opt.arg(self.entry.folder.join(UNOPTIMIZED)),
+            None => self.back_end(out).arg("-emit-llvm"),
+        }
     }
 
     /// The clang that generates the code, with its input.
@@ -74,64 +64,43 @@ impl Compiled {
         }
     }
 
-    fn write(&self, listing: Listing, out: &Path) -> Result<()> {
-        let (file, clang) = (out.join(TEXT), self.back_end(out));
-        let tool = match (listing, self.opt()) {
-            (Listing::Ir, Some(opt)) => opt,
-            (Listing::Ir, None) => clang.arg("-emit-llvm"),
-            (Listing::Assembly, _) => clang,
-            (Listing::Remarks, None) => return clangs_remarks(clang, &file).map(drop),
-            (Listing::Remarks, Some(opt)) => {
-                let both = [opts_remarks(opt, &file)?, clangs_remarks(clang, &file)?];
-                return Ok(fs::write(file, both.concat())?);
-            }
-        };
-        tool.args(["-S", "-o"]).arg(file).run().map(drop)
-    }
-
-    fn derived<T: Serialize + DeserializeOwned>(
-        &self,
-        what: &impl Serialize,
-        cache: &Cache,
-        make: impl FnOnce(&Path) -> Result<T>,
-    ) -> Result<cache::Entry<T>> {
+    /// A folder of what `make` gets by compiling the source again.
+    fn derived(&self, what: &str, cache: &Cache, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         let key = (self.entry.value.key(), &self.recipe.opt_key, cache.hash_file(&self.object())?, what);
-        cache.entry("listings", &cache::key(&key), |out| {
-            let value = make(out)?;
-            self.ensure_unchanged(cache).map(|()| value)
-        })
+        let entry = cache.entry("listings", &cache::key(&key), |out| {
+            make(out)?;
+            self.ensure_unchanged(cache)
+        })?;
+        Ok(entry.folder)
     }
 
     pub fn has_listings(&self) -> bool {
         !self.recipe.invocation.language.is_machine_code()
     }
 
-    pub fn listing(&self, listing: Listing, cache: &Cache) -> Result<Vec<u8>> {
-        let entry = self.derived(&listing, cache, |out| self.write(listing, out))?;
-        Ok(fs::read(entry.folder.join(TEXT))?)
-    }
-
-    /// It stops after the optimizer, and leaves out the other passes' remarks, which can be many megabytes.
-    fn transforms_remarks(&self, out: &Path) -> Result<Vec<u8>> {
-        let names =
-            Vec::from_iter(self.recipe.transforms.iter().map(payoff_passes::Transform::name)).join("|");
-        if let Some(opt) = self.opt() {
-            return opts_remarks(opt.arg(format!("-pass-remarks-filter={names}")), &out.join(TEXT));
-        }
-        let clang = self.back_end(out).arg("-emit-llvm").arg(format!("-foptimization-record-passes={names}"));
-        clangs_remarks(clang, &out.join(TEXT))
-    }
-
-    /// What each of the plugin's transforms did.
-    pub fn activity(&self, when: When, cache: &Cache) -> Result<Vec<TransformActivity>> {
-        let transforms = &self.recipe.transforms;
-        if transforms.is_empty() || !self.has_listings() {
-            return Ok(Vec::new());
-        }
-        let read = |out: &Path| match when {
-            When::WithTheBuild => remarks::activity(&self.listing(Listing::Remarks, cache)?, transforms),
-            When::OnRequest => remarks::activity(&self.transforms_remarks(out)?, transforms),
+    pub fn record(&self, cache: &Cache) -> Result<Record> {
+        let folder = match self.recipe.recording {
+            Recording::WithTheObject => self.entry.folder.clone(),
+            Recording::Apart => self.derived("record", cache, |out| {
+                Steps::run_recorded(self.recipe.steps(&self.source, out), &[], out).map(drop)
+            })?,
         };
-        Ok(self.derived(&"activity", cache, read)?.value)
+        Ok(Record { folder })
+    }
+
+    pub fn listing(&self, listing: Listing, cache: &Cache) -> Result<Vec<u8>> {
+        let (tool, strip): (fn(&Self, &Path) -> Tool, fn(&str) -> String) = match listing {
+            Listing::Remarks => return self.record(cache)?.remarks(),
+            Listing::Ir => (Self::optimizer, debug_text::strip_ir),
+            Listing::Assembly => (Self::back_end, debug_text::strip_assembly),
+        };
+        let folder = self.derived(&listing.kind().to_string(), cache, |out| {
+            tool(self, out).args(["-S", "-o"]).arg(out.join(TEXT)).run().map(drop)
+        })?;
+        let text = fs::read(folder.join(TEXT))?;
+        Ok(match self.recipe.recording {
+            Recording::WithTheObject => strip(&String::from_utf8_lossy(&text)).into_bytes(),
+            Recording::Apart => text,
+        })
     }
 }

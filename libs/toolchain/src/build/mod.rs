@@ -1,6 +1,7 @@
 //! A build job: optimize and compile the workload, then link it once for each layout.
 
 mod compile;
+mod debug_text;
 pub mod deferred;
 mod files;
 pub mod flags;
@@ -13,6 +14,7 @@ mod object_file;
 pub mod plugin;
 mod profile;
 mod recipe;
+pub mod records;
 mod remarks;
 pub mod stages;
 pub mod support;
@@ -194,7 +196,7 @@ fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
             placements: code.placements,
         },
         artifacts,
-        transforms: units.activity(listings, cache)?,
+        transforms: units.activity(cache)?,
         toolchain: units.toolchain.identity.clone(),
     };
     if listings == When::OnRequest {

@@ -2,16 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use payoff_host::cache::{self, Cache};
 use payoff_host::command::Tool;
 use payoff_model::build::BuildJob;
 use payoff_model::language::Language;
 use payoff_model::program::Unit;
 use payoff_passes::Transform;
+use serde::Serialize;
 
 use super::inputs::{Invocation, as_argument};
 use super::profile::PgoProfile;
+use super::records::Recorder;
 use super::{flags, native, plugin};
 use crate::compiler::{Toolchain, fingerprint};
 
@@ -23,6 +25,21 @@ pub const OPTIMIZED: &str = "kernel.bc";
 /// The order of each value's uses steers some passes, and bitcode drops it unless asked.
 pub const TO_BITCODE: [&str; 4] = ["-Xclang", "-emit-llvm-uselists", "-c", "-emit-llvm"];
 
+/// Which compilation of a source writes its remarks and statistics.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub enum Recording {
+    /// A program's, which has line tables anyway and would take long to repeat.
+    WithTheObject,
+    /// A kernel's object is exactly plain clang's. Remarks turn on the tracking of lines, which can change the code.
+    Apart,
+}
+
+/// One command of a compilation.
+pub struct Step {
+    pub tool: Tool,
+    pub recorder: Recorder,
+}
+
 /// One serves all of a job's sources that have the same flags and language.
 pub struct Recipe {
     pub invocation: Invocation,
@@ -30,6 +47,7 @@ pub struct Recipe {
     pub opt: Option<Tool>,
     /// Identifies that `opt` and its pipeline.
     pub opt_key: String,
+    pub recording: Recording,
     pub transforms: Vec<Transform>,
     pub profile_listing: Option<PathBuf>,
 }
@@ -48,12 +66,17 @@ impl Recipe {
         let used =
             [added.clone(), gated, plugin::named_in(job.passes.as_deref().unwrap_or_default())].concat();
 
-        let mut flags = native::flags(job, &unit.flags, toolchain);
+        let language = Language::of(&unit.source).context("a source of no known language")?;
+        let (recording, mut flags) = match job.workload.program() {
+            Some(_) => (Recording::WithTheObject, flags::line_tables(language, &job.folder)),
+            None => (Recording::Apart, Vec::new()),
+        };
+        flags.extend(native::flags(job, &unit.flags, toolchain));
         // At -O0 the front end would withhold what the pipeline needs, and the back end would squander it.
         if job.passes.is_some() && !flags::has_optimization_level(&flags) {
             flags.push("-O2".into());
         }
-        if Language::of(&unit.source) == Some(Language::Ir) {
+        if language == Language::Ir {
             flags.push("-Wno-override-module".into());
         }
         if plugin::is_used_by(job) {
@@ -75,7 +98,8 @@ impl Recipe {
             opt = Some(tool.arg(format!("-passes={passes}")));
         }
         let profile_listing = profile.map(PgoProfile::listing);
-        Ok(Self { invocation, opt, opt_key: cache::key(&opt_inputs), transforms: used, profile_listing })
+        let opt_key = cache::key(&opt_inputs);
+        Ok(Self { invocation, opt, opt_key, recording, transforms: used, profile_listing })
     }
 
     /// Whatever else it writes goes into `out`.
@@ -94,13 +118,20 @@ impl Recipe {
 
     /// The commands that make the object in `out`. Plain clang is one, so it gives what the user's own build would.
     /// An `opt` pipeline runs between clang's front end and back end.
-    pub fn steps(&self, source: &Path, out: &Path) -> Vec<Tool> {
-        let step = |tool: Tool, input: &Path, output: &str| tool.arg(input).arg("-o").arg(out.join(output));
-        let Some(opt) = &self.opt else { return vec![step(self.clang(out).arg("-c"), source, OBJECT)] };
+    pub fn steps(&self, source: &Path, out: &Path) -> Vec<Step> {
+        let step = |recorder, tool: Tool, input: &Path, output: &str| Step {
+            tool: tool.arg(input).arg("-o").arg(out.join(output)),
+            recorder,
+        };
+        let driver =
+            if self.invocation.language == Language::Fortran { Recorder::Flang } else { Recorder::Clang };
+        let Some(opt) = &self.opt else {
+            return vec![step(driver, self.clang(out).arg("-c"), source, OBJECT)];
+        };
         vec![
-            step(self.front_end(), source, UNOPTIMIZED),
-            step(opt.clone(), &out.join(UNOPTIMIZED), OPTIMIZED),
-            step(self.without_optimizer().arg("-c"), &out.join(OPTIMIZED), OBJECT),
+            step(driver, self.front_end(), source, UNOPTIMIZED),
+            step(Recorder::Opt, opt.clone(), &out.join(UNOPTIMIZED), OPTIMIZED),
+            step(driver, self.without_optimizer().arg("-c"), &out.join(OPTIMIZED), OBJECT),
         ]
     }
 }

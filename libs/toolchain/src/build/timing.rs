@@ -15,11 +15,6 @@ const WANTED_NS: u64 = 3_000_000_000;
 const FEWEST_PAIRS: u64 = 8;
 const MOST_PAIRS: u64 = 40;
 
-fn cpu_ns(compiled: &Compiled, out: &Path) -> Result<u64> {
-    let steps = compiled.recipe.steps(&compiled.source, out);
-    steps.iter().map(|tool| Ok(tool.run()?.cpu_time.as_nanos() as u64)).sum()
-}
-
 /// The sides take turns source by source, so that a slow spell of the machine strikes both.
 /// A coin says which goes first: any fixed order can fall in step with some rhythm of the machine.
 fn pair(sides: &[Vec<&Compiled>; 2], out: &Path) -> Result<[u64; 2]> {
@@ -27,7 +22,7 @@ fn pair(sides: &[Vec<&Compiled>; 2], out: &Path) -> Result<[u64; 2]> {
     for place in 0..sides[0].len().max(sides[1].len()) {
         let first = usize::from(rand::random::<bool>());
         for side in [first, 1 - first] {
-            totals[side] += sides[side].get(place).map_or(Ok(0), |compiled| cpu_ns(compiled, out))?;
+            totals[side] += sides[side].get(place).map_or(Ok(0), |compiled| compiled.time_ns(out))?;
         }
     }
     Ok(totals)
@@ -46,7 +41,7 @@ pub fn measure(baseline: &BuildJob, variant: &Units, cache: &Cache) -> Result<Op
     let scratch = tempfile::tempdir_in(cache.shelf("scratch")?)?;
     // Either build may have come from the cache, and left its compiler on the disk.
     for side in &sides {
-        cpu_ns(side[0], scratch.path())?;
+        side[0].time_ns(scratch.path())?;
     }
     // The number is fixed beforehand, or the interval would not be true.
     let pair_ns = baseline.compile_ns() + variant.compile_ns();

@@ -6,15 +6,17 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
-use payoff_host::cache::{Cache, Entry};
+use payoff_host::cache::{self, Cache, Entry};
 use payoff_model::build::{BuildJob, TransformActivity};
 use payoff_model::language::Language;
 use payoff_model::program::Unit;
+use payoff_passes::Transform;
 
 use super::compile::{self, Compiled};
-use super::listing::{Listing, When};
+use super::listing::Listing;
 use super::recipe::{OBJECT, Recipe};
-use super::training;
+use super::records::Record;
+use super::{remarks, training};
 use crate::compiler::Toolchain;
 
 enum Object {
@@ -153,11 +155,24 @@ impl Units {
         self.compiled().all(|compiled| compiled.entry.reused)
     }
 
+    /// The remarks and statistics of each compilation. A kernel's take a compilation of their own, once.
+    pub fn records(&self, cache: &Cache) -> Result<Vec<Record>> {
+        self.compiled().filter(|part| part.has_listings()).map(|part| part.record(cache)).collect()
+    }
+
+    /// What each of the plugin's transforms did.
     /// No one loop stands for a program, so only a single source gives features to learn from.
-    pub fn activity(&self, when: When, cache: &Cache) -> Result<Vec<TransformActivity>> {
+    pub fn activity(&self, cache: &Cache) -> Result<Vec<TransformActivity>> {
+        let transforms = self.compiled().next().map_or(&[][..], |first| &first.recipe.transforms);
+        let names = Vec::from_iter(transforms.iter().map(Transform::name));
         let mut all: Vec<TransformActivity> = Vec::new();
-        for compiled in self.compiled() {
-            for mut next in compiled.activity(when, cache)? {
+        if transforms.is_empty() {
+            return Ok(all);
+        }
+        for record in self.records(cache)? {
+            let key = cache::key(&("activity", record.key(cache)?, &names));
+            let read = |_: &Path| remarks::activity(&record.remarks_of(&names)?, transforms);
+            for mut next in cache.entry("listings", &key, read)?.value {
                 let Some(known) = all.iter_mut().find(|known| known.name == next.name) else {
                     all.push(next);
                     continue;

@@ -1,0 +1,149 @@
+//! LLVM's remarks and statistics of one compilation.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use payoff_host::cache::{self, Cache};
+
+/// Remarks can take 7 MB for one source, and a fiftieth of that when compressed.
+const REMARKS: &str = "remarks.yaml.zst";
+const STATISTICS: &str = "statistics.json";
+
+/// By LLVM's name for each, such as `licm.NumHoisted`.
+pub type Statistics = BTreeMap<String, u64>;
+
+pub struct Record {
+    /// The entry of the cache that holds it.
+    pub(super) folder: PathBuf,
+}
+
+impl Record {
+    /// As YAML.
+    pub fn remarks(&self) -> Result<Vec<u8>> {
+        Ok(zstd::decode_all(File::open(self.folder.join(REMARKS))?)?)
+    }
+
+    /// The remarks of these passes alone, which are much quicker to parse than all.
+    pub fn remarks_of(&self, passes: &[&str]) -> Result<Vec<u8>> {
+        let is_wanted = |remark: &&str| {
+            let pass = remark.lines().find_map(|line| line.strip_prefix("Pass:"));
+            pass.is_some_and(|pass| passes.contains(&pass.trim()))
+        };
+        let all = self.remarks()?;
+        let all = String::from_utf8_lossy(&all);
+        Ok(all.split_inclusive("\n...\n").filter(is_wanted).flat_map(str::bytes).collect())
+    }
+
+    /// A release build of LLVM keeps almost none.
+    pub fn statistics(&self) -> Result<Statistics> {
+        Ok(serde_json::from_slice(&fs::read(self.folder.join(STATISTICS))?)?)
+    }
+
+    /// Equal for records with the same contents, whatever compiler wrote them.
+    pub fn key(&self, cache: &Cache) -> Result<String> {
+        let hash = |name: &str| cache.hash_file(&self.folder.join(name));
+        Ok(cache::key(&[hash(REMARKS)?, hash(STATISTICS)?]))
+    }
+}
+
+/// The kinds of program that take part in a compilation. Each has its own flags for keeping a record.
+#[derive(Clone, Copy)]
+pub enum Recorder {
+    Clang,
+    Flang,
+    Opt,
+}
+
+/// Where one command writes, before [`gather`] makes a record of all of a compilation's.
+pub struct RawFiles {
+    remarks: PathBuf,
+    statistics: PathBuf,
+}
+
+impl RawFiles {
+    pub fn new(out: &Path, step: usize) -> Self {
+        Self {
+            remarks: out.join(format!("step{step}.yaml")),
+            statistics: out.join(format!("step{step}.json")),
+        }
+    }
+
+    pub fn flags(&self, recorder: Recorder) -> Vec<String> {
+        let (remarks, statistics) = (self.remarks.display(), self.statistics.display());
+        let driver =
+            vec!["-fsave-optimization-record=yaml".into(), format!("-foptimization-record-file={remarks}")];
+        let counting = ["-stats".into(), "-stats-json".into(), format!("-info-output-file={statistics}")];
+        match recorder {
+            Recorder::Clang => [driver, vec!["-Xclang".into(), format!("-stats-file={statistics}")]].concat(),
+            Recorder::Flang => driver
+                .into_iter()
+                .chain(counting.into_iter().flat_map(|word| ["-mllvm".into(), word]))
+                .collect(),
+            Recorder::Opt => {
+                [format!("-pass-remarks-output={remarks}")].into_iter().chain(counting).collect()
+            }
+        }
+    }
+}
+
+/// Opens a file and deletes it. A command that has nothing to say may write none.
+fn take(path: &Path) -> Result<Option<File>> {
+    match File::open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        file => Ok(fs::remove_file(path).and(file).map(Some)?),
+    }
+}
+
+/// LLVM prints one counter a line, among timers and other reports. Two files' counters may share a name.
+fn counters(report: &str) -> impl Iterator<Item = (&str, u64)> {
+    report.lines().filter_map(|line| {
+        let (name, count) = line.trim().strip_prefix('"')?.split_once("\": ")?;
+        Some((name, count.trim_end_matches(',').parse().ok()?)).filter(|_| !name.starts_with("time."))
+    })
+}
+
+/// Replaces the raw files by one [`Record`] in `out`.
+pub fn gather(files: &[RawFiles], out: &Path) -> Result<()> {
+    let (mut remarks, mut statistics) =
+        (zstd::Encoder::new(File::create(out.join(REMARKS))?, 1)?, Statistics::new());
+    for raw in files {
+        if let Some(mut file) = take(&raw.remarks)? {
+            io::copy(&mut file, &mut remarks)?;
+        }
+        if let Some(file) = take(&raw.statistics)? {
+            for (name, count) in counters(&io::read_to_string(file).context("cannot read LLVM's statistics")?)
+            {
+                *statistics.entry(name.to_owned()).or_default() += count;
+            }
+        }
+    }
+    remarks.finish()?;
+    Ok(fs::write(out.join(STATISTICS), serde_json::to_vec(&statistics)?)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_steps_of_a_compilation_make_one_record() {
+        let out = tempfile::tempdir().unwrap();
+        let files = [0, 1, 2].map(|step| RawFiles::new(out.path(), step));
+        let remark = |pass: &str| format!("--- !Passed\nPass:            {pass}\nName:            N\n...\n");
+        fs::write(&files[0].remarks, remark("licm") + &remark("gvn")).unwrap();
+        fs::write(&files[2].remarks, remark("regalloc")).unwrap();
+        fs::write(&files[0].statistics, "{\n\t\"a.N\": 2,\n\t\"a.N\": 1,\n\t\"time.x.mem\": 9\n}\n").unwrap();
+        fs::write(&files[1].statistics, "Statistics are disabled.\n").unwrap();
+        fs::write(&files[2].statistics, "{\n\t\"a.N\": 4,\n\t\"b.M\": 5\n}\n").unwrap();
+        gather(&files, out.path()).unwrap();
+
+        let record = Record { folder: out.path().into() };
+        assert_eq!(record.statistics().unwrap(), [("a.N".into(), 7), ("b.M".into(), 5)].into());
+        let wanted = record.remarks_of(&["licm", "regalloc"]).unwrap();
+        assert_eq!(String::from_utf8(wanted).unwrap(), remark("licm") + &remark("regalloc"));
+        assert_eq!(fs::read_dir(out.path()).unwrap().count(), 2);
+    }
+}
