@@ -189,6 +189,8 @@ impl Coordinator {
             waiting: self.obstacles(id).await?,
             means: Vec::new(),
             searches: Vec::new(),
+            triggers: None,
+            code_changes: Vec::new(),
             comparisons,
             builds: builds.into_iter().map(build).collect(),
             targets,

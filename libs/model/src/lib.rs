@@ -6,6 +6,7 @@
 pub mod arch;
 pub mod artifact;
 pub mod build;
+pub mod change;
 pub mod cores;
 pub mod event;
 pub mod evidence;

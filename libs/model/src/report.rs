@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::build::{BuildOutcome, Built, CompileTime};
+use crate::change::{BuildName, Change, CodeChange, OfBuild, Trigger};
 use crate::evidence::Evidence;
 use crate::finding::{Finding, Verdict};
 use crate::keyword::keyword_enum;
@@ -47,6 +48,13 @@ pub struct Report {
     pub waiting: Vec<String>,
     pub means: Vec<Mean>,
     pub searches: Vec<Search>,
+    /// The remarks and statistics whose counts differ, for the builds in `code_changes`. Within a build, the most
+    /// telling comes first. Null if that is known of no build.
+    #[serde(default)]
+    pub triggers: Option<Vec<OfBuild<Trigger>>>,
+    /// What differs in each variant's machine code. Of a build that is not listed, nothing is known.
+    #[serde(default)]
+    pub code_changes: Vec<OfBuild<CodeChange>>,
     pub targets: Vec<RecordedTarget>,
     pub builds: Vec<Build>,
     pub machines: Vec<MachineRecord>,
@@ -134,7 +142,26 @@ pub struct Build {
     pub outcome: BuildOutcome,
 }
 
+impl BuildName {
+    /// Whether it is this comparison's variant.
+    pub fn serves(&self, comparison: &Comparison) -> bool {
+        [&self.kernel, &self.target, &self.variant]
+            == [&comparison.kernel, &comparison.target, &comparison.variant]
+            && self.params.as_ref().is_none_or(|params| *params == comparison.params)
+    }
+}
+
 impl Build {
+    pub fn name(&self) -> BuildName {
+        let Self { kernel, target, variant, params, .. } = self;
+        BuildName {
+            kernel: kernel.clone(),
+            target: target.clone(),
+            variant: variant.clone(),
+            params: params.clone(),
+        }
+    }
+
     /// What tells it from the other builds of its sweep.
     pub fn identity(&self) -> ([&str; 3], Option<&Point>) {
         ([&self.target, &self.kernel, &self.variant], self.params.as_ref())
@@ -254,6 +281,24 @@ impl Report {
         [&comparison.baseline, &comparison.variant].map(|variant| {
             builds.iter().find(|build| build.variant == *variant && build.serves(comparison))?.outcome.built()
         })
+    }
+
+    pub fn add_change(&mut self, build: BuildName, Change { code, triggers }: Change) {
+        if code.remarks_compared {
+            let named = triggers.into_iter().map(|what| OfBuild { build: build.clone(), what });
+            self.triggers.get_or_insert_default().extend(named);
+        }
+        self.code_changes.push(OfBuild { build, what: code });
+    }
+
+    /// None if it is not known.
+    pub fn code_change_of(&self, comparison: &Comparison) -> Option<&OfBuild<CodeChange>> {
+        self.code_changes.iter().find(|change| change.build.serves(comparison))
+    }
+
+    /// The most telling comes first. The build's [`CodeChange`] says whether remarks and statistics were compared.
+    pub fn triggers_of<'a>(&'a self, build: &'a BuildName) -> impl Iterator<Item = &'a Trigger> {
+        self.triggers.iter().flatten().filter(move |each| each.build == *build).map(|each| &each.what)
     }
 
     /// Each measurement of compile time, oldest first: the sweep's own, and then its top-ups'.

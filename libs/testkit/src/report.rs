@@ -190,6 +190,8 @@ impl ReportBuilder {
             waiting: Vec::new(),
             means: Vec::new(),
             searches: Vec::new(),
+            triggers: None,
+            code_changes: Vec::new(),
             targets: plan.sweep.targets.iter().cloned().map(Into::into).collect(),
             builds: plan.cells().into_iter().map(|cell| self.build_of(&plan.sweep, cell)).collect(),
             machines: vec![MachineRecord { id: self.sweep, machine: machine(&self.core), calibration: None }],
