@@ -43,6 +43,7 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
         Command::List(args) => commands::list::list(args).await?,
         Command::Init { folder } => commands::studies::init(&folder)?,
         Command::Studies(args) => commands::studies::studies(&args)?,
+        Command::Corpus(args) => commands::corpus::corpus(&args)?,
         Command::Plugin(args) => commands::plugin::plugin(&args)?,
         Command::Schema { of } => commands::schema::schema(of)?,
         Command::Completions { shell } => {

@@ -69,6 +69,8 @@ pub enum Command {
     Calibrate(running::CalibrateArgs),
     /// List the studies that ship with payoff
     Studies(tools::StudiesArgs),
+    /// List the real programs that ship with payoff, or download them
+    Corpus(tools::CorpusArgs),
     /// Build the pass plugin, and print the flags that load it into plain clang or opt
     Plugin(tools::PluginArgs),
     /// Send a sweep to the farm, and print its id

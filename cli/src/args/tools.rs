@@ -5,6 +5,19 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use payoff_passes::Transform;
 
+use super::common::Format;
+
+#[derive(Args)]
+pub struct CorpusArgs {
+    /// The programs [default: all]
+    pub names: Vec<String>,
+    /// Download their sources now, so that using them needs no network
+    #[arg(long)]
+    pub download: bool,
+    #[arg(long, value_enum, ignore_case = true, default_value = "table")]
+    pub format: Format,
+}
+
 #[derive(Args)]
 pub struct StudiesArgs {
     /// Copy this study's files into a new folder of its name, to edit

@@ -4,6 +4,7 @@ pub mod agents;
 pub mod bisect;
 pub mod calibrate;
 pub mod compare;
+pub mod corpus;
 pub mod doctor;
 pub mod executable;
 pub mod export;
