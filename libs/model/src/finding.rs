@@ -4,26 +4,10 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::breakdown::Breakdown;
 use crate::failure::Failure;
-use crate::keyword::keyword_enum;
 use crate::note::Note;
-
-keyword_enum!(Verdict, "verdict", {
-    Faster = "faster",
-    Slower = "slower",
-    Same = "same",
-    Inconclusive = "inconclusive",
-    Identical = "identical",
-    Wrong = "wrong",
-    Failed = "failed",
-    Unpaired = "unpaired",
-});
-
-impl Verdict {
-    pub fn is_broken(self) -> bool {
-        matches!(self, Self::Wrong | Self::Failed)
-    }
-}
+pub use crate::verdict::{Sides, Verdict};
 
 /// A comparison's result. A figure that was not obtained is null, never zero.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -60,6 +44,9 @@ pub struct Finding {
     /// Instructions of each class executed per call, for evidence that is not measured.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub mix: IndexMap<String, Sides>,
+    /// Where a program's cost lies.
+    #[serde(flatten)]
+    pub breakdown: Option<Box<Breakdown>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
     /// Each run's figure, for imported evidence.
@@ -87,6 +74,7 @@ impl Finding {
             emulator: None,
             model: None,
             mix: IndexMap::new(),
+            breakdown: None,
             notes: Vec::new(),
             runs: Vec::new(),
         }
@@ -121,12 +109,6 @@ impl Finding {
     pub fn error(&self) -> &str {
         self.failure.as_ref().map_or("", |failure| &failure.fault.message)
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Sides {
-    pub baseline: f64,
-    pub variant: f64,
 }
 
 /// How far the logarithm of a measured speedup may be from the truth. The two parts add up.

@@ -5,6 +5,7 @@
 
 pub mod arch;
 pub mod artifact;
+pub mod breakdown;
 pub mod build;
 pub mod change;
 pub mod cores;
@@ -40,5 +41,6 @@ pub mod target;
 pub mod text;
 pub mod tolerance;
 mod validate;
+mod verdict;
 mod wire;
 pub mod workload;

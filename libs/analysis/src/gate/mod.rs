@@ -132,7 +132,7 @@ impl Judge<'_> {
     fn unchecked(&self, comparison: &Comparison) -> Option<Unchecked> {
         let why = comparison.finding.notes.iter().find_map(|note| match note {
             Note::NothingChecked(why) => Some(*why),
-            Note::Other(_) => None,
+            Note::Breakdown(_) | Note::Other(_) => None,
         })?;
         let mut workloads = self.report.origin.plan().into_iter().flat_map(|plan| &plan.sweep.workloads);
         let is_declared =
