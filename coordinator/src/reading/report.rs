@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use anyhow::{Result, anyhow};
 use payoff_analysis::{summary, top_ups};
 use payoff_model::build::BuildOutcome;
+use payoff_model::change::BuildName;
 use payoff_model::import;
 use payoff_model::origin::Origin;
 use payoff_model::plan::Plan;
@@ -17,7 +18,7 @@ use payoff_proto::outcome;
 use crate::coordinator::Coordinator;
 use crate::store::comparisons::{self, StoredComparison};
 use crate::store::sweeps::{self, Header};
-use crate::store::{artifacts, builds, database, machines, policies};
+use crate::store::{artifacts, builds, changes, database, machines, policies};
 
 fn comparison(origin: &Origin, targets: &[RecordedTarget], found: StoredComparison) -> Result<Comparison> {
     let (cell, variants) = (Cell::from(found.cell), origin.variant_names());
@@ -89,6 +90,20 @@ fn list_compile_repeats(builds: &mut [builds::Finished]) {
     }
 }
 
+/// A top-up whose results count has built the sweep's own code, so it may know a change that the sweep does not.
+fn merge(report: Report, mut top_up: Report) -> Result<Report> {
+    let changes = top_up.take_changes();
+    let mut report = top_ups::merge(report, top_up)?;
+    for (build, change) in changes {
+        let is_used =
+            report.merged.last().is_some_and(|last| last.builds.iter().any(|each| each.name() == build));
+        if is_used && report.code_changes.iter().all(|known| known.build != build) {
+            report.add_change(build, change);
+        }
+    }
+    Ok(report)
+}
+
 impl Coordinator {
     /// None if there is no such sweep yet. A sweep that is named by its id is not looked up.
     pub async fn resolve(&self, which: SweepRef) -> Result<Option<i64>> {
@@ -106,7 +121,7 @@ impl Coordinator {
         for &top_up in &report.top_ups {
             later.extend(self.own_results(top_up, extent).await?);
         }
-        let whole = move || summary::summarized(later.into_iter().try_fold(report, top_ups::merge)?);
+        let whole = move || summary::summarized(later.into_iter().try_fold(report, merge)?);
         Ok(Some(tokio::task::spawn_blocking(whole).await??))
     }
 
@@ -153,6 +168,7 @@ impl Coordinator {
         if let Some(cell) = only.and(found.first()).map(|found| Cell::from(found.cell)) {
             builds.retain(|build| [cell, cell.baseline()].contains(&build.cell.into()));
         }
+        let changes = changes::of_sweep(&mut transaction, id, only).await?;
         transaction.commit().await?;
 
         list_compile_repeats(&mut builds);
@@ -164,17 +180,17 @@ impl Coordinator {
         let comparisons: Vec<_> =
             found.into_iter().map(|found| comparison(&origin, &targets, found)).collect::<Result<_>>()?;
 
-        let build = |finished: builds::Finished| {
-            let cell = Cell::from(finished.cell);
-            Build {
-                kernel: origin.workload_name(cell).to_owned(),
-                target: targets[cell.target].name.clone(),
-                variant: variants[cell.variant].to_owned(),
-                params: origin.plan().and_then(|plan| plan.sweep.trained_at(cell)),
-                outcome: finished.outcome.0,
-            }
+        let name = |cell: Cell| BuildName {
+            kernel: origin.workload_name(cell).to_owned(),
+            target: targets[cell.target].name.clone(),
+            variant: variants[cell.variant].to_owned(),
+            params: origin.plan().and_then(|plan| plan.sweep.trained_at(cell)),
         };
-        Ok(Some(Report {
+        let build = |finished: builds::Finished| {
+            let BuildName { kernel, target, variant, params } = name(finished.cell.into());
+            Build { kernel, target, variant, params, outcome: finished.outcome.0 }
+        };
+        let mut report = Report {
             sweep: id,
             name: origin.name(),
             state: State::try_from(state).map_err(|message| anyhow!(message))?,
@@ -193,8 +209,12 @@ impl Coordinator {
             code_changes: Vec::new(),
             comparisons,
             builds: builds.into_iter().map(build).collect(),
-            targets,
+            targets: targets.clone(),
             machines: machines::records(&self.pool, &Vec::from_iter(machine_ids)).await?,
-        }))
+        };
+        for stored in changes {
+            report.add_change(name(stored.cell.into()), stored.change.0);
+        }
+        Ok(Some(report))
     }
 }

@@ -1,6 +1,7 @@
 //! Moves a sweep's work from its plan to the agents, and takes their results.
 
 mod feed;
+mod inventories;
 mod leases;
 mod next_phase;
 mod recovery;

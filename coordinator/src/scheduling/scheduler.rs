@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -13,7 +13,7 @@ use payoff_model::plan::Plan;
 use payoff_model::report::State;
 
 use super::routing::Routing;
-use super::{feed, next_phase};
+use super::{feed, inventories, next_phase};
 use crate::coordinator::Coordinator;
 use crate::store::{builds, comparisons, errors, sweeps};
 use crate::types::agent::Fleet;
@@ -138,9 +138,11 @@ impl Coordinator {
         }
         let routing = Routing { sweep: &sweep, plan, fleet };
 
+        let bounds = LazyLock::new(|| plan.bounds());
         for build in builds::release(&mut transaction, id).await? {
             let finding = finding_without_running(&build.baseline, &build.variant, plan);
             comparisons::release(&mut transaction, build.id, finding.as_ref()).await?;
+            inventories::record_change(&mut transaction, &build, *bounds).await?;
         }
         let mut finished = false;
         if comparisons::any_open(&mut transaction, id).await? {

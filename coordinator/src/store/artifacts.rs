@@ -47,6 +47,13 @@ pub async fn chunk(database: impl PgExecutor<'_>, hash: &str, place: i32) -> Res
     Ok(query.bind(hash).bind(place).fetch_optional(database).await?)
 }
 
+/// Empty if it is absent.
+pub async fn content(database: &mut PgConnection, hash: &str) -> Result<Vec<u8>> {
+    let query =
+        sqlx::query_scalar::<_, Vec<u8>>("SELECT data FROM artifact_chunks WHERE hash = $1 ORDER BY place");
+    Ok(query.bind(hash).fetch_all(database).await?.concat())
+}
+
 /// Deletes an artifact that no longer matches its hash, so that it can be uploaded again.
 pub async fn keep_if_whole(database: &mut PgConnection, hash: &str) -> Result<bool> {
     let mut hasher = blake3::Hasher::new();

@@ -6,6 +6,7 @@ pub mod agents;
 pub mod artifacts;
 pub mod builds;
 mod cells;
+pub mod changes;
 pub mod comparisons;
 pub mod database;
 pub mod errors;

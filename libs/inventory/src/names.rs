@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use cpp_demangle::{DemangleOptions, Symbol};
 use payoff_model::build::BuildJob;
 use payoff_model::program::tidy;
+use serde::Serialize;
 
 /// Templates give names of many kilobytes.
 const MOST_NAME_CHARACTERS: usize = 300;
@@ -40,6 +41,7 @@ pub fn readable_name(symbol: &str) -> String {
 }
 
 /// Names source files without any path of the machine.
+#[derive(Serialize)]
 pub struct FileNames {
     /// Where the compiler runs.
     sweep_folder: PathBuf,

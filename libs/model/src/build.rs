@@ -119,6 +119,10 @@ pub struct Built {
     pub executables: Executables,
     /// The hash of each file that the build kept.
     pub artifacts: IndexMap<ArtifactKind, String>,
+    /// The hash of its inventory of functions, remarks and statistics. An older agent takes none.
+    // Not among `artifacts`, since a released reader refuses a kind that it does not know.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inventory: Option<String>,
     pub transforms: Vec<TransformActivity>,
 }
 
@@ -181,7 +185,7 @@ impl Built {
     }
 
     pub fn artifact_hashes(&self) -> impl Iterator<Item = &String> {
-        self.artifacts.values().chain([&self.executables.bundle])
+        self.artifacts.values().chain(&self.inventory).chain([&self.executables.bundle])
     }
 }
 

@@ -6,13 +6,24 @@ use serde::{Deserialize, Serialize};
 use crate::keyword::keyword_enum;
 use crate::param::Point;
 
-/// A report keeps this many triggers for each variant's build, the most telling.
-pub const MOST_TRIGGERS: usize = 100;
-/// The sites that it keeps for one trigger, and for all of a build's together.
-pub const MOST_SITES_OF_A_TRIGGER: usize = 50;
-pub const MOST_SITES: usize = 300;
-/// The changed functions that it keeps for each variant's build.
-pub const MOST_FUNCTIONS: usize = 200;
+/// The most that a report keeps for one variant's build.
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    pub triggers: usize,
+    /// Of all its triggers together.
+    pub sites: usize,
+    pub functions: usize,
+}
+
+impl Bounds {
+    /// For a sweep with this many builds of variants.
+    pub fn for_builds(count: usize) -> Self {
+        match count {
+            ..=100 => Self { triggers: 100, sites: 300, functions: 200 },
+            _ => Self { triggers: 20, sites: 30, functions: 20 },
+        }
+    }
+}
 
 /// A variant's build, by the names in its sweep.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::build::{BuildJob, Training, Upload};
+use crate::change::Bounds;
 use crate::param::Point;
 use crate::program::Script;
 use crate::run::{Launch, StoppingRule};
@@ -83,6 +84,11 @@ impl Plan {
             Scope::Whole => self.sweep.first_comparisons(),
             Scope::Only(points) => points.clone(),
         }
+    }
+
+    /// A top-up has its sweep's.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::for_builds(self.sweep.cells().iter().filter(|cell| **cell != cell.baseline()).count())
     }
 
     pub fn stopping_rule(&self) -> StoppingRule {

@@ -291,6 +291,17 @@ impl Report {
         self.code_changes.push(OfBuild { build, what: code });
     }
 
+    /// Undoes each [`Self::add_change`].
+    pub fn take_changes(&mut self) -> Vec<(BuildName, Change)> {
+        let mut all = self.triggers.take().into_iter().flatten().peekable();
+        let with_triggers = |OfBuild { build, what: code }| {
+            let triggers =
+                std::iter::from_fn(|| Some(all.next_if(|each| each.build == build)?.what)).collect();
+            (build, Change { code, triggers })
+        };
+        self.code_changes.drain(..).map(with_triggers).collect()
+    }
+
     /// None if it is not known.
     pub fn code_change_of(&self, comparison: &Comparison) -> Option<&OfBuild<CodeChange>> {
         self.code_changes.iter().find(|change| change.build.serves(comparison))

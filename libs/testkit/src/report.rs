@@ -142,6 +142,7 @@ impl ReportBuilder {
             cached: false,
             executables: Executables { bundle: "bundle".into(), sizes: vec![1], placements: 1 },
             artifacts: IndexMap::new(),
+            inventory: None,
             transforms: Vec::new(),
         };
         Build {

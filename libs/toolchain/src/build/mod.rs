@@ -7,6 +7,7 @@ mod files;
 pub mod flags;
 mod headers;
 mod inputs;
+mod inventory;
 mod link;
 mod listing;
 mod native;
@@ -196,6 +197,7 @@ fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
             placements: code.placements,
         },
         artifacts,
+        inventory: Some(inventory::take(job, &units, code.bytes, cache)?),
         transforms: units.activity(cache)?,
         toolchain: units.toolchain.identity.clone(),
     };
