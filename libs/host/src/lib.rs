@@ -9,4 +9,5 @@ pub mod orphans;
 pub mod signals;
 pub mod trim;
 pub mod user_file;
+pub mod wakeup;
 pub mod whole_file;

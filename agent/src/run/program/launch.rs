@@ -39,11 +39,12 @@ pub enum Clock<'a> {
     QemuPlugin(&'a Path),
 }
 
-/// A working folder. Two runs at once need one each, and a run that is alone always has the first.
+/// A working folder. Runs at the same time need one each, and a run that is alone always has the first.
 #[derive(Clone, Copy, Debug)]
 pub enum Room {
     First,
     Second,
+    Third,
 }
 
 pub struct ProgramRunner<'a> {

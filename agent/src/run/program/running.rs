@@ -41,8 +41,8 @@ pub struct Ran {
 struct StepProcess {
     pid: Pid,
     counts: File,
-    /// The time for which it has been let run.
-    given: Duration,
+    /// What the run had been given when the step began.
+    given_before: Duration,
 }
 
 pub struct Running<'a> {
@@ -51,6 +51,8 @@ pub struct Running<'a> {
     room: Room,
     steps_left: &'a [Step],
     process: Option<StepProcess>,
+    /// The time for which it has been let run.
+    pub given: Duration,
     printed: File,
     errors: File,
     ran: Ran,
@@ -62,8 +64,8 @@ impl<'a> Running<'a> {
         runner.restore_files(room)?;
         let printed = memory_file()?;
         let errors = if runner.script.transcript { printed.try_clone()? } else { memory_file()? };
-        let steps_left = &runner.script.steps;
-        Ok(Self { runner, copy, room, steps_left, process: None, printed, errors, ran: Ran::default() })
+        let (steps_left, given, ran) = (&runner.script.steps, Duration::ZERO, Ran::default());
+        Ok(Self { runner, copy, room, steps_left, process: None, given, printed, errors, ran })
     }
 
     fn file(&self, name: &Path) -> PathBuf {
@@ -105,7 +107,7 @@ impl<'a> Running<'a> {
         let pid = spawn(&program, &words, Some(&self.file(Path::new(""))), &streams, self.mark())
             .with_context(|| format!("cannot start the {}", side.role))?;
         side.confine(&pid, MOST_FILE_BYTES);
-        Ok(StepProcess { pid, counts, given: Duration::ZERO })
+        Ok(StepProcess { pid, counts, given_before: self.given })
     }
 
     /// The time of the children that it did not wait for is its own too.
@@ -147,25 +149,33 @@ impl<'a> Running<'a> {
     /// Lets it run until `slice` is over or its step ends. A crash or a hang is a [`Failure`].
     pub fn advance(&mut self, slice: Duration) -> Result<()> {
         let Some(step) = self.steps_left.first() else { return Ok(()) };
-        let (side, started) = (self.copy.side, Instant::now());
+        let side = self.copy.side;
         let limit = side.timeout() * side.emulator.map_or(1, |_| EMULATION_SLOWDOWN);
-        let mut process = self.process.take().map_or_else(|| self.start(step), Ok)?;
+        let process = self.process.take().map_or_else(|| self.start(step), Ok)?;
+        let (started, deadline) = (Instant::now(), process.given_before + limit);
         // These fail only if it has left its group, and then the scheduler shares the core out.
         let _ = killpg(process.pid, Signal::SIGCONT);
-        let exited = command::exits_within(&process.pid, slice.min(limit.saturating_sub(process.given)));
+        let exited = command::exits_within(&process.pid, slice.min(deadline.saturating_sub(self.given)));
+        self.given += started.elapsed();
         if matches!(exited, Ok(true)) {
             return self.finish_step(&process);
         }
         let _ = killpg(process.pid, Signal::SIGSTOP);
-        process.given += started.elapsed();
-        let is_late = process.given >= limit;
         self.process = Some(process);
         exited?;
-        if is_late {
+        if self.given >= deadline {
             let what = format!("did not finish within {} s (see its `timeout_seconds`)", limit.as_secs_f64());
             bail!(self.failure(Stage::Run, FailureKind::Timeout, &what)?);
         }
         Ok(())
+    }
+
+    /// Ends it where it stands.
+    pub fn abandon(&mut self) {
+        self.steps_left = &[];
+        if let Some(process) = self.process.take() {
+            let _ = self.end(&process);
+        }
     }
 
     /// Runs it to its end.
@@ -201,8 +211,6 @@ impl<'a> Running<'a> {
 
 impl Drop for Running<'_> {
     fn drop(&mut self) {
-        if let Some(process) = &self.process {
-            let _ = self.end(process);
-        }
+        self.abandon();
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use payoff_host::wakeup::wake_promptly;
 use payoff_model::failure::Failure;
 use payoff_model::note::Note;
 use payoff_model::sample::{Design, Pair, Pairing};
@@ -13,11 +14,16 @@ use super::launch::{ExecutableCopy, ProgramRunner, Room};
 use super::running::{Ran, Running};
 use crate::run::counters::Tallies;
 use crate::run::measure::Sampler;
+use crate::run::process::Launcher;
 
 /// Shorter slices cancel more noise, and longer ones spend less of their time refilling the caches.
-const SLICES: [Duration; 2] = [Duration::from_millis(8), Duration::from_millis(32)];
+const SLICES: [Duration; 3] = [Duration::from_millis(2), Duration::from_millis(8), Duration::from_millis(32)];
 /// A run of fewer slices than this gains nothing from them.
 const FEWEST_SLICES: u32 = 3;
+/// Shorter runs are paired finely enough when they take turns.
+const SHORTEST_RUN: Duration = Duration::from_millis(24);
+/// A run in stretches of this length, and of at least four slices, is as good as alone.
+const STRETCH: Duration = Duration::from_millis(64);
 /// How much longer sharing may make the runs, before they are too unlike runs alone.
 const MOST_SLOWING: f64 = 1.2;
 
@@ -44,6 +50,7 @@ pub struct SideBySide<'a>(pub &'a ProgramRunner<'a>);
 
 impl SideBySide<'_> {
     fn run_both(&self, copies: &[ExecutableCopy<'_>; 2], slice: Duration) -> Result<[Ran; 2]> {
+        wake_promptly();
         // The first room's run goes first, and chance decides whose that is.
         let mut order = [&copies[0], &copies[1]];
         let leader = usize::from(rand::random::<bool>());
@@ -60,7 +67,10 @@ impl SideBySide<'_> {
             if current.has_ended() {
                 break;
             }
-            (current, waiting, place) = (waiting, current, 1 - place);
+            // A slice may overrun. The runs stay in step, so that they do the same work at the same time.
+            if current.given >= waiting.given {
+                (current, waiting, place) = (waiting, current, 1 - place);
+            }
         }
         let first = current.finish()?;
         // Left alone, the slower side would keep its caches and seem less slow. So the other starts again.
@@ -79,9 +89,9 @@ impl SideBySide<'_> {
         Ok(runs)
     }
 
-    /// The two sides' times.
-    fn time(&self, copies: &[ExecutableCopy<'_>; 2], slice: Duration) -> Result<[f64; 2]> {
-        match self.run_both(copies, slice) {
+    /// The times of runs that shared the core. The first is the one that the others must agree with.
+    fn times<const RUNS: usize>(&self, runs: Result<[Ran; RUNS]>) -> Result<[f64; RUNS]> {
+        match runs {
             Ok(runs) if runs.iter().all(|ran| self.0.mismatch(ran, &runs[0]).is_none()) => {
                 Ok(runs.map(|ran| ran.ns))
             }
@@ -89,25 +99,49 @@ impl SideBySide<'_> {
             _ => bail!(CannotShare::RunWentWrong),
         }
     }
+
+    /// One run in long stretches, between which two others take slices.
+    fn run_three(&self, copies: &[ExecutableCopy<'_>; 3], slice: Duration) -> Result<[Ran; 3]> {
+        wake_promptly();
+        let begin = |place: usize, room| Running::new(self.0, &copies[place], room);
+        let mut runs = [begin(0, Room::First)?, begin(1, Room::Second)?, begin(2, Room::Third)?];
+        let lengths = [STRETCH.max(4 * slice), slice, slice];
+        while let Some((run, length)) =
+            runs.iter_mut().zip(lengths).filter(|(run, _)| !run.has_ended()).min_by_key(|(run, _)| run.given)
+        {
+            if let Err(error) = run.advance(length) {
+                // Killed halfway, the others might leave a lock behind.
+                run.abandon();
+                runs.into_iter().for_each(|run| drop(run.finish()));
+                return Err(error);
+            }
+        }
+        let [first, second, third] = runs.map(Running::finish);
+        Ok([first?, second?, third?])
+    }
+
+    /// How many times as long slices make a side's run. An earlier run alone would not tell, since
+    /// the speed of a shared machine can change by half from one second to the next.
+    fn slowing(&self, side: &Launcher<'_>, slice: Duration) -> Result<f64> {
+        let copy = || ExecutableCopy::new(side, 0);
+        let [alone, first, second] = self.times(self.run_three(&[copy()?, copy()?, copy()?], slice))?;
+        Ok(first.midpoint(second) / alone)
+    }
 }
 
 impl Sampler for SideBySide<'_> {
     fn prepare(&self, tallies: &mut Tallies) -> Result<(Design, Vec<Note>)> {
-        let (mut alone, unchecked) = self.0.first_runs(tallies)?;
+        let (alone, unchecked) = self.0.first_runs(tallies)?;
         let (design, notes) = InTurn(self.0).design(alone, unchecked);
-        let fills =
-            |slice: &Duration| alone.iter().all(|&ns| ns >= (*slice * FEWEST_SLICES).as_nanos() as f64);
-        let slices = Vec::from_iter(SLICES.into_iter().filter(fills));
+        let shorter = Duration::from_nanos(alone[0].min(alone[1]) as u64);
         // Google Benchmark times a moment of its run, and may do so by the wall clock.
-        if self.0.times_itself() || slices.is_empty() {
+        if self.0.times_itself() || shorter < SHORTEST_RUN {
             return Ok((design, notes));
         }
-        let copies = self.0.copies(0, 0)?;
-        for (attempt, slice) in slices.into_iter().enumerate() {
-            if attempt > 0 {
-                alone = self.0.turn(&copies, 0)?.map(|ran| ran.ns);
-            }
-            if self.time(&copies, slice)?.iter().sum::<f64>() <= MOST_SLOWING * alone.iter().sum::<f64>() {
+        // The slower side is the likelier to lean on the caches.
+        let slower = if alone[0] < alone[1] { &self.0.launchers.variant } else { &self.0.launchers.baseline };
+        for slice in SLICES.into_iter().filter(|&slice| slice * FEWEST_SLICES <= shorter) {
+            if self.slowing(slower, slice)? <= MOST_SLOWING {
                 let pairing = Pairing::SideBySide { slice_ns: slice.as_nanos() as u64 };
                 return Ok((Design { turns: 1, pairing, ..design }, notes));
             }
@@ -119,7 +153,8 @@ impl Sampler for SideBySide<'_> {
         let Pairing::SideBySide { slice_ns } = design.pairing else {
             return InTurn(self.0).sample(design, layout);
         };
-        let times = self.time(&self.0.copies(layout, design.rotation)?, Duration::from_nanos(slice_ns))?;
+        let copies = self.0.copies(layout, design.rotation)?;
+        let times = self.times(self.run_both(&copies, Duration::from_nanos(slice_ns)))?;
         let [baseline_ns, variant_ns] = times.map(|ns| vec![ns as u64]);
         Ok(Pair { layout, baseline_ns, variant_ns })
     }
