@@ -9,6 +9,9 @@ const MOST_BATCHES: usize = 16;
 /// Noise that strikes a whole batch is likely to last into the next ones, so it counts this many times.
 const SPELL: f64 = 4.0;
 
+/// Noise may be this much alike from one pair to the next, and so count up to nine times.
+const MOST_PERSISTENCE: f64 = 0.8;
+
 /// The mean of the middle half.
 pub fn trimmed_mean(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.collect();
@@ -56,11 +59,32 @@ impl Estimate {
     }
 
     /// Weighs the strata equally, so that what differs between them is not taken for noise.
+    fn within(strata: &[Vec<f64>]) -> Self {
+        let weight = 1.0 / strata.len() as f64;
+        Self::combine(&strata.iter().map(|stratum| (weight, Self::of(stratum))).collect::<Vec<_>>())
+    }
+
+    /// For values that each took so long that they are batches by themselves. `order` gives each one's stratum, as
+    /// they came. Noise that lasts from one into the next shows as a correlation, which widens the estimate.
+    pub fn stratified_series(strata: &[Vec<f64>], order: impl Iterator<Item = usize>) -> Self {
+        let mut deviations = Vec::from_iter(strata.iter().map(|stratum| {
+            let mean = stratum.mean();
+            stratum.iter().map(move |value| value - mean)
+        }));
+        let series = Vec::from_iter(order.filter_map(|stratum| deviations[stratum].next()));
+        let lagged: f64 = series.windows(2).map(|two| two[0] * two[1]).sum();
+        let squares: f64 = series.iter().map(|value| value * value).sum();
+        let found = lagged / squares.max(f64::MIN_POSITIVE);
+        // A short series understates it by this much, as Marriott and Pope showed.
+        let persistence = (found + (1.0 + 4.0 * found) / series.len() as f64).clamp(0.0, MOST_PERSISTENCE);
+        let (within, inflation) = (Self::within(strata), (1.0 + persistence) / (1.0 - persistence));
+        let freedom = (within.freedom / inflation).max(strata[0].len().min(MOST_BATCHES) as f64 - 1.0);
+        Self { mean: within.mean, variance: within.variance * inflation, freedom }
+    }
+
     /// Each stratum holds one value for each round, in order.
     pub fn stratified(strata: &[Vec<f64>]) -> Self {
-        let weight = 1.0 / strata.len() as f64;
-        let within =
-            Self::combine(&strata.iter().map(|stratum| (weight, Self::of(stratum))).collect::<Vec<_>>());
+        let within = Self::within(strata);
         // Noise may strike a round alike, or several in a row, or one stratum only. Batches of
         // rounds tell its size in every case, and have no more freedom than their number allows.
         let rounds: Vec<_> =

@@ -5,6 +5,9 @@ use statrs::statistics::{Data, Median, Statistics};
 
 use crate::moments::{Estimate, trimmed_mean};
 
+/// A pair that takes this long outlasts a kernel's whole round several times over.
+const LONG_PAIR_NS: u64 = 100_000_000;
+
 /// How to reduce a process's blocks to one figure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reduction {
@@ -106,7 +109,10 @@ impl Reduction {
         for pair in &samples.pairs {
             strata[pair.layout % samples.design.round_size].push(self.log_speedup(pair));
         }
-        Estimate::stratified(&strata)
+        if samples.measured_ns() < LONG_PAIR_NS * samples.pairs.len() as u64 {
+            return Estimate::stratified(&strata);
+        }
+        Estimate::stratified_series(&strata, samples.pairs.iter().map(|pair| pair.layout % strata.len()))
     }
 
     /// The geometric mean of both sides' time for one call.

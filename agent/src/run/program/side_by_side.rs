@@ -24,8 +24,11 @@ const FEWEST_SLICES: u32 = 3;
 const SHORTEST_RUN: Duration = Duration::from_millis(24);
 /// A run in stretches of this length, and of at least four slices, is as good as alone.
 const STRETCH: Duration = Duration::from_millis(64);
-/// How much longer sharing may make the runs, before they are too unlike runs alone.
-const MOST_SLOWING: f64 = 1.2;
+/// How much longer sharing may make the runs, before they are too unlike runs alone. Each slice pays alike
+/// for its cold start, so that cost grows with a side's time, and mostly leaves the ratio as it was.
+const MOST_SLOWING: f64 = 1.4;
+const NOTABLE_SLOWING: f64 = 1.25;
+const SLOWING_NOTE: &str = "sharing a core slows it by over 25%, so an effect on its use of the caches may differ when it runs alone";
 
 #[derive(Debug)]
 pub enum CannotShare {
@@ -132,7 +135,7 @@ impl SideBySide<'_> {
 impl Sampler for SideBySide<'_> {
     fn prepare(&self, tallies: &mut Tallies) -> Result<(Design, Vec<Note>)> {
         let (alone, unchecked) = self.0.first_runs(tallies)?;
-        let (design, notes) = InTurn(self.0).design(alone, unchecked);
+        let (design, mut notes) = InTurn(self.0).design(alone, unchecked);
         let shorter = Duration::from_nanos(alone[0].min(alone[1]) as u64);
         // Google Benchmark times a moment of its run, and may do so by the wall clock.
         if self.0.times_itself() || shorter < SHORTEST_RUN {
@@ -141,7 +144,9 @@ impl Sampler for SideBySide<'_> {
         // The slower side is the likelier to lean on the caches.
         let slower = if alone[0] < alone[1] { &self.0.launchers.variant } else { &self.0.launchers.baseline };
         for slice in SLICES.into_iter().filter(|&slice| slice * FEWEST_SLICES <= shorter) {
-            if self.slowing(slower, slice)? <= MOST_SLOWING {
+            let slowing = self.slowing(slower, slice)?;
+            if slowing <= MOST_SLOWING {
+                notes.extend((slowing > NOTABLE_SLOWING).then(|| SLOWING_NOTE.into()));
                 let pairing = Pairing::SideBySide { slice_ns: slice.as_nanos() as u64 };
                 return Ok((Design { turns: 1, pairing, ..design }, notes));
             }

@@ -80,6 +80,12 @@ impl Machine {
         }
     }
 
+    /// A whole program, whose pair is one long run of each side.
+    pub fn program(noise: Noise, speedup: f64) -> Self {
+        let design = Design { turns: 1, ..Design::plain(4, 4) };
+        Self { design, block_ns: 250e6, most_rounds: 12, ..Self::new(noise, speedup) }
+    }
+
     /// Each kind of noise, under the design for slow rounds and the one for cheap ones.
     pub fn every_kind(speedup: f64) -> impl Iterator<Item = Self> {
         let with_first_look = move |noise, first_look| {

@@ -2,6 +2,7 @@
 
 mod budget;
 mod machine;
+mod programs;
 mod search;
 mod series;
 mod verdicts;

@@ -5,17 +5,22 @@ use payoff_stats::{mean, scouting};
 
 use crate::machine::{Machine, Noise};
 
-const ALONE: StoppingRule = StoppingRule { margin: 0.01, precision: None, family: 1 };
+pub const ALONE: StoppingRule = StoppingRule { margin: 0.01, precision: None, family: 1 };
 
-fn share(machine: &mut Machine, rule: StoppingRule, trials: u32, holds: impl Fn(&Finding) -> bool) -> f64 {
+pub fn share(
+    machine: &mut Machine,
+    rule: StoppingRule,
+    trials: u32,
+    holds: impl Fn(&Finding) -> bool,
+) -> f64 {
     (0..trials).filter(|_| holds(&machine.compare(rule).0)).count() as f64 / f64::from(trials)
 }
 
-fn alarms(finding: &Finding) -> bool {
+pub fn alarms(finding: &Finding) -> bool {
     matches!(finding.verdict, Verdict::Faster | Verdict::Slower)
 }
 
-fn covers(truth: f64) -> impl Fn(&Finding) -> bool {
+pub fn covers(truth: f64) -> impl Fn(&Finding) -> bool {
     move |finding| finding.estimated_interval().is_some_and(|(low, high)| (low..=high).contains(&truth))
 }
 
@@ -57,7 +62,7 @@ fn a_three_percent_change_is_found_with_its_sign() {
 }
 
 /// With next to no margin, only the correction for the sweep's size holds false alarms down.
-fn share_of_spoiled_sweeps(machine: &mut Machine, sweeps: u32, family: usize) -> f64 {
+pub fn share_of_spoiled_sweeps(machine: &mut Machine, sweeps: u32, family: usize) -> f64 {
     let rule = StoppingRule { margin: 1e-6, precision: None, family };
     (0..sweeps).filter(|_| share(machine, rule, 10, alarms) > 0.0).count() as f64 / f64::from(sweeps)
 }
