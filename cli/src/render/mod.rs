@@ -1,11 +1,17 @@
 //! Turns results into text for people and for programs.
 
+mod breakdown;
+mod changes;
+mod comment;
 mod compile_time;
 mod details;
 pub mod document;
 pub mod gate;
+mod group;
+mod pasting;
 pub mod policy;
 mod results;
+mod triggers;
 
 use anyhow::Result;
 use payoff_exchange::spreadsheet;
@@ -14,17 +20,33 @@ use payoff_model::report::Report;
 use crate::args::common::{Format, OutputArgs};
 use crate::output;
 
+fn every_result(report: &Report, output: &OutputArgs) -> Result<String> {
+    let mut document = results::describe(report);
+    document.0.extend(compile_time::describe(report));
+    if output.details {
+        document.0.extend(details::describe(report));
+    }
+    document.render(output.format)
+}
+
+fn comment(report: &Report, output: &OutputArgs) -> Result<String> {
+    let mut document = comment::describe(report);
+    if output.details {
+        document.0.push(document::Block::Folded("Details".into(), details::describe(report).collect()));
+    }
+    pasting::markdown(document)
+}
+
 pub fn report(report: &Report, output: &OutputArgs) -> Result<String> {
     match output.format {
         Format::Json => output::json(report),
         Format::Csv => spreadsheet::comparisons(report),
-        Format::Table | Format::Markdown => {
-            let mut document = results::describe(report);
-            document.0.extend(compile_time::describe(report));
-            if output.details {
-                document.0.extend(details::describe(report));
-            }
-            document.render(output.format)
-        }
+        Format::Table => every_result(report, output),
+        Format::Markdown if group::has_programs(report) => comment(report, output),
+        // A reader of kernels wants every point, as long as they fit.
+        Format::Markdown => match every_result(report, output)? {
+            page if pasting::fits(&page) || report.origin.plan().is_none() => Ok(page),
+            _ => comment(report, output),
+        },
     }
 }

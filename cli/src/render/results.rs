@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use payoff_model::build::BuildOutcome;
 use payoff_model::evidence::Evidence;
-use payoff_model::finding::Verdict;
+use payoff_model::finding::{Finding, Verdict};
 use payoff_model::note::Note;
 use payoff_model::report::{Comparison, Crossover, Mean, Report, Search, State};
 use payoff_model::target::RecordedTarget;
@@ -11,8 +11,10 @@ use payoff_model::text::count;
 use payoff_model::{figures, param};
 
 use super::document::{Block, Document, Table, Text};
+use super::group::{self, Group};
+use super::{breakdown, triggers};
 
-fn heading(report: &Report, target: &RecordedTarget, comparisons: &[&Comparison]) -> Text {
+pub fn heading(report: &Report, target: &RecordedTarget, comparisons: &[&Comparison]) -> Text {
     let vectors = target.vector_length().map(|bits| format!(", {bits}-bit vectors")).unwrap_or_default();
     let ran_on = |id| comparisons.iter().any(|each| each.machine == Some(id));
     let places: IndexSet<_> = match target.method.evidence() {
@@ -132,7 +134,7 @@ fn idle_transforms(report: &Report, target: &RecordedTarget) -> Vec<Text> {
     kernels.into_iter().map(note).collect()
 }
 
-fn caveats(comparisons: &[&Comparison]) -> Vec<Text> {
+pub fn caveats(comparisons: &[&Comparison]) -> Vec<Text> {
     let findings = || comparisons.iter().map(|each| &each.finding);
     let mut notes: Vec<Text> = Vec::new();
     if findings().any(|finding| finding.placement.is_some_and(|spread| spread.sign_depends)) {
@@ -150,27 +152,60 @@ fn caveats(comparisons: &[&Comparison]) -> Vec<Text> {
         notes.push("the model sees no cache miss, mispredicted branch or dependency through memory, so its sign can be wrong".into());
     }
     let mut kernels_by_note: IndexMap<&Note, IndexSet<&str>> = IndexMap::new();
-    let mut events_by_reason: IndexMap<&String, IndexSet<&str>> = IndexMap::new();
     for comparison in comparisons {
         for note in &comparison.finding.notes {
             kernels_by_note.entry(note).or_default().insert(&comparison.kernel);
         }
-        for (event, reason) in &comparison.finding.missing_counters {
-            events_by_reason.entry(reason).or_default().insert(event);
-        }
     }
-    let listed = |names: IndexSet<&str>| Text::code(Vec::from_iter(names).join(", "));
     notes.extend(kernels_by_note.into_iter().map(|(note, kernels)| listed(kernels) + format!(": {note}")));
-    notes.extend(
-        events_by_reason
-            .into_iter()
-            .map(|(reason, events)| Text::from("no count of ") + listed(events) + format!(": {reason}")),
-    );
     notes
 }
 
-/// Each distinct wrong result or failure, once, with the command that shows it.
-fn problems(report: &Report) -> Vec<Block> {
+fn listed(names: IndexSet<&str>) -> Text {
+    Text::code(Vec::from_iter(names).join(", "))
+}
+
+fn missing_counters(comparisons: &[&Comparison]) -> Vec<Text> {
+    let mut events_by_reason: IndexMap<&String, IndexSet<&str>> = IndexMap::new();
+    for (event, reason) in comparisons.iter().flat_map(|each| &each.finding.missing_counters) {
+        events_by_reason.entry(reason).or_default().insert(event);
+    }
+    let note = |(reason, events)| Text::from("no count of ") + listed(events) + format!(": {reason}");
+    events_by_reason.into_iter().map(note).collect()
+}
+
+/// Where each variant fires in a sweep's programs, and what that costs. A kernel's listings tell that.
+fn explanations(report: &Report) -> Vec<Block> {
+    const ROWS: usize = 10;
+    let (mut blocks, noun, has_run) = (Vec::new(), group::noun(report), !report.comparisons.is_empty());
+    for group in Group::all(report).iter().filter(|_| group::has_programs(report) || !has_run) {
+        let mut tables = vec![("code size", triggers::sizes(group, noun))];
+        tables.push(("where it fires", triggers::totals(group).first(ROWS)));
+        if !has_run {
+            tables.push(("the lines where it fires", triggers::sites(group, noun).first(2 * ROWS)));
+            tables.push(("changed functions", triggers::functions(group, noun).first(ROWS)));
+        }
+        tables
+            .push(("where the cost moved", breakdown::explanation(group, report.options.margin).first(ROWS)));
+        let name = Text::code(group.variant) + " on " + Text::code(&group.target.name);
+        if !has_run && tables.iter().all(|(_, table)| table.is_empty()) {
+            blocks.push(Block::Note(name.clone() + ": no function's code and no trigger's count differs"));
+        }
+        for (title, table) in tables.into_iter().filter(|(_, table)| !table.is_empty()) {
+            blocks.extend([Block::Heading(name.clone() + format!(": {title}")), Block::Table(table)]);
+        }
+        blocks.extend(triggers::caveat(group).map(Block::Note));
+    }
+    blocks
+}
+
+fn with_reproducer(finding: &Finding) -> String {
+    let command = finding.failure.as_ref().and_then(|failure| failure.fault.reproduce.as_ref());
+    finding.error().to_owned() + &command.map(|command| format!("\nreproduce: {command}")).unwrap_or_default()
+}
+
+/// Each distinct wrong result or failure, once.
+pub fn problems(report: &Report, explain: fn(&Finding) -> String) -> Vec<Block> {
     let mut groups: IndexMap<_, Vec<&Comparison>> = IndexMap::new();
     for each in report.comparisons.iter().filter(|each| each.finding.verdict.is_broken()) {
         // One miscompile differs in its values from point to point, and is still one miscompile.
@@ -192,13 +227,7 @@ fn problems(report: &Report) -> Vec<Block> {
             + " on "
             + Text::code(place.trim_end());
         blocks.push(Block::Note(what + others + ", target " + Text::code(&first.target)));
-        let reproduce = finding
-            .failure
-            .as_ref()
-            .and_then(|failure| failure.fault.reproduce.as_ref())
-            .map(|command| format!("\nreproduce: {command}"))
-            .unwrap_or_default();
-        blocks.push(Block::Verbatim(finding.error().to_owned() + &reproduce));
+        blocks.push(Block::Verbatim(explain(finding)));
     }
     blocks
 }
@@ -239,10 +268,12 @@ pub fn describe(report: &Report) -> Document {
                 .chain(searches)
                 .chain(idle_transforms(report, target))
                 .chain(caveats(&comparisons))
+                .chain(missing_counters(&comparisons))
                 .map(Block::Note),
         );
     }
-    blocks.extend(problems(report));
+    blocks.extend(explanations(report));
+    blocks.extend(problems(report, with_reproducer));
     Document(blocks)
 }
 

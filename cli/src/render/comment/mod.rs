@@ -1,0 +1,93 @@
+//! A sweep as a comment for a review: what matters first, and the details folded.
+
+mod headline;
+mod programs;
+mod setup;
+
+use payoff_model::report::{Report, State};
+use payoff_model::text::{count, shell_line};
+
+use super::document::{Block, Document, Table, Text};
+use super::group::{Group, noun};
+use super::{breakdown, changes, results, triggers};
+
+/// The rows of a table that are shown, and those that are folded.
+const SHOWN_ROWS: usize = 8;
+const FOLDED_ROWS: usize = 40;
+
+fn introduced(words: &str, table: Table) -> Vec<Block> {
+    if table.is_empty() { Vec::new() } else { vec![Block::Paragraph(words.into()), Block::Table(table)] }
+}
+
+fn folded(summary: &str, blocks: Vec<Block>) -> Option<Block> {
+    (!blocks.is_empty()).then(|| Block::Folded(summary.to_owned(), blocks))
+}
+
+fn folded_table(summary: &str, table: Table) -> Option<Block> {
+    folded(summary, Vec::from_iter((!table.is_empty()).then(|| Block::Table(table.first(FOLDED_ROWS)))))
+}
+
+fn findings(report: &Report, group: &Group<'_>) -> Vec<Block> {
+    let table = if group.comparisons.is_empty() {
+        triggers::sizes(group, noun(report))
+    } else {
+        programs::table(report, group)
+    };
+    let mut blocks = Vec::from_iter((!table.is_empty()).then_some(Block::Table(table)));
+    let notes = results::caveats(&group.comparisons).into_iter().chain(triggers::caveat(group));
+    blocks.extend(notes.map(Block::Note));
+    blocks.extend(introduced("Where it fires:", triggers::totals(group).first(SHOWN_ROWS)));
+    let explanation = breakdown::explanation(group, report.options.margin).first(SHOWN_ROWS);
+    blocks.extend(introduced(
+        &format!("Where the {} went:", changes::cost_name(group.evidence())),
+        explanation,
+    ));
+    blocks
+}
+
+fn details(report: &Report, group: &Group<'_>) -> impl Iterator<Item = Block> {
+    let (noun, totals) = (noun(report), triggers::totals(group));
+    let explanation = breakdown::explanation(group, report.options.margin);
+    let beyond = |summary, table: Table| folded_table(summary, table.after(SHOWN_ROWS));
+    [
+        beyond("More triggers", totals),
+        folded_table("The lines where it fires", triggers::sites(group, noun)),
+        beyond("More functions whose cost moved", explanation),
+        folded_table("The functions whose code changed", triggers::functions(group, noun)),
+        folded("Unchanged", Vec::from_iter(programs::unchanged(group).map(Block::Paragraph))),
+    ]
+    .into_iter()
+    .flatten()
+}
+
+pub fn describe(report: &Report) -> Document {
+    let mut groups = Group::all(report);
+    groups.sort_by_key(|group| !headline::has_a_miscompile(group));
+    let mut blocks = if let [only] = &groups[..] {
+        vec![Block::Title(headline::of(report, only))]
+    } else {
+        let headlines = groups.iter().map(|group| Block::Note(headline::of(report, group)));
+        [Block::Title(Text::code(&report.name))].into_iter().chain(headlines).collect()
+    };
+    if report.state != State::Finished {
+        let lacking = count(report.unfinished, "comparison");
+        blocks.push(Block::Paragraph(
+            format!("**This sweep is {}, and lacks {lacking}.**", report.state).into(),
+        ));
+    }
+    blocks.extend(setup::describe(report));
+    blocks.extend(results::problems(report, |finding| finding.error().to_owned()));
+    for group in &groups {
+        if groups.len() > 1 {
+            blocks.push(Block::Heading(Text::code(group.variant) + " on " + Text::code(&group.target.name)));
+        }
+        blocks.extend(findings(report, group));
+        blocks.extend(details(report, group));
+    }
+    let command = report.origin.plan().map(|plan| shell_line(&plan.command)).filter(|line| !line.is_empty());
+    blocks.extend(folded("To run it again", Vec::from_iter(command.map(Block::Verbatim))));
+    Document(blocks)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,108 @@
+//! The changed programs, worst first, and their means.
+
+use payoff_analysis::summary::Grids;
+use payoff_model::build::CompileTime;
+use payoff_model::figures;
+use payoff_model::finding::Verdict;
+use payoff_model::report::{BuildIndex, Comparison, Report};
+use payoff_stats::mean;
+
+use crate::render::changes;
+use crate::render::document::{Table, Text};
+use crate::render::group::{Group, noun, subject};
+
+const MOST_NAMED_UNCHANGED: usize = 200;
+
+/// What a row is, which is not a program if any has several.
+pub fn row_noun(report: &Report, group: &Group<'_>) -> &'static str {
+    if group.comparisons.iter().all(|each| each.params.is_empty()) { noun(report) } else { "point" }
+}
+
+fn is_changed(comparison: &Comparison) -> bool {
+    comparison.finding.verdict != Verdict::Identical
+}
+
+/// What is shown to be worse comes before what only seems so.
+fn badness(comparison: &Comparison) -> (u8, f64) {
+    let rank = match comparison.finding.verdict {
+        Verdict::Wrong => 0,
+        Verdict::Failed => 1,
+        Verdict::Slower => 2,
+        Verdict::Inconclusive | Verdict::Same | Verdict::Identical | Verdict::Unpaired => 3,
+        Verdict::Faster => 4,
+    };
+    (rank, comparison.finding.speedup.unwrap_or(1.0))
+}
+
+fn cell(figure: Option<String>) -> Text {
+    figure.unwrap_or_else(|| "-".into()).into()
+}
+
+fn compile_time(time: &CompileTime) -> String {
+    format!("{} ({})", changes::of_share(time.ratio - 1.0), changes::between(time.low - 1.0, time.high - 1.0))
+}
+
+pub fn table(report: &Report, group: &Group<'_>) -> Table {
+    let (builds, grids, evidence) = (BuildIndex::new(report), Grids::of(&report.origin), group.evidence());
+    let growth = |each: &Comparison| {
+        let [before, after] = [&each.baseline, &each.variant].map(|side| builds.get(each, side));
+        Some(after?.code_bytes.max(1) as f64 / before?.code_bytes.max(1) as f64)
+    };
+    let size = |growth: Option<f64>| cell(growth.map(|growth| changes::of_share(growth - 1.0)));
+    let interval = |ends: Option<(f64, f64)>| {
+        cell(ends.filter(|_| evidence.is_measured()).map(|(low, high)| changes::between_speedups(low, high)))
+    };
+    let cost = changes::cost_name(evidence);
+    let header = [noun(report), cost, "95% interval", "verdict", "in changed code", "size", "compile time"];
+    let mut table = Table::new(&header, &[1, 4, 5, 6]);
+    let mut changed = Vec::from_iter(group.comparisons.iter().copied().filter(|each| is_changed(each)));
+    changed.sort_by(|a, b| badness(a).partial_cmp(&badness(b)).unwrap_or(std::cmp::Ordering::Equal));
+    let times = report.compile_times();
+    for &each in &changed {
+        let finding = &each.finding;
+        let time = times.iter().find(|(build, _)| build.variant == each.variant && build.serves(each));
+        table.push([
+            Text::code(subject(&each.kernel, &each.params)),
+            cell(finding.speedup.map(changes::of_speedup)),
+            interval(finding.low.zip(finding.high)),
+            changes::verdict(finding.verdict, evidence).into(),
+            cell(finding.breakdown.as_ref().map(|parts| figures::percent(parts.changed_code.share))),
+            size(growth(each)),
+            cell(time.map(|(_, time)| compile_time(time))),
+        ]);
+    }
+    let of_changed = (changed.len() > 1 && changed.len() < group.comparisons.len())
+        .then_some(("the", "changed", &changed));
+    let of_all =
+        (!changed.is_empty() && group.comparisons.len() > 1).then_some(("all", "", &group.comparisons));
+    for (article, which, rows) in of_changed.into_iter().chain(of_all) {
+        let Some(mean) = grids.mean(rows) else { continue };
+        let with_figure = rows.iter().filter(|each| each.finding.speedup.is_some());
+        let lacking = if mean.left_out > 0 {
+            format!(" (without {} wrong or failed)", mean.left_out)
+        } else {
+            String::new()
+        };
+        let label = format!("{article} {} {which}", mean.comparisons);
+        table.push_total([
+            format!("**mean of {}**{lacking}", label.trim_end()).into(),
+            changes::of_speedup(mean.speedup).into(),
+            interval(Some((mean.low, mean.high))),
+            cell(None),
+            cell(None),
+            size(mean::geometric(with_figure.filter_map(|each| growth(each)))),
+            cell(None),
+        ]);
+    }
+    table.without_empty_columns()
+}
+
+pub fn unchanged(group: &Group<'_>) -> Option<Text> {
+    let names = group.comparisons.iter().filter(|each| !is_changed(each));
+    let names = Vec::from_iter(names.map(|each| Text::code(subject(&each.kernel, &each.params))));
+    (!names.is_empty()).then(|| {
+        Text::from("These have the same machine code, and were not run: ")
+            + Text::list(names, MOST_NAMED_UNCHANGED)
+            + "."
+    })
+}
