@@ -21,6 +21,9 @@ pub fn plugin(args: &PluginArgs) -> Result<()> {
             flags.extend((!args.opt).then(|| "-mllvm".to_owned()).into_iter().chain([option]));
         }
     }
+    if !args.opt {
+        flags = plugin::with_link_flags(&toolchain, flags);
+    }
     // Unquoted, because that is what `clang $(payoff plugin ...)` needs.
     output::print(flags.join(" ") + "\n")
 }

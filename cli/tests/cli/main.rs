@@ -18,6 +18,7 @@ mod inputs;
 mod latest;
 mod lifecycle;
 mod listings;
+mod lto;
 mod measured;
 mod mistakes;
 mod modelled;

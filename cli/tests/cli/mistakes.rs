@@ -60,7 +60,6 @@ fn each_mistake_names_its_line_and_cause() {
         ("\"b\"", "\"\\u001b[2J\"", 13, "control characters"),
         (flags, r#"flags = "-O2""#, 14, "expected a list"),
         (flags, r#"flags = ["-O2 -g"]"#, 14, "each flag as its own string"),
-        (flags, r#"flags = ["-flto"]"#, 14, "link-time"),
         (flags, r#"toolchain = "clang-99""#, 14, "`clang-99` is not a clang on PATH"),
         (flags, r#"sources = { kk = "k.c" }"#, 14, "did you mean `k`?"),
         (flags, r#"transforms = ["min-findng"]"#, 14, "min-finding"),

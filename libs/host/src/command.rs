@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::{self, Read, Seek};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
@@ -31,6 +31,17 @@ pub struct Tool {
     time_limit: Duration,
     keeps_stdout: bool,
     ends_descendants: bool,
+}
+
+/// How a user's program expects to be run.
+pub struct Process {
+    /// Its `argv[0]`.
+    pub name: String,
+    /// The whole of it.
+    pub environment: Vec<(String, String)>,
+    pub stdin: Option<PathBuf>,
+    pub stdout: Option<PathBuf>,
+    pub exit_status: u8,
 }
 
 pub struct Output {
@@ -109,6 +120,27 @@ impl Tool {
 
     /// A tool that fails, or cannot be started, gives a [`Fault`].
     pub fn run(&self) -> Result<Output> {
+        self.run_with(0, |_| Ok(()))
+    }
+
+    pub fn run_as(&self, process: &Process) -> Result<Output> {
+        self.run_with(process.exit_status, |command| {
+            command.arg0(&process.name).env_clear().envs(process.environment.clone());
+            if let Some(path) = &process.stdin {
+                command.stdin(File::open(path)?);
+            }
+            if let Some(path) = &process.stdout {
+                command.stdout(File::create(path)?);
+            }
+            Ok(())
+        })
+    }
+
+    fn run_with(
+        &self,
+        exit_status: u8,
+        prepare: impl FnOnce(&mut Command) -> io::Result<()>,
+    ) -> Result<Output> {
         let name = Path::new(&self.words[0]).file_name().unwrap_or_default().display();
         let failure = |error: String| Fault::tool(error).shown_by(self.line());
         let (stdout, stderr) = (memory_file()?, memory_file()?);
@@ -134,7 +166,8 @@ impl Tool {
                 Ok(())
             });
         }
-        let child = command.spawn().map_err(|error| failure(format!("cannot start {name}: {error}")))?;
+        let child = prepare(&mut command).and_then(|()| command.spawn());
+        let child = child.map_err(|error| failure(format!("cannot start {name}: {error}")))?;
         let in_time = exits_within(&child, self.time_limit);
         let ended = end(&child)?;
         let stderr = read_back(&stderr)?;
@@ -145,7 +178,7 @@ impl Tool {
             ))
             .into());
         }
-        if !ended.status.success() {
+        if ended.status.code() != Some(exit_status.into()) {
             let error = format!("{name} {}\n{}", describe(ended.status), diagnostic(&stderr));
             // A full disk or an outside kill says nothing about the user's code.
             let is_machines_fault =

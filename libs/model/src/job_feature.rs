@@ -13,6 +13,8 @@ keyword_enum!(
     Pgo = "pgo",
     Policies = "policies",
     PairedBuilds = "paired-builds",
+    Lto = "lto",
+    ProgramPgo = "program-pgo",
 });
 
 impl JobFeature {
@@ -24,13 +26,13 @@ impl JobFeature {
     pub fn changes_runs(self) -> bool {
         match self {
             Self::Programs | Self::GoogleBenchmark => true,
-            Self::Pgo | Self::Policies | Self::PairedBuilds => false,
+            Self::Pgo | Self::Policies | Self::PairedBuilds | Self::Lto | Self::ProgramPgo => false,
         }
     }
 
     /// The patterns name every field, so that whoever adds one must decide here whether an old agent could overlook it.
     pub fn used_by(plan: &Plan) -> Vec<Self> {
-        let Sweep { pgo, workloads, variants, name: _, series: _, counters: _, targets: _ } = &plan.sweep;
+        let Sweep { pgo, workloads, variants, name: _, series: _, counters: _, targets } = &plan.sweep;
         let Options { time_builds, margin: _, precision: _, budget_ns: _, run_identical: _ } = plan.options;
         let of_workload = |workload: &Workload| {
             let Workload {
@@ -64,7 +66,18 @@ impl JobFeature {
             } = variant;
             policy.as_ref().map(|_| Self::Policies)
         };
-        let of_sweep = [pgo.then_some(Self::Pgo), time_builds.then_some(Self::PairedBuilds)];
+        let programs = Vec::from_iter(workloads.iter().filter_map(|workload| workload.kind.program()));
+        let mut flags = (targets.iter().map(|target| &target.flags))
+            .chain(workloads.iter().map(|workload| &workload.flags))
+            .chain(programs.iter().flat_map(|program| &program.units).map(|unit| &unit.flags))
+            .chain(variants.iter().flat_map(|variant| variant.target_flags.values().chain([&variant.flags])))
+            .flatten();
+        let of_sweep = [
+            pgo.then_some(Self::Pgo),
+            time_builds.then_some(Self::PairedBuilds),
+            flags.any(|flag| flag == "-flto" || flag.starts_with("-flto=")).then_some(Self::Lto),
+            (*pgo && !programs.is_empty()).then_some(Self::ProgramPgo),
+        ];
         let used = workloads.iter().map(of_workload).chain(variants.iter().map(of_variant)).chain(of_sweep);
         indexmap::IndexSet::<Self>::from_iter(used.flatten()).into_iter().collect()
     }

@@ -98,6 +98,37 @@ pub fn fingerprint(program: &Path, cache: &Cache) -> Result<String> {
     key_of(&with_libraries(program)?, cache)
 }
 
+/// In an LLVM build folder, a part of the optimizer or of a back end that was built after `program` was linked.
+fn library_newer_than(program: &Path) -> Option<PathBuf> {
+    const PARTS: [&str; 13] = [
+        "Core",
+        "Analysis",
+        "TransformUtils",
+        "InstCombine",
+        "ScalarOpts",
+        "Vectorize",
+        "ipo",
+        "Passes",
+        "LTO",
+        "CodeGen",
+        "SelectionDAG",
+        "GlobalISel",
+        "AsmPrinter",
+    ];
+    let build = program.parent()?.parent().filter(|folder| folder.join("CMakeCache.txt").exists())?;
+    let modified = |path: &Path| path.metadata().and_then(|status| status.modified()).ok();
+    let is_part = |path: &PathBuf| {
+        let name =
+            path.file_name().and_then(|name| name.to_str()?.strip_prefix("libLLVM")?.strip_suffix(".a"));
+        name.is_some_and(|name| PARTS.iter().any(|part| name.ends_with(part)))
+    };
+    // Where LLVM is a shared library, the program is not linked again, and loads the new code all the same.
+    let loads_llvm =
+        with_libraries(program).ok()?.iter().any(|file| file.to_string_lossy().contains("libLLVM"));
+    let libraries = build.join("lib").read_dir().ok().filter(|_| !loads_llvm)?.flatten();
+    libraries.map(|entry| entry.path()).filter(is_part).find(|library| modified(library) > modified(program))
+}
+
 impl Toolchain {
     /// For Fortran, no name means the newest flang, and a clang or an LLVM build means the flang beside it.
     pub fn for_language(
@@ -181,6 +212,26 @@ impl Toolchain {
             let (compiler, major) = (self.compiler.display(), self.major);
             Fault::tool(format!("there is no {name} beside {compiler}; build it, or install llvm-{major}"))
         })
+    }
+
+    /// This LLVM's own lld. Under `-flto` it holds the optimizer and the code generator, so no other will do.
+    pub fn link_time_optimizer(&self) -> Result<PathBuf, Fault> {
+        let lld = self.companion("ld.lld").map_err(|_| {
+            Fault::tool(format!(
+                "-flto needs the lld of the same LLVM, and there is no ld.lld beside {}; \
+                 add lld to LLVM_ENABLE_PROJECTS and build it, or install lld-{}",
+                self.compiler.display(),
+                self.major
+            ))
+        })?;
+        match library_newer_than(&lld) {
+            Some(library) => Err(Fault::tool(format!(
+                "{} is older than {}, so -flto would not run your latest change; build lld too",
+                lld.display(),
+                library.display()
+            ))),
+            None => Ok(lld),
+        }
     }
 
     /// Many LLVM builds leave lld out, and any lld will do.

@@ -39,11 +39,6 @@ pub fn check_flags(flags: &[String], path: &[&dyn ToString]) -> Checked {
             &path,
             "`native` with a modifier would mean the builder's core; name the core, as in -mcpu=neoverse-v2+nosve",
         )?;
-        require(
-            flag != "-flto" && !flag.starts_with("-flto="),
-            &path,
-            "link-time optimization would put off the kernel's code generation until the link; leave it out",
-        )?;
     }
     Ok(())
 }

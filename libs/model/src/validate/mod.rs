@@ -5,6 +5,7 @@ mod targets;
 mod workloads;
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use payoff_passes::Transform;
 
@@ -13,6 +14,7 @@ use crate::language::Language;
 use crate::problem::Problem;
 use crate::revision::SeriesPlace;
 use crate::sweep::{MOST_COMPARISONS, Sweep, Variant};
+use crate::workload::WorkloadKind;
 
 const MOST_PGO_BUILDS: usize = 10_000;
 const MOST_EXTRA_COUNTERS: usize = 16;
@@ -77,14 +79,24 @@ impl Sweep {
     fn check_pgo(&self) -> Checked {
         for (index, workload) in self.workloads.iter().enumerate() {
             let name = &workload.name;
-            let is_c = |variant: &Variant| {
-                matches!(Language::of(variant.source_of(workload)), Some(Language::C | Language::Cpp))
+            let is_c = |source: &Path| matches!(Language::of(source), Some(Language::C | Language::Cpp));
+            let can_be_trained = match &workload.kind {
+                WorkloadKind::Kernel { .. } => {
+                    self.variants.iter().all(|variant| is_c(variant.source_of(workload)))
+                }
+                WorkloadKind::Program(program) => {
+                    let sources = program.units.iter().map(|unit| unit.source.as_path());
+                    let mut compiled =
+                        sources.filter(|source| !Language::of(source).is_some_and(Language::is_machine_code));
+                    compiled.clone().next().is_some() && compiled.all(is_c)
+                }
+                WorkloadKind::GoogleBenchmark(_) => false,
             };
             require(
-                workload.kind.program().is_none() && self.variants.iter().all(is_c),
+                can_be_trained,
                 &[&"pgo"],
                 &format!(
-                    "`pgo` takes kernels in C or C++, and `{name}` is not one; give it a profile of your own with -fprofile-use"
+                    "`pgo` takes kernels and whole programs in C or C++, and `{name}` is not one; give it a profile of your own with -fprofile-use"
                 ),
             )?;
             if let Some((param, _)) = workload.searched() {

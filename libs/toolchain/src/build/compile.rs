@@ -23,7 +23,7 @@ pub struct Steps {
 
 impl Steps {
     /// `first_flags` are for the first command alone, and do not change what it makes.
-    fn run(tools: impl IntoIterator<Item = Tool>, mut first_flags: &[String]) -> Result<Self> {
+    pub fn run(tools: impl IntoIterator<Item = Tool>, mut first_flags: &[String]) -> Result<Self> {
         let mut steps = Self::default();
         for tool in tools {
             steps.commands.push(tool.line());

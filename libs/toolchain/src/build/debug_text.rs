@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexSet;
 
 /// Replaces the number after each `prefix` that is outside quotes.
-fn map_numbers(line: &str, prefix: &str, mut map: impl FnMut(usize) -> String) -> String {
+pub fn map_numbers(line: &str, prefix: &str, mut map: impl FnMut(usize) -> String) -> String {
     let mut mapped = String::with_capacity(line.len());
     for (place, part) in line.split_inclusive('"').enumerate() {
         let mut rest = part;

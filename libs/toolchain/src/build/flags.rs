@@ -65,14 +65,77 @@ pub fn for_linking(target: &Target, own: &[String]) -> Vec<String> {
     linking.flatten().cloned().collect()
 }
 
+/// Less the options of lld's optimizer. Its work is done, and the lld that links the layouts may not know them.
+pub fn without_link_time_options(linking: &[String]) -> Vec<String> {
+    const STARTS: [&str; 6] = ["mllvm", "plugin-opt", "lto", "thinlto", "load-pass-plugin", "opt-remarks"];
+    let mut is_value = false;
+    let mut is_kept = |word: &&str| {
+        let name = word.trim_start_matches('-');
+        let is_option = word.starts_with('-') && STARTS.iter().any(|start| name.starts_with(start));
+        // `-ltomcrypt` is a library.
+        let is_option = is_option && (word.starts_with("--") || !name.starts_with("lto"));
+        let takes_value =
+            is_option && !name.contains('=') && !name.contains("lto") && !name.ends_with("with-hotness");
+        !std::mem::replace(&mut is_value, takes_value) && !is_option
+    };
+    let mut kept = Vec::new();
+    for flag in with_values(linking) {
+        match (flag, flag[0].strip_prefix("-Wl,")) {
+            ([first, word], _) if first == "-Xlinker" && !is_kept(&word.as_str()) => {}
+            (_, Some(words)) => {
+                let words = Vec::from_iter(words.split(',').filter(&mut is_kept));
+                kept.extend((!words.is_empty()).then(|| format!("-Wl,{}", words.join(","))));
+            }
+            _ => kept.extend_from_slice(flag),
+        }
+    }
+    kept
+}
+
+/// What gives lld's optimizer the pass plugins and `-mllvm` options of a clang command. Clang's driver leaves them
+/// out of a link, so an option for a later pass would do nothing. Those that `link` has already are not repeated.
+pub fn for_link_time(clang: &[String], link: &[String]) -> Vec<String> {
+    let mut options: Vec<String> = Vec::new();
+    for value in values(clang, "-mllvm") {
+        // lld parses each word by itself.
+        match options.last_mut().filter(|_| !value.starts_with('-')) {
+            Some(option) => option.extend(["=", value]),
+            None => options.push(value.to_owned()),
+        }
+    }
+    options.retain(|option| !link.contains(option));
+    let plugins = Vec::from_iter(clang.iter().filter_map(|word| word.strip_prefix("-fpass-plugin=")));
+    // Only `-load` is early enough for a plugin's own options to be parsed.
+    let loads = plugins.iter().map(|plugin| format!("-load={plugin}"));
+    let words = loads.chain(options).map(|option| format!("-plugin-opt={option}"));
+    let words = words.chain(plugins.iter().map(|plugin| format!("--load-pass-plugin={plugin}")));
+    words.filter(|word| !link.contains(word)).collect()
+}
+
+/// A driver stays machine code, or its kernel could be inlined into it.
+pub fn without_lto(mut flags: Vec<String>) -> Vec<String> {
+    let starts = ["-flto", "-fwhole-program-vtables", "-fvirtual-function-elimination"];
+    flags.retain(|flag| !starts.iter().any(|start| flag.starts_with(start)));
+    flags
+}
+
 /// Those that decide what a source means and what it links with. Any clang takes them, for any architecture.
 pub fn portable(flags: &[String]) -> Vec<String> {
     let starts = [
         "-D", "-U", "-I", "-i", "-std", "-O", "-Wl,", "-Wno-", "-w", "-l", "-L", "-pthread", "-fopenmp",
         "-fms-", "@",
     ];
-    let ends =
-        ["wrapv", "strict-aliasing", "signed-char", "exceptions", "rtti", "fast-math", "enable-matrix"];
+    let ends = [
+        "wrapv",
+        "strict-aliasing",
+        "signed-char",
+        "exceptions",
+        "rtti",
+        "fast-math",
+        "enable-matrix",
+        "common",
+        "gnu89-inline",
+    ];
     let mut is_kept = false;
     let kept = with_values(flags).map(|flag| {
         let word = &flag[0];
@@ -110,6 +173,17 @@ pub fn has_optimization_level(flags: &[String]) -> bool {
 /// The values that follow each `name` in a command of clang's front end.
 fn values<'a>(front_end: &'a [String], name: &'a str) -> impl Iterator<Item = &'a str> {
     front_end.windows(2).filter(move |pair| pair[0] == name).map(|pair| pair[1].as_str())
+}
+
+/// Each function names its own features. But ThinLTO adds an empty object, which would have another ABI on RISC-V.
+pub fn float_unit(front_end: &[String]) -> Option<String> {
+    let unit =
+        ["+d", "+f"].into_iter().find(|unit| values(front_end, "-target-feature").any(|has| has == *unit));
+    unit.map(|unit| format!("-plugin-opt=-mattr={unit}"))
+}
+
+pub fn same_triple(front_end: &[String]) -> Option<String> {
+    values(front_end, "-triple").next().map(|triple| format!("--target={triple}"))
 }
 
 /// What `opt` needs to see the same target and options as clang's own optimizer.
@@ -152,4 +226,28 @@ pub fn check_vector_length(target: &Target, front_end: &[String]) -> Result<(), 
         "the flags assume vectors of {assumed} bits, but target `{}` has {bits}; set its `vector_bits`",
         target.name
     )))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(line: &str) -> Vec<String> {
+        line.split(' ').map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn the_layouts_links_get_no_option_of_the_link_time_optimizer() {
+        let flags = "-Wl,-mllvm,-a,--gc-sections -Wl,-mllvm -Wl,-b -Xlinker --lto-O3 -Xlinker -s -ltomcrypt \
+                     -Wl,-ltomcrypt,-plugin-opt=O1,--thinlto-jobs=2,--mllvm=-c -L /x";
+        let kept = "-Wl,--gc-sections -Xlinker -s -ltomcrypt -Wl,-ltomcrypt -L /x";
+        assert_eq!(without_link_time_options(&words(flags)), words(kept));
+    }
+
+    #[test]
+    fn the_link_time_optimizer_gets_each_plugin_and_option_once() {
+        let clang = words("-cc1 -mllvm -a -mllvm 5 -fpass-plugin=p.so -mllvm -b -mllvm -c");
+        let added = "-plugin-opt=-load=p.so -plugin-opt=-a=5 --load-pass-plugin=p.so";
+        assert_eq!(for_link_time(&clang, &words("-mllvm -b -plugin-opt=-c")), words(added));
+    }
 }

@@ -31,6 +31,11 @@ fn words(rule: &str) -> Vec<String> {
     words.map(|word| word.replace('\0', " ")).collect()
 }
 
+/// The files that a rule's target depends on.
+pub fn prerequisites(rule: &str, folder: &Path) -> Vec<PathBuf> {
+    words(rule).iter().skip(1).map(|word| folder.join(word)).collect()
+}
+
 /// The source and its headers. What a rule has before the source is its target, and files that flags name.
 pub fn listed(rule: &str, folder: &Path, source: &Path) -> IndexSet<PathBuf> {
     let (source, paths) =

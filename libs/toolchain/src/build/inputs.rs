@@ -54,6 +54,12 @@ fn possible_paths(word: &str) -> impl Iterator<Item = &str> {
     [word].into_iter().chain(values).chain(word.split(['=', ',']))
 }
 
+/// The files that a command's arguments name.
+pub fn named_files(words: &[String], folder: &Path) -> BTreeSet<PathBuf> {
+    let named = words.iter().flat_map(|word| possible_paths(word)).map(|piece| folder.join(piece));
+    named.filter(|path| path.is_file()).collect()
+}
+
 impl Invocation {
     /// `example` is any one of the sources.
     pub fn new(toolchain: &Toolchain, clang: Tool, folder: &Path, example: &Path) -> Result<Self> {
@@ -61,9 +67,7 @@ impl Invocation {
         let quiet = clang.clone().args((language != Language::Fortran).then_some("-Qunused-arguments"));
         let (_, mut front_end) = planned_command(&quiet.arg(example).args(["-c", "-o", "/dev/null"]))?;
         front_end.retain(|word| Path::new(word) != example && example.file_name() != Some(word.as_ref()));
-        let named =
-            front_end[1..].iter().flat_map(|word| possible_paths(word)).map(|piece| folder.join(piece));
-        let named_files = named.filter(|path| path.is_file()).collect();
+        let named_files = named_files(&front_end[1..], folder);
         Ok(Self {
             toolchain: toolchain.clone(),
             clang,

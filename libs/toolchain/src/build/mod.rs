@@ -9,11 +9,14 @@ mod headers;
 mod inputs;
 mod inventory;
 mod link;
+mod link_time;
 mod listing;
 mod native;
 mod object_file;
+mod optimized;
 pub mod plugin;
 mod profile;
+mod promoted;
 mod recipe;
 pub mod records;
 mod remarks;
@@ -21,6 +24,7 @@ pub mod stages;
 pub mod support;
 mod timing;
 mod training;
+mod unit_objects;
 mod units;
 
 use std::fs;
@@ -85,16 +89,6 @@ pub fn build_uploaded(
     Ok(outcome)
 }
 
-/// The baseline's clang, which compiles the driver and links.
-fn linking_toolchain(job: &BuildJob, own: &Toolchain, cache: &Cache) -> Result<Toolchain> {
-    let toolchain = if job.driver_toolchain == job.toolchain && !own.is_flang() {
-        own.clone()
-    } else {
-        Toolchain::resolve(job.driver_toolchain.as_deref(), &job.folder, cache)?
-    };
-    if toolchain.is_flang() { Toolchain::resolve(None, &job.folder, cache) } else { Ok(toolchain) }
-}
-
 /// A program that is measured may need a library that is only there as a shared one.
 fn needs_dynamic_link(job: &BuildJob, error: &anyhow::Error) -> bool {
     let signs = ["unable to find library", "static link of dynamic object"];
@@ -120,8 +114,8 @@ fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
     let listings = if is_program { listings } else { When::WithTheBuild };
     let units = Units::compile(job, &job.units(), cache)?;
     let (mut code, toolchain) =
-        (Code::of_all(&units.objects())?, linking_toolchain(job, &units.toolchain, cache)?);
-    let mut flags = flags::for_linking(&job.target, &job.flags);
+        (Code::of_all(&units.objects())?, support::linking_toolchain(job, &units.toolchain, cache)?);
+    let mut flags = units.linker_flags(job);
     if code.needs.contains(&Library::Fortran) {
         let flang = Toolchain::for_language(job.toolchain.as_deref(), Language::Fortran, &job.folder, cache)?;
         flags.extend(link::fortran_runtime(&flang, &job.target)?);

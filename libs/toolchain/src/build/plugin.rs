@@ -11,6 +11,7 @@ use payoff_model::failure::Fault;
 use payoff_model::policy::{self, Policy};
 use payoff_passes::Transform;
 
+use super::flags;
 use crate::compiler::Toolchain;
 
 const LIBRARY: &str = "payoff-passes.so";
@@ -79,6 +80,20 @@ pub fn build(toolchain: &Toolchain, transforms: &[Transform], cache: &Cache) -> 
         toolchain.ensure_unchanged(cache)
     })?;
     Ok(entry.folder.join(LIBRARY))
+}
+
+/// The flags for `compiling`, and what a user's own link needs to run the plugin under `-flto`.
+/// An LLVM with no lld of its own cannot do that.
+pub fn with_link_flags(toolchain: &Toolchain, compiling: Vec<String>) -> Vec<String> {
+    if toolchain.link_time_optimizer().is_err() {
+        return compiling;
+    }
+    let linking =
+        flags::for_link_time(&compiling, &[]).into_iter().map(|word| format!("--for-linker={word}"));
+    let mut all = vec!["--start-no-unused-arguments".to_owned()];
+    all.extend(compiling.into_iter().chain(["-fuse-ld=lld".to_owned()]).chain(linking));
+    all.push("--end-no-unused-arguments".to_owned());
+    all
 }
 
 pub fn is_used_by(job: &BuildJob) -> bool {

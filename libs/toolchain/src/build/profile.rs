@@ -4,12 +4,22 @@ use std::path::PathBuf;
 
 pub const LISTING: &str = "profile.txt";
 pub const INDEXED: &str = "kernel.profdata";
-pub const BRANCHES: &str = "branches.txt";
+pub const BRANCHES: &str = "payoff-branches.txt";
+
+/// How well a profile must fit the code that it guides.
+#[derive(Clone, Copy)]
+pub enum Fit {
+    /// A kernel is a function or two, so without their counts the build would not be guided at all.
+    EveryFunction,
+    /// A program has code for other architectures, and sources that are never linked.
+    WhereItCan,
+}
 
 pub struct PgoProfile {
     pub folder: PathBuf,
     /// The plugin also takes a record of how well each branch is predicted.
     pub has_branches: bool,
+    pub fit: Fit,
 }
 
 impl PgoProfile {
@@ -17,12 +27,15 @@ impl PgoProfile {
         self.folder.join(LISTING)
     }
 
-    /// Left to itself, clang only warns of a profile that does not fit, and builds without it.
     pub fn flags(&self) -> Vec<String> {
+        let level = match self.fit {
+            Fit::EveryFunction => "-Werror=",
+            Fit::WhereItCan => "-Wno-",
+        };
         let mut flags = vec![
             format!("-fprofile-instr-use={}", self.folder.join(INDEXED).display()),
-            "-Werror=profile-instr-out-of-date".to_owned(),
-            "-Werror=profile-instr-unprofiled".to_owned(),
+            format!("{level}profile-instr-out-of-date"),
+            format!("{level}profile-instr-unprofiled"),
         ];
         if self.has_branches {
             let branches = self.folder.join(BRANCHES);

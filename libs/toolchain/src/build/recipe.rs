@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use payoff_host::cache::{self, Cache};
 use payoff_host::command::Tool;
 use payoff_model::build::BuildJob;
+use payoff_model::failure::Fault;
 use payoff_model::language::Language;
 use payoff_model::program::Unit;
 use payoff_passes::Transform;
@@ -32,6 +33,12 @@ pub enum Recording {
     WithTheObject,
     /// A kernel's object is exactly plain clang's. Remarks turn on the tracking of lines, which can change the code.
     Apart,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lto {
+    Full,
+    Thin,
 }
 
 /// One command of a compilation.
@@ -85,7 +92,7 @@ impl Recipe {
             flags.extend(policy_options.into_iter().flat_map(|option| ["-mllvm".to_owned(), option]));
         }
 
-        flags.extend(profile.into_iter().flat_map(PgoProfile::flags));
+        flags.extend(profile.filter(|_| !language.is_machine_code()).into_iter().flat_map(PgoProfile::flags));
         let clang = toolchain.clang().within(&job.folder).args(flags);
         let invocation = Invocation::new(toolchain, clang, &job.folder, &as_argument(&unit.source))?;
         flags::check_vector_length(&job.target, &invocation.front_end)?;
@@ -99,7 +106,20 @@ impl Recipe {
         }
         let profile_listing = profile.map(PgoProfile::listing);
         let opt_key = cache::key(&opt_inputs);
-        Ok(Self { invocation, opt, opt_key, recording, transforms: used, profile_listing })
+        let recipe = Self { invocation, opt, opt_key, recording, transforms: used, profile_listing };
+        let advice = "with -flto, the link's own pipeline would follow `passes` and hide what they did; \
+                      leave out -flto, or name the link's pipeline with -Xlinker --lto-newpm-passes=PIPELINE";
+        ensure!(recipe.opt.is_none() || recipe.lto().is_none(), Fault::unsupported(advice));
+        Ok(recipe)
+    }
+
+    /// The kind of link-time optimization that its objects are left to, if any.
+    pub fn lto(&self) -> Option<Lto> {
+        self.invocation.front_end.iter().find_map(|word| match word.as_str() {
+            "-flto" | "-flto=full" => Some(Lto::Full),
+            "-flto=thin" => Some(Lto::Thin),
+            _ => None,
+        })
     }
 
     /// Whatever else it writes goes into `out`.

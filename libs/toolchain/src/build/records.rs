@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use payoff_host::cache::{self, Cache};
 
 /// Remarks can take 7 MB for one source, and a fiftieth of that when compressed.
@@ -55,6 +55,7 @@ pub enum Recorder {
     Clang,
     Flang,
     Opt,
+    Lld,
 }
 
 /// Where one command writes, before [`gather`] makes a record of all of a compilation's.
@@ -71,6 +72,14 @@ impl RawFiles {
         }
     }
 
+    /// ThinLTO writes one more file for each source, whose name begins with the first's.
+    fn all_remarks(&self, out: &Path) -> Result<Vec<PathBuf>> {
+        let mut files = fs::read_dir(out)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        files.retain(|file| file.to_string_lossy().starts_with(&*self.remarks.to_string_lossy()));
+        files.sort_by_key(|file| (file.as_os_str().len(), file.clone()));
+        Ok(files)
+    }
+
     pub fn flags(&self, recorder: Recorder) -> Vec<String> {
         let (remarks, statistics) = (self.remarks.display(), self.statistics.display());
         let driver =
@@ -82,18 +91,15 @@ impl RawFiles {
                 .into_iter()
                 .chain(counting.into_iter().flat_map(|word| ["-mllvm".into(), word]))
                 .collect(),
+            Recorder::Lld => vec![
+                format!("--plugin-opt=opt-remarks-filename={remarks}"),
+                "--plugin-opt=opt-remarks-format=yaml".into(),
+                format!("--plugin-opt=stats-file={statistics}"),
+            ],
             Recorder::Opt => {
                 [format!("-pass-remarks-output={remarks}")].into_iter().chain(counting).collect()
             }
         }
-    }
-}
-
-/// Opens a file and deletes it. A command that has nothing to say may write none.
-fn take(path: &Path) -> Result<Option<File>> {
-    match File::open(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        file => Ok(fs::remove_file(path).and(file).map(Some)?),
     }
 }
 
@@ -110,14 +116,16 @@ pub fn gather(files: &[RawFiles], out: &Path) -> Result<()> {
     let (mut remarks, mut statistics) =
         (zstd::Encoder::new(File::create(out.join(REMARKS))?, 1)?, Statistics::new());
     for raw in files {
-        if let Some(mut file) = take(&raw.remarks)? {
-            io::copy(&mut file, &mut remarks)?;
+        for file in raw.all_remarks(out)? {
+            io::copy(&mut File::open(&file)?, &mut remarks)?;
+            fs::remove_file(file)?;
         }
-        if let Some(file) = take(&raw.statistics)? {
-            for (name, count) in counters(&io::read_to_string(file).context("cannot read LLVM's statistics")?)
-            {
+        // A command that counted nothing may write no file.
+        if raw.statistics.exists() {
+            for (name, count) in counters(&String::from_utf8_lossy(&fs::read(&raw.statistics)?)) {
                 *statistics.entry(name.to_owned()).or_default() += count;
             }
+            fs::remove_file(&raw.statistics)?;
         }
     }
     remarks.finish()?;

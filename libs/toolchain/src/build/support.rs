@@ -15,6 +15,16 @@ use crate::compiler::Toolchain;
 
 pub static HARNESS: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/harness");
 
+/// The baseline's clang, which compiles the driver and links.
+pub fn linking_toolchain(job: &BuildJob, own: &Toolchain, cache: &Cache) -> Result<Toolchain> {
+    let toolchain = if job.driver_toolchain == job.toolchain && !own.is_flang() {
+        own.clone()
+    } else {
+        Toolchain::resolve(job.driver_toolchain.as_deref(), &job.folder, cache)?
+    };
+    if toolchain.is_flang() { Toolchain::resolve(None, &job.folder, cache) } else { Ok(toolchain) }
+}
+
 pub fn objects(entry: &Entry<Vec<PathBuf>>) -> impl Iterator<Item = PathBuf> {
     entry.value.iter().map(|name| entry.folder.join(name))
 }
@@ -37,8 +47,10 @@ pub struct Driver {
 pub fn driver(job: &BuildJob, driver: &Path, toolchain: &Toolchain, cache: &Cache) -> Result<Driver> {
     let (source, name) = (as_argument(driver), "driver.o");
     let clang = toolchain.clang().within(&job.folder).args(["-O2", "-fPIE", "-falign-functions=64"]);
-    let clang =
-        clang.args(native::flags(job, &job.driver_flags, toolchain)).arg("-I").arg(cache.unpack(&HARNESS)?);
+    let clang = clang
+        .args(flags::without_lto(native::flags(job, &job.driver_flags, toolchain)))
+        .arg("-I")
+        .arg(cache.unpack(&HARNESS)?);
     let invocation = Invocation::new(toolchain, clang, &job.folder, &source)?;
     let entry = invocation.cached(&source, name, cache, |out, last_flags| {
         let tool = invocation.clang.clone().arg("-c").arg(&source).arg("-o").arg(out.join(name));

@@ -1,4 +1,4 @@
-//! Records the profile that guides a build, by running the kernel at its point on the builder.
+//! Records the profile that guides a build, by running the kernel or the program at its point on the builder.
 //!
 //! The front end's counters follow the source and not the target. So one run here serves every architecture, and
 //! a variant's own LLVM needs no profile runtime.
@@ -7,22 +7,23 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use payoff_host::cache::{self, Cache};
-use payoff_host::command::{TIME_LIMIT, Tool};
+use payoff_host::command::{Process, TIME_LIMIT, Tool};
 use payoff_host::machine::host_arch;
 use payoff_model::arch::Arch;
+use payoff_model::artifact;
 use payoff_model::build::{BuildJob, Training};
 use payoff_model::failure::Fault;
+use payoff_model::program::{Script, filled};
 use payoff_model::target::Target;
 use payoff_model::workload::WorkloadKind;
 
-use super::compile::Compiled;
 use super::link::Link;
 use super::object_file::Code;
-use super::profile::{BRANCHES, INDEXED, LISTING, PgoProfile};
-use super::recipe::Recipe;
-use super::{flags, plugin, support};
+use super::profile::{BRANCHES, Fit, INDEXED, LISTING, PgoProfile};
+use super::unit_objects::{self, UnitObject};
+use super::{files, flags, plugin, support};
 use crate::compiler::{Toolchain, fingerprint};
 
 const RAW: &str = "kernel.profraw";
@@ -36,7 +37,12 @@ fn instrumenting() -> String {
     format!("-fprofile-instr-generate={RAW}")
 }
 
-/// The same kernel and driver, for this machine and its default clang.
+/// `-O3` gives the same counts as `-O2`, so variants at both levels share one run.
+fn for_training(own: &[String]) -> Vec<String> {
+    flags::portable(own).into_iter().map(|flag| if flag == "-O3" { "-O2".into() } else { flag }).collect()
+}
+
+/// The same sources, for this machine and its default clang.
 fn instrumented_job(job: &BuildJob) -> Result<BuildJob> {
     let mut target = Target::native(host_arch()?);
     target.flags = flags::portable(&job.target.flags);
@@ -46,11 +52,16 @@ fn instrumented_job(job: &BuildJob) -> Result<BuildJob> {
         Arch::Aarch64 => target.flags.push("-mcpu=native".into()),
         Arch::Riscv64 => {}
     }
+    let mut workload = job.workload.clone();
+    if let WorkloadKind::Program(program) = &mut workload {
+        program.units.iter_mut().for_each(|unit| unit.flags = for_training(&unit.flags));
+    }
     Ok(BuildJob {
         target,
+        workload,
         runs_on: None,
         toolchain: None,
-        flags: [flags::portable(&job.flags), vec![instrumenting()]].concat(),
+        flags: [for_training(&job.flags), vec![instrumenting(), "-Qunused-arguments".into()]].concat(),
         passes: None,
         transforms: Vec::new(),
         policy: None,
@@ -62,24 +73,23 @@ fn instrumented_job(job: &BuildJob) -> Result<BuildJob> {
 }
 
 fn instrumented_executable(job: &BuildJob, toolchain: &Toolchain, cache: &Cache) -> Result<PathBuf> {
-    let WorkloadKind::Kernel { driver, .. } = &job.workload else {
-        bail!(Fault::unsupported("only a kernel can be trained"));
-    };
-    let unit = &job.units()[0];
-    let kernel =
-        Compiled::new(Recipe::new(job, unit, None, toolchain, cache)?.into(), &unit.source, cache)?.object();
-    let (harness, driver) =
-        (support::harness(&job.target, toolchain, cache)?, support::driver(job, driver, toolchain, cache)?);
+    let (_, units) = unit_objects::compile_each(job, &job.units(), |_| Ok(None), cache)?;
+    let mut support = Vec::new();
+    if let WorkloadKind::Kernel { driver, .. } = &job.workload {
+        support.extend(support::objects(&support::harness(&job.target, toolchain, cache)?));
+        support.push(support::driver(job, driver, toolchain, cache)?.object);
+    }
     let link = Link {
         toolchain,
         target: &job.target,
         folder: &job.folder,
-        code: &Code::read(&kernel)?,
-        objects: vec![kernel.display().to_string()],
-        support: support::objects(&harness).chain([driver.object]).collect(),
-        flags: flags::for_linking(&job.target, &job.flags),
+        code: &Code::of_all(&Vec::from_iter(units.iter().map(UnitObject::path)))?,
+        objects: units.iter().flat_map(UnitObject::for_linker).collect(),
+        support,
+        flags: flags::without_link_time_options(&flags::for_linking(&job.target, &job.flags)),
         files: Vec::new(),
-        is_dynamic: false,
+        // A program may need a library that is only there as a shared one.
+        is_dynamic: job.workload.program().is_some(),
         fewest_layouts: 1,
     };
     // The kernel needs no pages of its own here.
@@ -102,7 +112,7 @@ fn total_count(listing: &str) -> u64 {
     functions.flat_map(|rest| rest.lines().map_while(|line| line.parse::<u64>().ok())).sum()
 }
 
-fn run(executable: &Path, training: &Training, merge: &Tool, out: &Path) -> Result<()> {
+fn run_kernel(executable: &Path, training: &Training, merge: &Tool, out: &Path) -> Result<()> {
     let params: Vec<_> = training.point.iter().map(|(name, value)| format!("{name}={value}")).collect();
     let record = |calls: u64, limit: Duration| {
         // The program appends to it.
@@ -121,6 +131,48 @@ fn run(executable: &Path, training: &Training, merge: &Tool, out: &Path) -> Resu
     Ok(())
 }
 
+/// Runs each step once, in a copy of the program's inputs.
+fn run_program(
+    executable: &Path,
+    script: &Script,
+    inputs: &[u8],
+    training: &Training,
+    merge: &Tool,
+    out: &Path,
+) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let (folder, counts) = (scratch.path().join("run").join(script.nest()), scratch.path().join("counts"));
+    for folder in [&folder, &counts] {
+        fs::create_dir_all(folder)?;
+    }
+    tar::Archive::new(inputs).unpack(scratch.path().join("run"))?;
+    fs::write(folder.join(BRANCHES), "")?;
+    let file = |path: &PathBuf| folder.join(filled(&path.to_string_lossy(), &training.point));
+    for step in &script.steps {
+        let process = Process {
+            name: script.name.clone(),
+            // `%m` has each process add to the counts of those before it.
+            environment: vec![("LLVM_PROFILE_FILE".into(), counts.join("%m.profraw").display().to_string())],
+            stdin: step.stdin.as_ref().map(file),
+            stdout: step.stdout.as_ref().map(file),
+            exit_status: script.exit_status,
+        };
+        let tool = Tool::new(executable).args(step.args.iter().map(|word| filled(word, &training.point)));
+        // Counting makes it slower.
+        let limit = Duration::from_secs_f64(3.0 * training.timeout_seconds);
+        let tool = tool.within(&folder).limited_to(limit).without_stdout().ending_descendants();
+        let stderr = tool.run_as(&process)?.stderr;
+        step.stderr.iter().try_for_each(|path| fs::write(file(path), &stderr))?;
+    }
+    let has_counts = fs::read_dir(&counts)?.next().is_some();
+    ensure!(
+        has_counts,
+        Fault::tool("the program wrote no counts; it must end by `exit` or return from `main`")
+    );
+    fs::copy(folder.join(BRANCHES), out.join(BRANCHES))?;
+    merge.clone().arg("--text").arg(&counts).args(["-o", LISTING]).within(out).run().map(drop)
+}
+
 fn try_record(job: &BuildJob, training: &Training, reader: &Toolchain, cache: &Cache) -> Result<PgoProfile> {
     let writer = Toolchain::resolve(None, &job.folder, cache)?;
     let mut instrumented = instrumented_job(job)?;
@@ -133,12 +185,22 @@ fn try_record(job: &BuildJob, training: &Training, reader: &Toolchain, cache: &C
     let merge = Tool::new(writer.companion("llvm-profdata")?).arg("merge");
     // A clang reads the indexed profiles of older releases, but not of newer ones.
     let indexer = if reader.major < writer.major { reader } else { &writer }.companion("llvm-profdata")?;
-    let key = cache::key(&(cache.hash_file(&executable)?, &training.point, fingerprint(&indexer, cache)?));
+    let (script, fit) = match &job.workload {
+        WorkloadKind::Kernel { .. } => (None, Fit::EveryFunction),
+        WorkloadKind::Program(program) => (Some(&program.script), Fit::WhereItCan),
+        WorkloadKind::GoogleBenchmark(_) => bail!(Fault::unsupported("a Google Benchmark cannot be trained")),
+    };
+    let inputs = script.map(|script| files::pack(script, &job.folder)).transpose()?.unwrap_or_default();
+    let run = (&training.point, script.map(|script| (&script.name, &script.steps)), artifact::hash(&inputs));
+    let key = cache::key(&(cache.hash_file(&executable)?, run, fingerprint(&indexer, cache)?));
     let entry = cache.entry("profiles", &key, |out| {
-        run(&executable, training, &merge, out)?;
+        match script {
+            Some(script) => run_program(&executable, script, &inputs, training, &merge, out)?,
+            None => run_kernel(&executable, training, &merge, out)?,
+        }
         Tool::new(&indexer).args(["merge", LISTING, "-o", INDEXED]).within(out).run().map(drop)
     })?;
-    Ok(PgoProfile { folder: entry.folder, has_branches: plugin::is_used_by(job) })
+    Ok(PgoProfile { folder: entry.folder, has_branches: plugin::is_used_by(job), fit })
 }
 
 /// The job's profile for the compiler `reader`, if the job is profile-guided.

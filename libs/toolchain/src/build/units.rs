@@ -1,110 +1,149 @@
-//! The sources of a kernel or a program, each compiled by itself.
+//! The machine code of a kernel or a program, and what else its compilations give.
+//!
+//! Link-time optimization ends here: whatever uses `Units` gets objects of machine code either way.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use indexmap::IndexMap;
-use payoff_host::cache::{self, Cache, Entry};
+use anyhow::Result;
+use payoff_host::cache::{self, Cache};
 use payoff_model::build::{BuildJob, TransformActivity};
-use payoff_model::language::Language;
 use payoff_model::program::Unit;
 use payoff_passes::Transform;
 
-use super::compile::{self, Compiled};
+use super::compile::{Compiled, Steps};
+use super::link_time::LinkTime;
 use super::listing::Listing;
-use super::recipe::{OBJECT, Recipe};
+use super::optimized::{self, Optimized};
 use super::records::Record;
-use super::{remarks, training};
+use super::unit_objects::{self, UnitObject};
+use super::{flags, remarks, training};
 use crate::compiler::Toolchain;
-
-enum Object {
-    Compiled(Box<Compiled>),
-    /// The source was one already. The entry holds its hash.
-    Given(Entry<String>),
-}
 
 pub struct Units {
     /// The first one's.
     pub toolchain: Toolchain,
     folder: PathBuf,
-    all: Vec<(Unit, Object)>,
+    all: Vec<UnitObject>,
+    /// Under `-flto`.
+    optimized: Option<Optimized>,
+}
+
+/// A part of a build that can be done again, and timed.
+#[derive(Clone, Copy)]
+pub enum TimedStep<'a> {
+    Source(&'a Compiled),
+    LinkTime(&'a Optimized),
+}
+
+impl<'a> TimedStep<'a> {
+    /// Does it again in `out`, with no record, and gives the CPU time.
+    pub fn time_ns(self, out: &Path) -> Result<u64> {
+        match self {
+            Self::Source(compiled) => compiled.time_ns(out),
+            Self::LinkTime(optimized) => optimized.time_ns(out),
+        }
+    }
+
+    pub fn ensure_unchanged(self, cache: &Cache) -> Result<()> {
+        match self {
+            Self::Source(compiled) => compiled.ensure_unchanged(cache),
+            Self::LinkTime(optimized) => optimized.ensure_unchanged(cache),
+        }
+    }
+
+    /// What it ran when it was first done.
+    pub fn first_run(self) -> &'a Steps {
+        match self {
+            Self::Source(compiled) => &compiled.entry.value.made,
+            Self::LinkTime(optimized) => &optimized.entry.value.steps,
+        }
+    }
+
+    pub fn was_reused(self) -> bool {
+        match self {
+            Self::Source(compiled) => compiled.entry.reused,
+            Self::LinkTime(optimized) => optimized.entry.reused,
+        }
+    }
 }
 
 /// The listings of a large program are kept up to this size.
 pub const MOST_LISTING_BYTES: usize = 32 << 20;
 
+/// Ends a text at the first line that passes `most_bytes`.
+fn cut(mut text: Vec<u8>, comment: &str, most_bytes: usize) -> Vec<u8> {
+    if let Some(beyond) = text.iter().skip(most_bytes).position(|&byte| byte == b'\n') {
+        text.truncate(most_bytes + beyond);
+        text.extend(format!("\n{comment} the rest is left out, for its size\n").bytes());
+    }
+    text
+}
+
 impl Units {
     pub fn compile(job: &BuildJob, units: &[Unit], cache: &Cache) -> Result<Self> {
-        let (mut all, mut toolchains, mut recipes) = (Vec::new(), IndexMap::new(), IndexMap::new());
-        for unit in units {
-            let language = Language::of(&unit.source).context("a source of no known language")?;
-            let is_fortran = language == Language::Fortran;
-            if !toolchains.contains_key(&is_fortran) {
-                let toolchain =
-                    Toolchain::for_language(job.toolchain.as_deref(), language, &job.folder, cache)?;
-                toolchains.insert(is_fortran, toolchain);
-            }
-            if language == Language::Object {
-                all.push((
-                    unit.clone(),
-                    Object::Given(compile::adopt(&job.folder.join(&unit.source), cache)?),
-                ));
-                continue;
-            }
-            let (toolchain, kind) = (&toolchains[&is_fortran], (&unit.flags, unit.source.extension()));
-            if !recipes.contains_key(&kind) {
-                let profile = training::record(job, toolchain, cache)?;
-                recipes.insert(kind, Arc::new(Recipe::new(job, unit, profile.as_ref(), toolchain, cache)?));
-            }
-            let compiled = Compiled::new(recipes[&kind].clone(), &unit.source, cache)?;
-            all.push((unit.clone(), Object::Compiled(Box::new(compiled))));
-        }
-        let toolchain = toolchains.into_values().next().context("there is no source")?;
-        Ok(Self { toolchain, folder: job.folder.clone(), all })
+        let profile = |toolchain: &Toolchain| training::record(job, toolchain, cache);
+        let (toolchain, all) = unit_objects::compile_each(job, units, profile, cache)?;
+        let link_time = LinkTime::new(job, &all, cache)?;
+        let optimized = link_time.map(|link_time| Optimized::new(link_time, &all, cache)).transpose()?;
+        Ok(Self { toolchain, folder: job.folder.clone(), all, optimized })
     }
 
     pub fn compiled(&self) -> impl Iterator<Item = &Compiled> {
-        self.all.iter().filter_map(|(_, object)| match object {
-            Object::Compiled(compiled) => Some(&**compiled),
-            Object::Given(_) => None,
-        })
+        self.all.iter().filter_map(UnitObject::compiled)
     }
 
+    /// Each source, and then the link-time optimizer.
+    pub fn timed_steps(&self) -> Vec<TimedStep<'_>> {
+        self.compiled().map(TimedStep::Source).chain(self.optimized.iter().map(TimedStep::LinkTime)).collect()
+    }
+
+    pub fn link_time(&self) -> Option<&LinkTime> {
+        self.optimized.as_ref().map(|optimized| &optimized.link_time)
+    }
+
+    /// One file for each unit: its bitcode under `-flto`, or else its machine code.
+    pub fn unlinked(&self) -> Vec<PathBuf> {
+        self.all.iter().map(UnitObject::path).collect()
+    }
+
+    /// The units that the link-time optimizer did not take.
+    fn machine_code(&self) -> impl Iterator<Item = &UnitObject> {
+        self.all.iter().filter(|object| self.optimized.is_none() || !optimized::is_bitcode(object))
+    }
+
+    /// Machine code. The link-time optimizer's comes first, since any weak symbol that it kept had prevailed.
     pub fn objects(&self) -> Vec<PathBuf> {
-        let path = |(_, object): &(Unit, Object)| match object {
-            Object::Compiled(compiled) => compiled.object(),
-            Object::Given(entry) => entry.folder.join(OBJECT),
-        };
-        self.all.iter().map(path).collect()
+        let generated = self.optimized.iter().flat_map(|optimized| optimized.objects.clone());
+        generated.chain(self.machine_code().map(UnitObject::path)).collect()
     }
 
     pub fn for_linker(&self) -> Vec<String> {
-        let words = |((unit, _), object): (&(Unit, Object), PathBuf)| {
-            let object = object.display().to_string();
-            if unit.in_library {
-                vec!["-Wl,--start-lib".into(), object, "-Wl,--end-lib".into()]
-            } else {
-                vec![object]
-            }
-        };
-        self.all.iter().zip(self.objects()).flat_map(words).collect()
+        let generated = self.optimized.iter().flat_map(|each| each.objects.iter().chain([&each.order]));
+        let generated = generated.map(|path| path.display().to_string());
+        generated.chain(self.machine_code().flat_map(UnitObject::for_linker)).collect()
+    }
+
+    /// The job's flags for linking [`Self::objects`].
+    pub fn linker_flags(&self, job: &BuildJob) -> Vec<String> {
+        let all = flags::for_linking(&job.target, &job.flags);
+        if self.optimized.is_some() { flags::without_link_time_options(&all) } else { all }
     }
 
     /// A program's texts follow one another under their sources' names. None is read once they pass `most_bytes`.
     fn joined<'a>(
         &self,
+        first: Option<Vec<u8>>,
         parts: impl Iterator<Item = &'a Compiled>,
         comment: &str,
         most_bytes: usize,
         read: impl Fn(&Compiled) -> Result<Vec<u8>>,
     ) -> Result<Option<Vec<u8>>> {
-        let mut text: Option<Vec<u8>> = None;
+        let (has_many, mut text) = (self.all.len() > 1 || first.is_some(), first);
         for part in parts {
             let text = text.get_or_insert_default();
             let fits = text.len() < most_bytes;
-            if self.all.len() > 1 {
+            if has_many {
                 let remark = if fits { "" } else { " is left out, for its size" };
                 text.extend(format!("{comment} {}{remark}\n", part.source.display()).bytes());
             }
@@ -116,19 +155,31 @@ impl Units {
     }
 
     pub fn source_text(&self) -> Result<Option<Vec<u8>>> {
-        self.joined(self.compiled(), "//", MOST_LISTING_BYTES, |part| {
+        self.joined(None, self.compiled(), "//", MOST_LISTING_BYTES, |part| {
             Ok(fs::read(self.folder.join(&part.source))?)
         })
     }
 
-    /// None if every source is machine code.
+    /// None if every source is machine code. Under `-flto`, it shows the code after link-time optimization.
     pub fn listing(&self, listing: Listing, most_bytes: usize, cache: &Cache) -> Result<Option<Vec<u8>>> {
-        let comment = match listing {
-            Listing::Ir => ";",
-            Listing::Assembly | Listing::Remarks => "#",
+        let (comment, is_of_code) = match listing {
+            Listing::Ir => (";", true),
+            Listing::Assembly => ("#", true),
+            Listing::Remarks => ("#", false),
         };
-        let parts = self.compiled().filter(|part| part.has_listings());
-        self.joined(parts, comment, most_bytes, |part| part.listing(listing, cache))
+        let at_link_time = |optimized: &Optimized| {
+            let text = if is_of_code {
+                optimized.code_listing(listing, cache)?
+            } else {
+                optimized.record(&self.source_records(cache)?, cache)?.remarks()?
+            };
+            let heading = format!("{comment} at link time\n");
+            anyhow::Ok([heading.into_bytes(), cut(text, comment, most_bytes)].concat())
+        };
+        let first = self.optimized.as_ref().map(at_link_time).transpose()?;
+        let is_superseded = |part: &Compiled| is_of_code && part.recipe.lto().is_some();
+        let parts = self.compiled().filter(|part| part.has_listings() && !is_superseded(part));
+        self.joined(first, parts, comment, most_bytes, |part| part.listing(listing, cache))
     }
 
     pub fn profile_listing(&self) -> Option<&Path> {
@@ -136,28 +187,33 @@ impl Units {
     }
 
     pub fn commands(&self) -> Vec<String> {
-        self.compiled().flat_map(|compiled| compiled.entry.value.made.commands.clone()).collect()
+        self.timed_steps().iter().flat_map(|step| step.first_run().commands.clone()).collect()
     }
 
     pub fn sources(&self) -> Vec<String> {
-        let hash = |(_, object): &(Unit, Object)| match object {
-            Object::Compiled(compiled) => compiled.entry.value.sources(),
-            Object::Given(entry) => entry.value.clone(),
-        };
-        self.all.iter().map(hash).collect()
+        self.all.iter().map(UnitObject::sources).collect()
     }
 
     pub fn compile_ns(&self) -> u64 {
-        self.compiled().map(|compiled| compiled.entry.value.made.cpu_ns).sum()
+        self.timed_steps().iter().map(|step| step.first_run().cpu_ns).sum()
     }
 
     pub fn were_reused(&self) -> bool {
-        self.compiled().all(|compiled| compiled.entry.reused)
+        self.timed_steps().into_iter().all(TimedStep::was_reused)
     }
 
-    /// The remarks and statistics of each compilation. A kernel's take a compilation of their own, once.
-    pub fn records(&self, cache: &Cache) -> Result<Vec<Record>> {
+    fn source_records(&self, cache: &Cache) -> Result<Vec<Record>> {
         self.compiled().filter(|part| part.has_listings()).map(|part| part.record(cache)).collect()
+    }
+
+    /// The remarks and statistics of each source, and then the link-time optimizer's.
+    /// A kernel's take a compilation of their own, once.
+    pub fn records(&self, cache: &Cache) -> Result<Vec<Record>> {
+        let mut records = self.source_records(cache)?;
+        if let Some(optimized) = &self.optimized {
+            records.push(optimized.record(&records, cache)?);
+        }
+        Ok(records)
     }
 
     /// What each of the plugin's transforms did.
@@ -169,6 +225,7 @@ impl Units {
         if transforms.is_empty() {
             return Ok(all);
         }
+        let is_one_source = self.compiled().filter(|part| part.has_listings()).count() == 1;
         for record in self.records(cache)? {
             let key = cache::key(&("activity", record.key(cache)?, &names));
             let read = |_: &Path| remarks::activity(&record.remarks_of(&names)?, transforms);
@@ -179,7 +236,9 @@ impl Units {
                 };
                 next.declined.retain(|why| !known.declined.contains(why));
                 known.declined.extend(next.declined);
-                (known.fired, known.largest_loop) = (known.fired + next.fired, None);
+                known.fired += next.fired;
+                known.largest_loop =
+                    known.largest_loop.take().or(next.largest_loop).filter(|_| is_one_source);
             }
         }
         Ok(all)
