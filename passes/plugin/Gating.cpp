@@ -75,6 +75,7 @@ struct Gatekeeper {
 
 Sites survey(const TransformInfo &Info, Function &F, FunctionAnalysisManager &FAM) {
   Sites Found = Info.Survey(F, FAM);
+  erase_if(Found, [](const Site &Where) { return isHeldBack(*Where.At); });
   const TargetTransformInfo &TTI = FAM.getResult<TargetIRAnalysis>(F);
   for (Site &Where : Found)
     Where.Features.RegisterBits =

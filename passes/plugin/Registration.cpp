@@ -2,6 +2,7 @@
 
 #include "BranchProfile.h"
 #include "Gating.h"
+#include "LinkTime.h"
 #include "Remarks.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -15,7 +16,9 @@
 
 #include <cstdlib>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <optional>
 
 using namespace llvm;
 
@@ -45,6 +48,7 @@ public:
   TransformInfo Info;
   FunctionPassManager Transform;
   FunctionPassManager Cleanup;
+  bool KeepsToLoopsAsWritten = false;
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
     // An analysis that later passes keep up to date can differ from one that they compute afresh,
@@ -52,11 +56,15 @@ public:
     PreservedAnalyses AsBefore = PreservedAnalyses::all();
     abandonUnlessCached<DominatorTreeAnalysis, LoopAnalysis, ScalarEvolutionAnalysis,
                         MemorySSAAnalysis>(F, FAM, AsBefore);
+    std::optional<OnlyWithin> Scope;
+    if (KeepsToLoopsAsWritten)
+      Scope.emplace(F, findLoopsAsWritten(F));
     if (OptimizationRemarkEmitter::allowExtraAnalysis(F, Info.Name))
       for (const Site &Where : survey(Info, F, FAM))
         remarkFeatures(Info.Name, *Where.At, Where.Features);
     if (Transform.run(F, FAM).areAllPreserved())
       return AsBefore;
+    Scope.reset();
     Cleanup.run(F, FAM);
     return PreservedAnalyses::none();
   }
@@ -67,6 +75,54 @@ private:
                                   PreservedAnalyses &Preserved) {
     ((FAM.getCachedResult<Analyses>(F) ? void() : void(Preserved.abandon<Analyses>())), ...);
   }
+};
+
+/// The part of a build that the pipeline under construction is, as far as its extension points have
+/// shown.
+struct PipelineSoFar {
+  /// A link-time pipeline has no start.
+  bool HasStart = false;
+  bool HasVectorizer = false;
+  bool IsFullLinkTime = false;
+};
+
+/// Ends a pipeline: runs the transforms that come last, or leaves them to the linker.
+class LastTransforms : public PassInfoMixin<LastTransforms> {
+public:
+  ModulePassManager Transforms;
+  /// Whether the linker has work to do, if it is to optimize this module again.
+  bool HasWorkForLinker = false;
+  /// LLVM 19 does not tell a plugin, so there the module must show it.
+  std::optional<bool> IsBeforeLink;
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
+    if (IsBeforeLink.value_or(M.getModuleFlag("EnableSplitLTOUnit") != nullptr)) {
+      if (!HasWorkForLinker)
+        return PreservedAnalyses::all();
+      requirePluginInLinker(M);
+      return keepingFunctions();
+    }
+    bool WasRequired = dropPluginRequirement(M);
+    PreservedAnalyses Preserved = Transforms.run(M, MAM);
+    if (WasRequired)
+      Preserved.intersect(keepingFunctions());
+    return Preserved;
+  }
+
+  /// A bisection must not skip the requirement's removal.
+  static bool isRequired() { return true; }
+
+private:
+  static PreservedAnalyses keepingFunctions() {
+    PreservedAnalyses Preserved = PreservedAnalyses::allInSet<AllAnalysesOn<Function>>();
+    Preserved.preserve<FunctionAnalysisManagerModuleProxy>();
+    return Preserved;
+  }
+};
+
+/// Makes each requested transform's pass, for each pipeline that reaches its place.
+struct Schedule {
+  std::vector<std::function<TransformWithCleanup()>> BeforeVectorizer, Last;
 };
 
 [[noreturn]] void failWithUsageError(const Twine &Message) {
@@ -94,8 +150,7 @@ TransformInfo findKnownTransform(StringRef Spelling) {
   return Found->second;
 }
 
-/// `AddTransform` is called for each pipeline that reaches the transform's place.
-void place(PassBuilder &PB, const TransformInfo &Info,
+void place(PassBuilder &PB, Schedule &Plan, const TransformInfo &Info,
            const std::function<void(FunctionPassManager &)> &AddTransform) {
   // A bad parameter is an error even in a pipeline that never reaches the extension point.
   FunctionPassManager Discarded;
@@ -110,22 +165,48 @@ void place(PassBuilder &PB, const TransformInfo &Info,
         report_fatal_error(std::move(Failure));
     return Pass;
   };
-  switch (Info.Where) {
-  case Placement::BeforeVectorizer:
-    PB.registerVectorizerStartEPCallback(
-        [Build](FunctionPassManager &FPM, auto...) { FPM.addPass(Build()); });
-    break;
-  case Placement::Last:
-    PB.registerOptimizerLastEPCallback([Build](ModulePassManager &MPM, auto...) {
-      MPM.addPass(createModuleToFunctionPassAdaptor(Build()));
-    });
-    break;
-  }
+  (Info.Where == Placement::Last ? Plan.Last : Plan.BeforeVectorizer).emplace_back(Build);
 }
 
-void placeGated(PassBuilder &PB, StringRef Subject, const std::vector<RuleSet> &Sets) {
+[[maybe_unused]] std::optional<bool> isBeforeLink() { return std::nullopt; }
+
+[[maybe_unused]] std::optional<bool> isBeforeLink(ThinOrFullLTOPhase Phase) {
+  return Phase == ThinOrFullLTOPhase::ThinLTOPreLink || Phase == ThinOrFullLTOPhase::FullLTOPreLink;
+}
+
+/// `LinkTime.h` says what runs where under `-flto`.
+void registerSchedule(PassBuilder &PB, const Schedule &Plan) {
+  auto SoFar = std::make_shared<PipelineSoFar>();
+  PB.registerPipelineStartEPCallback([SoFar](auto &&...) { SoFar->HasStart = true; });
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [SoFar](auto &&...) { SoFar->IsFullLinkTime = true; });
+  PB.registerVectorizerStartEPCallback([Plan, SoFar](FunctionPassManager &FPM, auto...) {
+    SoFar->HasVectorizer = true;
+    for (const auto &Build : Plan.BeforeVectorizer) {
+      TransformWithCleanup Pass = Build();
+      Pass.KeepsToLoopsAsWritten = SoFar->IsFullLinkTime;
+      FPM.addPass(std::move(Pass));
+    }
+  });
+  auto End = [Plan, SoFar](ModulePassManager &MPM, OptimizationLevel Level, auto... Phase) {
+    PipelineSoFar Pipeline = std::exchange(*SoFar, {});
+    LastTransforms Pass;
+    for (const auto &Build : Plan.Last)
+      Pass.Transforms.addPass(createModuleToFunctionPassAdaptor(Build()));
+    Pass.HasWorkForLinker = !Plan.Last.empty() || !Pipeline.HasVectorizer;
+    // At -O0 there is no link-time pipeline to leave anything to.
+    bool MayBeBeforeLink = Pipeline.HasStart && Level != OptimizationLevel::O0;
+    Pass.IsBeforeLink = MayBeBeforeLink ? isBeforeLink(Phase...) : false;
+    MPM.addPass(std::move(Pass));
+  };
+  PB.registerOptimizerLastEPCallback(End);
+  PB.registerFullLinkTimeOptimizationLastEPCallback(End);
+}
+
+void placeGated(PassBuilder &PB, Schedule &Plan, StringRef Subject,
+                const std::vector<RuleSet> &Sets) {
   TransformInfo Info = findKnownTransform(Subject);
-  place(PB, Info, [Info, Sets](FunctionPassManager &FPM) {
+  place(PB, Plan, Info, [Info, Sets](FunctionPassManager &FPM) {
     GatedPass Pass{{}, Info, Sets, PolicyCore, {}};
     for (const RuleSet &Set : Sets)
       for (const PolicyRule &Rule : Set.Rules) {
@@ -170,6 +251,7 @@ void registerTransform(PassBuilder &PB, const TransformInfo &Info) {
 
 void placeRequestedTransforms(PassBuilder &PB) {
   placeBranchProfile(PB);
+  Schedule Plan;
   std::map<std::string, std::vector<RuleSet>> Gated;
   if (!PolicyPath.empty()) {
     Expected<std::vector<RuleSet>> Sets = readPolicy(PolicyPath);
@@ -180,13 +262,15 @@ void placeRequestedTransforms(PassBuilder &PB) {
   }
   for (StringRef Spelling : RequestedTransforms) {
     TransformInfo Info = findKnownTransform(Spelling);
-    place(PB, Info,
+    place(PB, Plan, Info,
           [Info, Spelling](FunctionPassManager &FPM) { addSpelledPass(Info, Spelling, FPM); });
     // What is asked for by name is always on.
     Gated.erase(Info.Name);
   }
   for (const auto &[Subject, Sets] : Gated)
-    placeGated(PB, Subject, Sets);
+    placeGated(PB, Plan, Subject, Sets);
+  if (!Plan.BeforeVectorizer.empty() || !Plan.Last.empty())
+    registerSchedule(PB, Plan);
 }
 
 } // namespace payoff

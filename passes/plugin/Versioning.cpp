@@ -13,6 +13,10 @@ using namespace llvm;
 
 namespace payoff {
 
+static constexpr StringLiteral VersionedMark = "payoff.versioned";
+
+bool isVersioned(const Loop &L) { return getBooleanLoopAttribute(&L, VersionedMark); }
+
 static bool mayBeCopied(const Loop &L) {
   auto IsBoundToItsPlace = [](const Instruction &I) {
     const auto *Call = dyn_cast<CallBase>(&I);
@@ -55,6 +59,7 @@ BasicBlock *versionOnTripCount(BasicBlock &Header, uint64_t Least, uint64_t Most
   Value *Pays = isWithin(*End, Expander.expandCodeFor(BackEdges, nullptr, End), Least, Most);
   BasicBlock *Original = SplitBlock(&Check, End, &Context.DT, &Context.LI, nullptr, "as.written");
 
+  addStringMetadataToLoop(&L, VersionedMark.data(), 1);
   ValueToValueMapTy Copies;
   SmallVector<BasicBlock *> Blocks;
   Loop *Copy = cloneLoopWithPreheader(Original, &Check, &L, Copies, ".gated", &Context.LI,

@@ -17,6 +17,7 @@
 #ifndef PAYOFF_VERSIONING_H
 #define PAYOFF_VERSIONING_H
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/PassManager.h"
 
 namespace payoff {
@@ -25,6 +26,9 @@ namespace payoff {
 /// `Least` to `Most` times. Returns the copy's header, or null, with nothing changed, if it cannot.
 llvm::BasicBlock *versionOnTripCount(llvm::BasicBlock &Header, uint64_t Least, uint64_t Most,
                                      llvm::FunctionAnalysisManager &FAM);
+
+/// Whether it is such a copy, or the original of one.
+bool isVersioned(const llvm::Loop &L);
 
 } // namespace payoff
 
