@@ -1,11 +1,16 @@
-//! A sweep's progress on stderr: a bar on a terminal, and anywhere, what the sweep is waiting for.
+//! A sweep's progress on stderr: a bar on a terminal, a line now and then in a log, and in both, what the sweep is waiting for.
 
-use std::sync::{Mutex, PoisonError};
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use payoff_client::observer::Observer;
+use payoff_model::report::State;
 use payoff_proto::v1::Progress;
+
+/// A shorter run logs nothing.
+const FIRST_LINE: Duration = Duration::from_secs(10);
+const LONGEST_SILENCE: Duration = Duration::from_mins(1);
 
 pub struct Terminal;
 
@@ -20,9 +25,28 @@ impl Observer for Terminal {
     }
 }
 
+/// When a log gets its next line. The gaps grow with the run.
+struct LogSchedule(Cell<Duration>);
+
+impl LogSchedule {
+    fn new() -> Self {
+        Self(Cell::new(FIRST_LINE))
+    }
+
+    fn is_due(&self, elapsed: Duration) -> bool {
+        let is_due = elapsed >= self.0.get();
+        if is_due {
+            self.0.set(elapsed + elapsed.min(LONGEST_SILENCE));
+        }
+        is_due
+    }
+}
+
 struct ProgressDisplay {
+    /// It hides itself where stderr is not a terminal.
     bar: ProgressBar,
-    waiting: Mutex<Vec<String>>,
+    log: LogSchedule,
+    waiting: RefCell<Vec<String>>,
 }
 
 impl ProgressDisplay {
@@ -34,7 +58,7 @@ impl ProgressDisplay {
             .with_prefix(sweep.to_string())
             .with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_secs(1));
-        Self { bar, waiting: Mutex::default() }
+        Self { bar, log: LogSchedule::new(), waiting: RefCell::default() }
     }
 
     fn show(&self, progress: &Progress) {
@@ -48,10 +72,27 @@ impl ProgressDisplay {
         self.bar.set_length(all);
         self.bar.set_position(done);
         self.bar.set_message(doing);
-        let mut said = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let elapsed = Duration::from_secs(self.bar.elapsed().as_secs());
+        if self.bar.is_hidden() && progress.state == State::Running.as_str() && self.log.is_due(elapsed) {
+            let (sweep, elapsed) = (self.bar.prefix(), humantime::format_duration(elapsed));
+            eprintln!("sweep {sweep}: {doing}, {done} of {all} done after {elapsed}");
+        }
+        let mut said = self.waiting.borrow_mut();
         for obstacle in progress.waiting.iter().filter(|obstacle| !said.contains(obstacle)) {
             self.bar.suspend(|| eprintln!("waiting: {obstacle}"));
         }
         said.clone_from(&progress.waiting);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_is_silent_at_first_and_then_gets_at_least_a_line_a_minute() {
+        let log = LogSchedule::new();
+        let due = (0..300).filter(|&second| log.is_due(Duration::from_secs(second)));
+        assert_eq!(Vec::from_iter(due), [10, 20, 40, 80, 140, 200, 260]);
     }
 }

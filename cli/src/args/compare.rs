@@ -1,43 +1,158 @@
 use std::path::PathBuf;
 
-use clap::Args;
+use anyhow::{Context, Result, ensure};
+use clap::{ArgGroup, Args};
 use payoff_driver::settings::{Distribution, InputSettings};
+use payoff_sweep_file::syntax::{ProgramOutputs, ProgramSection};
 
 use super::common::setting;
+use super::farm::SendingArgs;
 use super::running::{JudgingArgs, RunningArgs};
+
+const NOT_A_FUNCTION: [&str; 2] = ["corpus", "project"];
+const NOT_A_PROJECT: [&str; 2] = ["file", "corpus"];
 
 #[derive(Args)]
 pub struct CompareArgs {
-    /// A C, C++ or Fortran file that defines the function
-    pub file: PathBuf,
     /// The baseline's compiler and flags, such as 'clang-19 -O2'
     #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
     pub base: String,
     /// The same for the side under test
     #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
     pub head: String,
-    /// The function to call, if the file has several
-    #[arg(long, value_name = "NAME")]
-    pub function: Option<String>,
-    /// native to measure here; neon, sve-BITS or rvv-BITS to count instructions; a core, such as spacemit-x60, to model it (repeatable)
+    /// native to measure time; neon, sve-BITS or rvv-BITS to count instructions; a core, such as spacemit-x60, to model it (repeatable)
     #[arg(long = "target", value_name = "NAME", value_delimiter = ',', default_value = "native")]
     pub targets: Vec<String>,
-    /// The relative difference allowed in floats [default: 0, or 1e-4 where the compiler may fuse or reassociate]
+    /// Build both sides with a profile of the run
     #[arg(long)]
-    pub tolerance: Option<f64>,
-    /// Also write the sweep and its driver into this folder, to edit
+    pub pgo: bool,
+    /// Also write the sweep, and a function's driver, into this folder to edit
     #[arg(long)]
     pub save: bool,
+    /// Run on the farm, and wait for the results
+    #[arg(long, conflicts_with_all = ["dry_run", "cpu"])]
+    pub submit: bool,
+    // The command that repeats one comparison names its variant, as it does for `run`.
+    #[arg(long, hide = true, value_parser = ["head"])]
+    variant: Option<String>,
     #[command(flatten)]
     pub judging: JudgingArgs,
     #[command(flatten)]
     pub running: RunningArgs,
     #[command(flatten)]
-    pub inputs: InputArgs,
+    pub subject: SubjectArgs,
+    #[command(flatten)]
+    pub sending: SendingArgs,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Inputs (each repeatable)")]
+/// What the two compilers are compared on.
+pub enum Subject {
+    Function(Function),
+    /// The programs that these patterns match.
+    Corpus(Vec<String>),
+    Project(Box<ProgramSection>),
+}
+
+pub struct Function {
+    pub file: PathBuf,
+    pub name: Option<String>,
+    pub tolerance: Option<f64>,
+    pub inputs: InputSettings,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "What to compare on")]
+#[command(group(ArgGroup::new("subject").required(true).args(["file", "corpus", "project"])))]
+pub struct SubjectArgs {
+    /// A C, C++ or Fortran file that defines a function
+    #[arg(help_heading = None)]
+    file: Option<PathBuf>,
+    /// The function to call, if the file has several
+    #[arg(long, value_name = "NAME", conflicts_with_all = NOT_A_FUNCTION)]
+    function: Option<String>,
+    /// The real programs that ship with payoff
+    #[arg(long)]
+    corpus: bool,
+    /// Only this program of the corpus, or those that this pattern matches (repeatable)
+    #[arg(long = "kernel", value_name = "NAME", conflicts_with = "file")]
+    kernels: Vec<String>,
+    /// Your own project's compile_commands.json, or its folder
+    #[arg(long, value_name = "PATH", requires = "run")]
+    #[allow(clippy::doc_markdown, reason = "this is help text")]
+    project: Option<PathBuf>,
+    /// The command that runs one of the project's executables, such as 'build/app input.txt'
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = NOT_A_PROJECT)]
+    run: Option<String>,
+    /// A file or folder that the command reads without naming it (repeatable)
+    #[arg(long, value_name = "PATH", conflicts_with_all = NOT_A_PROJECT)]
+    reads: Vec<PathBuf>,
+    /// A file that the command writes, which both sides must agree on (repeatable)
+    #[arg(long, value_name = "FILE", conflicts_with_all = NOT_A_PROJECT)]
+    writes: Vec<PathBuf>,
+    /// Do not check what the command prints
+    #[arg(long, conflicts_with_all = NOT_A_PROJECT)]
+    ignore_stdout: bool,
+    /// The relative difference allowed in floats [default: 0, or for a function 1e-4 where the compiler may fuse or reassociate]
+    #[arg(long, conflicts_with = "corpus")]
+    tolerance: Option<f64>,
+    #[command(flatten)]
+    inputs: InputArgs,
+}
+
+impl SubjectArgs {
+    pub fn subject(self) -> Result<Subject> {
+        if let Some(file) = self.file {
+            let (name, inputs) = (self.function, self.inputs.into());
+            return Ok(Subject::Function(Function { file, name, tolerance: self.tolerance, inputs }));
+        }
+        if self.corpus {
+            return Ok(Subject::Corpus(if self.kernels.is_empty() {
+                vec!["*".into()]
+            } else {
+                self.kernels
+            }));
+        }
+        let (database, run) = self.project.zip(self.run).context("give a file, --corpus or --project")?;
+        let program = ProgramSection {
+            inputs: self.reads,
+            outputs: ProgramOutputs::Files(self.writes),
+            ignore_stdout: self.ignore_stdout,
+            tolerance: self.tolerance.unwrap_or_default(),
+            ..ProgramSection::of_project(database, run)
+        };
+        let name = &program.name;
+        ensure!(self.kernels.iter().all(|kernel| kernel == name), "the project's one kernel is `{name}`");
+        Ok(Subject::Project(Box::new(program)))
+    }
+}
+
+impl Subject {
+    /// The words that name it again, less those that only narrow it. A function's would be its whole driver.
+    pub fn words(&self) -> Option<Vec<String>> {
+        let program = match self {
+            Self::Function(_) => return None,
+            Self::Corpus(_) => return Some(vec!["--corpus".into()]),
+            Self::Project(program) => program,
+        };
+        let paths = [
+            ("--project", program.project.as_slice()),
+            ("--reads", &program.inputs),
+            ("--writes", program.outputs.files()),
+        ];
+        let mut words = Vec::new();
+        for (flag, paths) in paths {
+            words.extend(paths.iter().map(|path| format!("{flag}={}", path.display())));
+        }
+        words.extend(["--run".to_owned()].into_iter().chain(program.run.clone()));
+        words.extend(program.ignore_stdout.then(|| "--ignore-stdout".to_owned()));
+        words.extend((program.tolerance > 0.0).then(|| format!("--tolerance={}", program.tolerance)));
+        Some(words)
+    }
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "A function's inputs (each repeatable)")]
+#[group(conflicts_with_all = NOT_A_FUNCTION)]
 pub struct InputArgs {
     /// A scalar's values, as n=8,64, or a range to search, as n=1..512
     #[arg(long = "param", value_name = "SCALAR=VALUES", value_parser = setting)]

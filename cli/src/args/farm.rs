@@ -3,8 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::Result;
 use bytesize::ByteSize;
 use clap::{Args, Subcommand, ValueEnum};
+use payoff_client::client::Client;
+use payoff_client::shipping::Builders;
 use payoff_host::trim::DEFAULT_CACHE_SIZE;
 use payoff_model::fleet::{Priority, Role};
 use payoff_model::report::SweepRef;
@@ -85,14 +88,44 @@ pub struct SubmitArgs {
     /// Wait for the results, and print them as `run` does
     #[arg(long)]
     pub wait: bool,
+    #[command(flatten)]
+    pub sending: SendingArgs,
+}
+
+/// How a sweep goes to the farm.
+#[derive(Args)]
+#[command(next_help_heading = "Farm")]
+pub struct SendingArgs {
     /// low, normal or high
     #[arg(long, default_value = "normal")]
     pub priority: Priority,
     /// Where to build
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
-    pub build: BuildPlace,
+    build: BuildPlace,
     #[command(flatten)]
-    pub remote: FarmFlags,
+    remote: FarmFlags,
+}
+
+impl SendingArgs {
+    pub fn client(&self) -> Result<Client> {
+        Ok(Client { connection: self.remote.remote().connection()? })
+    }
+
+    pub fn builders(&self) -> Builders {
+        match self.build {
+            BuildPlace::Auto => Builders::Either,
+            BuildPlace::Here => Builders::ThisMachine,
+            BuildPlace::Farm => Builders::TheFarms,
+        }
+    }
+
+    /// Whether the command line, and not only the environment, speaks of a farm.
+    pub fn names_a_farm(&self) -> bool {
+        let is_set_here = |url: String| std::env::var("PAYOFF_URL") != Ok(url);
+        self.remote.remote().url.is_some_and(is_set_here)
+            || self.priority != Priority::Normal
+            || self.build != BuildPlace::Auto
+    }
 }
 
 #[derive(Args)]

@@ -135,6 +135,9 @@ pub struct RunningArgs {
     /// Check the sweep and say what it would do
     #[arg(long)]
     pub dry_run: bool,
+    /// Start afresh, and do not resume an interrupted run of the same sweep
+    #[arg(long)]
+    pub restart: bool,
     /// The core to measure on [default: an isolated one, or else the last]
     #[arg(long)]
     pub cpu: Option<usize>,

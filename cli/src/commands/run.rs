@@ -1,8 +1,9 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use payoff_client::farm::Farm;
+use payoff_client::farm;
 use payoff_client::local::agent::OwnAgent;
+use payoff_client::local::resuming::IfInterrupted;
 use payoff_host::home;
 use payoff_host::trim::DEFAULT_CACHE_SIZE;
 use payoff_model::origin::Origin;
@@ -40,11 +41,18 @@ pub async fn execute(sweep: LoadedSweep, args: &RunningArgs) -> Result<Option<Re
         output::print(dry_run(&sweep.plan, args.output.format)?)?;
         return Ok(None);
     }
-    let report =
-        Farm::Here { cpu: args.cpu }.run(&Origin::User(sweep.plan), args.output.detail(), &Terminal).await?;
+    let if_interrupted = if args.restart { IfInterrupted::Restart } else { IfInterrupted::Resume };
+    let origin = Origin::User(sweep.plan);
+    let report = farm::run_here(&origin, args.cpu, if_interrupted, args.output.detail(), &Terminal).await?;
     output::print(render::report(&report, &args.output)?)?;
     if report.state == State::Finished {
         home::cache()?.trim(DEFAULT_CACHE_SIZE.0)?;
+    } else {
+        eprintln!(
+            "sweep {} was interrupted; the same command{} resumes it",
+            report.sweep,
+            if args.restart { ", without --restart," } else { "" }
+        );
     }
     Ok(Some(report))
 }

@@ -5,29 +5,42 @@ use std::process::ExitCode;
 use anyhow::Result;
 use payoff_client::client::{Client, Until};
 use payoff_client::farm::{self, Farm};
-use payoff_client::shipping::{self, Builders};
+use payoff_client::shipping;
 use payoff_model::origin::Origin;
+use payoff_model::report::Report;
+use payoff_sweep_file::load::LoadedSweep;
 
-use crate::args::common::Format;
-use crate::args::farm::{BuildPlace, SubmitArgs};
+use crate::args::common::{Format, OutputArgs};
+use crate::args::farm::{SendingArgs, SubmitArgs};
 use crate::progress::Terminal;
 use crate::{output, render};
 
+async fn ship(sweep: &LoadedSweep, client: &Client, sending: &SendingArgs) -> Result<Origin> {
+    shipping::ship(sweep, sending.builders(), client, &Terminal).await.map(Origin::User)
+}
+
+/// Runs a sweep on the farm, and prints its report.
+pub async fn execute(
+    sweep: &LoadedSweep,
+    client: Client,
+    sending: &SendingArgs,
+    output: &OutputArgs,
+) -> Result<Report> {
+    let origin = ship(sweep, &client, sending).await?;
+    let report =
+        Farm::Remote { client, priority: sending.priority }.run(&origin, output.detail(), &Terminal).await?;
+    output::print(render::report(&report, output)?)?;
+    Ok(report)
+}
+
 pub async fn submit(args: SubmitArgs) -> Result<ExitCode> {
     let sweep = args.sweep.load(&["submit", "--wait"])?;
-    let (client, priority) = (Client { connection: args.remote.remote().connection()? }, args.priority);
-    let builders = match args.build {
-        BuildPlace::Auto => Builders::Either,
-        BuildPlace::Here => Builders::ThisMachine,
-        BuildPlace::Farm => Builders::TheFarms,
-    };
-    let origin = Origin::User(shipping::ship(&sweep, builders, &client, &Terminal).await?);
+    let client = args.sending.client()?;
     if args.wait {
-        let report = Farm::Remote { client, priority }.run(&origin, args.output.detail(), &Terminal).await?;
-        output::print(render::report(&report, &args.output)?)?;
-        return Ok(super::run::exit_code(&report));
+        return Ok(super::run::exit_code(&execute(&sweep, client, &args.sending, &args.output).await?));
     }
-    let id = farm::submit(&client, &origin, priority, Until::FirstLook, &Terminal).await?;
+    let origin = ship(&sweep, &client, &args.sending).await?;
+    let id = farm::submit(&client, &origin, args.sending.priority, Until::FirstLook, &Terminal).await?;
     output::print(if args.output.format == Format::Json {
         format!("{{\"sweep\": {id}}}\n")
     } else {

@@ -1,5 +1,7 @@
 //! However a run ends, its results so far are kept and no process is left.
 
+mod resuming;
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;

@@ -1,5 +1,8 @@
 //! Whole programs, `CMake` projects with lit tests, and Google Benchmark programs.
 
+mod projects;
+mod suites;
+
 use serde_json::json;
 
 use crate::farm::Farm;
@@ -112,10 +115,8 @@ fn a_program_and_its_files_travel_to_the_farm() {
     adder(&farm.project, &chain("1000"), r#"expected = "300.out""#, "");
     let _agent = farm.agent("board", &[]);
     let ran = farm.run(&[]).exits(0);
-    assert_eq!(
-        (ran.stderr.as_str(), column(&ran.json(), "verdict")),
-        ("", vec![&json!("faster"), &json!("identical")])
-    );
+    assert!(!ran.stderr.contains("building here"), "{}", ran.stderr);
+    assert_eq!(column(&ran.json(), "verdict"), ["faster", "identical"]);
 }
 
 #[test]

@@ -18,6 +18,7 @@ pub mod machines;
 pub mod policies;
 pub mod queue;
 pub mod regressions;
+pub mod resuming;
 mod search;
 pub mod sweeps;
 pub mod tokens;

@@ -46,10 +46,11 @@ pub async fn with_key(database: &mut PgConnection, key: &str) -> Result<Option<i
     Ok(query.bind(key).fetch_optional(database).await?)
 }
 
-/// What `latest` means, everywhere: the newest sweep that a user submitted or imported.
+/// What `latest` means, everywhere: the newest sweep that a user submitted, imported or resumed.
 pub async fn latest(pool: &PgPool) -> Result<Option<i64>> {
     let query = sqlx::query_scalar(
-        "SELECT id FROM sweeps WHERE tops_up IS NULL AND plan->'bisects' IS NULL ORDER BY id DESC LIMIT 1",
+        "SELECT coalesce((SELECT id FROM sweeps WHERE resumed > newest.started ORDER BY resumed DESC LIMIT 1), id)
+         FROM sweeps AS newest WHERE tops_up IS NULL AND plan->'bisects' IS NULL ORDER BY id DESC LIMIT 1",
     );
     Ok(query.fetch_optional(pool).await?)
 }

@@ -14,6 +14,7 @@ use crate::client::{Client, Detail, Until};
 use crate::local::agent::OwnAgent;
 use crate::local::coordinator::LocalCoordinator;
 use crate::local::database::{self, Database};
+use crate::local::resuming::IfInterrupted;
 use crate::observer::Observer;
 
 pub enum Farm {
@@ -95,22 +96,31 @@ impl Farm {
             plan.folder.display()
         );
         match self {
-            Self::Here { cpu } => {
-                let agent = OwnAgent::survey(plan, *cpu)?;
-                let targets: BTreeSet<_> = plan.cells().iter().map(|cell| cell.target).collect();
-                let runs_here =
-                    targets.iter().all(|&target| agent.why_not(plan, &plan.sweep.targets[target]).is_none());
-                ensure!(runs_here && plan.upload.is_none(), "this sweep needs the farm; set PAYOFF_URL");
-                let mut local = LocalCoordinator::start(Database::open_or_create()?).await?;
-                let id = local.run(origin, agent, observer).await?;
-                local.client.report(SweepRef::Id(id), detail).await
-            }
+            Self::Here { cpu } => run_here(origin, *cpu, IfInterrupted::Restart, detail, observer).await,
             Self::Remote { client, priority } => {
                 let id = submit(client, origin, *priority, Until::Ended, observer).await?;
                 client.patient().report(SweepRef::Id(id), detail).await
             }
         }
     }
+}
+
+/// As [`Farm::run`] does on this machine, but it can take up an interrupted run of the same sweep.
+pub async fn run_here(
+    origin: &Origin,
+    cpu: Option<usize>,
+    if_interrupted: IfInterrupted,
+    detail: Detail,
+    observer: &dyn Observer,
+) -> Result<Report> {
+    let plan = origin.runnable()?;
+    let agent = OwnAgent::survey(plan, cpu)?;
+    let targets: BTreeSet<_> = plan.cells().iter().map(|cell| cell.target).collect();
+    let runs_here = targets.iter().all(|&target| agent.why_not(plan, &plan.sweep.targets[target]).is_none());
+    ensure!(runs_here && plan.upload.is_none(), "this sweep needs the farm; set PAYOFF_URL");
+    let mut local = LocalCoordinator::start(Database::open_or_create()?).await?;
+    let id = local.run(origin, agent, if_interrupted, observer).await?;
+    local.client.report(SweepRef::Id(id), detail).await
 }
 
 fn goes_on(id: i64) -> anyhow::Error {

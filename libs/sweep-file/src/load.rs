@@ -14,8 +14,9 @@ use payoff_model::target::Target;
 use payoff_model::text::check_known;
 use payoff_toolchain::compiler;
 
-use crate::lower::{Surroundings, lower};
+use crate::lower::lower;
 use crate::mistake::Mistake;
+use crate::surroundings::Surroundings;
 use crate::syntax::SweepFile;
 
 /// What the command line changes in a sweep. A list that is empty changes nothing.
@@ -96,7 +97,8 @@ impl LoadedSweep {
         let folder =
             std::path::absolute(path)?.parent().context("a sweep file is in a folder")?.canonicalize()?;
         changes.set_toolchains(&mut file).map_err(anyhow::Error::msg)?;
-        let mut sweep = lower(file.clone(), &Surroundings { folder: &folder, host: host_arch()?, note })
+        let surroundings = Surroundings { folder: &folder, host: host_arch()?, note };
+        let mut sweep = lower(file.clone(), &changes.workloads, &surroundings)
             .map_err(|problem| Mistake::locate(problem, &text).shown_in(path, &text))?;
         changes.apply(&mut sweep, &file).map_err(anyhow::Error::msg)?;
         // A history needs a figure at every revision, and a sharper one than a verdict does.
@@ -110,10 +112,10 @@ impl LoadedSweep {
     }
 
     /// A sweep that payoff wrote, whose paths are relative to the current folder.
-    pub fn generated(file: SweepFile, options: Options) -> Result<Self> {
+    pub fn generated(file: SweepFile, options: Options, note: &dyn Fn(&str)) -> Result<Self> {
         let folder = std::env::current_dir()?;
-        let sweep = lower(file.clone(), &Surroundings { folder: &folder, host: host_arch()?, note: &|_| {} })
-            .map_err(|problem| anyhow!("{problem}"))?;
+        let sweep = lower(file.clone(), &[], &Surroundings { folder: &folder, host: host_arch()?, note })
+            .map_err(|problem| anyhow!(problem.message))?;
         let (text, path) = (toml::to_string(&file)?, "the generated sweep".into());
         Ok(Self { plan: Plan::new(sweep, folder, options), text, path, file })
     }

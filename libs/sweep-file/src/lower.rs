@@ -1,7 +1,5 @@
 //! Turns a sweep file's sections into a checked sweep.
 
-use std::path::Path;
-
 use payoff_model::arch::Arch;
 use payoff_model::evidence::{Evidence, Hardware, MethodKeys};
 use payoff_model::problem::Problem;
@@ -10,17 +8,10 @@ use payoff_model::target::Target;
 use payoff_model::tolerance::Tolerance;
 use payoff_model::workload::{Workload, WorkloadKind};
 
+use crate::narrowing::Narrowing;
+use crate::surroundings::Surroundings;
 use crate::syntax::{KernelSection, SweepFile, TargetSection, VariantSection};
-use crate::{google, programs, suite};
-
-pub struct Surroundings<'a> {
-    /// The sweep file's.
-    pub folder: &'a Path,
-    /// What `native` means.
-    pub host: Arch,
-    /// Is told of each step that takes long.
-    pub note: &'a dyn Fn(&str),
-}
+use crate::{corpus, google, programs, suite};
 
 fn kernel(section: KernelSection) -> Workload {
     Workload {
@@ -64,8 +55,9 @@ fn target(index: usize, section: TargetSection, host: Arch) -> Result<Target, Pr
     Ok(Target { name, arch, flags, vector_bits, method: keys.method().map_err(at)?, labels })
 }
 
-/// The sweep is in no series: the command line has a say in that.
-pub fn lower(file: SweepFile, surroundings: &Surroundings<'_>) -> Result<Sweep, Problem> {
+/// The sweep is in no series: the command line has a say in that. If any workloads are `wanted`, it lacks the other
+/// programs.
+pub fn lower(file: SweepFile, wanted: &[String], surroundings: &Surroundings<'_>) -> Result<Sweep, Problem> {
     let &Surroundings { folder, host, note } = surroundings;
     let at = |key: &'static str| move |why| Problem::new(&[&key], why);
     file.series.as_deref().map(payoff_model::text::check_name).transpose().map_err(at("series"))?;
@@ -85,18 +77,21 @@ pub fn lower(file: SweepFile, surroundings: &Surroundings<'_>) -> Result<Sweep, 
     }
     // For each workload, the section that it came from and its index there.
     let mut sections: Vec<_> = (0..sweep.workloads.len()).map(|index| ("kernel", index)).collect();
+    let mut narrowing = Narrowing::new(wanted);
     for (index, section) in file.program.iter().enumerate() {
-        sweep.workloads.push(programs::workload(index, section, folder)?);
-        sections.push(("program", index));
+        if narrowing.keeps(&section.name) {
+            sweep.workloads.push(programs::workload(index, section, &sweep, surroundings)?);
+            sections.push(("program", index));
+        }
     }
+    sweep.workloads.extend(corpus::workloads(&file.corpus, &mut narrowing, note)?);
+    sections.resize(sweep.workloads.len(), ("corpus", 0));
     for (index, section) in file.suite.iter().enumerate() {
         let toolchain = sweep.variants.first().and_then(|baseline| baseline.toolchain.as_deref());
-        let tests = suite::workloads(section, toolchain, folder, note);
-        sweep.workloads.extend(
-            tests.map_err(|error| Problem::new(&[&"suite", &index, &"cmake"], format!("{error:#}")))?,
-        );
+        sweep.workloads.extend(suite::workloads(index, section, toolchain, &mut narrowing, surroundings)?);
         sections.resize(sweep.workloads.len(), ("suite", index));
     }
+    narrowing.finish(&mut sweep).map_err(|why| Problem::new(&[], why))?;
     sweep.validate().and_then(|()| google::list_benchmarks(&mut sweep, folder, host)).map_err(
         |mut problem| {
             if let [section, index, ..] = &mut problem.path[..]
@@ -113,6 +108,8 @@ pub fn lower(file: SweepFile, surroundings: &Surroundings<'_>) -> Result<Sweep, 
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
 
     fn lowered(target: &str) -> Result<Target, String> {
@@ -121,7 +118,7 @@ mod tests {
              variant = [{{ name = 'a' }}, {{ name = 'b' }}]\ntarget = [{{ {target} }}]"
         );
         let surroundings = Surroundings { folder: Path::new("."), host: Arch::X86_64, note: &|_| {} };
-        lower(toml::from_str(&text).unwrap(), &surroundings)
+        lower(toml::from_str(&text).unwrap(), &[], &surroundings)
             .map(|mut sweep| sweep.targets.remove(0))
             .map_err(|problem| problem.to_string())
     }

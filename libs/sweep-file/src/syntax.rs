@@ -27,6 +27,9 @@ pub struct SweepFile {
     /// Build for each point with a profile of that point.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pgo: bool,
+    /// Programs of payoff's corpus, by their names or by patterns. `["*"]` is all of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub corpus: Vec<String>,
     /// Functions, each with a driver that calls it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kernel: Vec<KernelSection>,
@@ -87,7 +90,12 @@ pub struct ProgramSection {
     /// Names it in the results, and is its `argv[0]`.
     pub name: String,
     /// Files, or patterns such as `src/*.c`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<String>,
+    /// A `compile_commands.json`, or its folder. It gives the sources of the executable that `run` names.
+    pub project: Option<PathBuf>,
+    /// The command that runs one of the project's executables, such as `build/app input.txt`.
+    pub run: Option<String>,
     /// For every source, and for the link.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
@@ -277,6 +285,33 @@ impl KernelSection {
             tolerance: 0.0,
             absolute_tolerance: 0.0,
             timeout_seconds: kernel_timeout(),
+            memory_mb: memory_mb(),
+        }
+    }
+}
+
+impl ProgramSection {
+    /// It is named after its executable.
+    pub fn of_project(project: PathBuf, run: String) -> Self {
+        let executable = shlex::Shlex::new(&run).next().unwrap_or_default();
+        Self {
+            name: executable.rsplit('/').next().unwrap_or_default().to_owned(),
+            sources: Vec::new(),
+            project: Some(project),
+            run: Some(run),
+            flags: Vec::new(),
+            params: IndexMap::new(),
+            args: Vec::new(),
+            stdin: None,
+            inputs: Vec::new(),
+            expected: None,
+            outputs: ProgramOutputs::default(),
+            ignore_stdout: false,
+            exit_status: 0,
+            google_benchmark: false,
+            tolerance: 0.0,
+            absolute_tolerance: 0.0,
+            timeout_seconds: program_timeout(),
             memory_mb: memory_mb(),
         }
     }

@@ -16,7 +16,7 @@ fn the_farm_builds_from_uploaded_sources_and_agrees_with_a_local_run() {
     farm.project.duel_in_c(&chain("100"), &after, "params = { n = [1, 2] }\nflags = [\"-Iinclude\"]", RISCV);
     let _builder = farm.agent("builder", &[]);
     let ran = farm.run(&[]).exits(0);
-    assert_eq!(ran.stderr, "");
+    assert!(!ran.stderr.contains("building here"), "{}", ran.stderr);
     let (remote, local) = (ran.json(), farm.project.run(0, &[]));
     assert_eq!(column(&remote, "verdict"), ["faster"; 2]);
     assert_eq!(column(&remote, "value"), column(&local, "value"));

@@ -4,12 +4,15 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
-use payoff_coordinator::{Coordinator, Settings};
+use anyhow::{Context, Result, anyhow, bail};
+use payoff_coordinator::{Coordinator, Interrupted, Settings};
 use payoff_host::home;
 use payoff_host::signals::StopSignals;
 use payoff_model::fleet::Priority;
+use payoff_model::machine::Machine;
 use payoff_model::origin::Origin;
+use payoff_model::report::SweepRef;
+use payoff_model::text::count;
 use payoff_proto::connection::Connection;
 use payoff_toolchain::build::When;
 use tokio::net::UnixListener;
@@ -19,8 +22,9 @@ use tonic::transport::{Endpoint, Server};
 
 use super::agent::OwnAgent;
 use super::database::Database;
+use super::resuming::{self, IfInterrupted};
 use super::watchdog;
-use crate::client::{Client, Until};
+use crate::client::{Client, Detail, Until};
 use crate::observer::Observer;
 
 pub struct LocalCoordinator {
@@ -30,6 +34,42 @@ pub struct LocalCoordinator {
     /// Each runs until it fails. Declared before `database`, so that they stop first.
     tasks: JoinSet<anyhow::Error>,
     pub(crate) database: Database,
+}
+
+/// Takes up an interrupted run of the same sweep, if there is one and its results still hold, and returns its id.
+async fn resume(
+    coordinator: &Coordinator,
+    client: &Client,
+    origin: &Origin,
+    machine: Machine,
+    observer: &dyn Observer,
+) -> Result<Option<i64>> {
+    let Some(Interrupted { sweep: id, has_same_plan }) = coordinator.interrupted_run(origin).await? else {
+        return Ok(None);
+    };
+    let (earlier, plan) =
+        (client.report(SweepRef::Id(id), Detail::Findings).await?, origin.runnable()?.clone());
+    let (done, left) = (earlier.comparisons.len(), earlier.unfinished);
+    if done == 0 {
+        return Ok(None);
+    }
+    let obstacle = if has_same_plan {
+        observer.note(&format!("sweep {id} was interrupted; checking that its builds are still the same"));
+        tokio::task::spawn_blocking(move || resuming::obstacle(&earlier, &plan, &machine)).await??
+    } else {
+        Some("the sweep or its options have changed".to_owned())
+    };
+    if let Some(why) = obstacle {
+        observer.note(&format!("starting afresh, and not resuming sweep {id}, because {why}"));
+        return Ok(None);
+    }
+    if !coordinator.resume(id).await? {
+        return Ok(None);
+    }
+    let all = count(done + left, "comparison");
+    observer
+        .note(&format!("resuming sweep {id}, with {done} of its {all} done; --restart would start afresh"));
+    Ok(Some(id))
 }
 
 impl LocalCoordinator {
@@ -63,13 +103,31 @@ impl LocalCoordinator {
     }
 
     /// Runs a sweep until it finishes or a signal interrupts it, and returns its id.
-    pub async fn run(&mut self, origin: &Origin, agent: OwnAgent, observer: &dyn Observer) -> Result<i64> {
+    pub async fn run(
+        &mut self,
+        origin: &Origin,
+        agent: OwnAgent,
+        if_interrupted: IfInterrupted,
+        observer: &dyn Observer,
+    ) -> Result<i64> {
         let (mut signals, slots) = (StopSignals::catch()?, OwnAgent::slots(2)?);
+        let machine = agent.description.machine.clone();
         let work = async {
             let worker = agent
                 .join(origin.runnable()?, When::OnRequest, &self.client.connection, self.session.clone())
                 .await?;
-            let id = self.client.submit(origin, Some(&self.session), Priority::Normal).await?;
+            // After the agent has noted the sources, so that no later edit can get into the sweep.
+            let resumed = match if_interrupted {
+                IfInterrupted::Restart => None,
+                IfInterrupted::Resume => tokio::select! {
+                    resumed = resume(&self.coordinator, &self.client, origin, machine, observer) => resumed?,
+                    () = signals.next() => bail!("interrupted before the sweep began"),
+                },
+            };
+            let id = match resumed {
+                Some(id) => id,
+                None => self.client.submit(origin, Some(&self.session), Priority::Normal).await?,
+            };
             let coordinator = self.coordinator.clone();
             self.tasks
                 .spawn(async { coordinator.schedule().await.unwrap_err().context("the coordinator failed") });

@@ -7,4 +7,5 @@ pub mod database;
 mod disk;
 pub mod keeper;
 pub mod postgres;
+pub mod resuming;
 mod watchdog;

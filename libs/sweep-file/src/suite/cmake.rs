@@ -1,17 +1,25 @@
 //! Learns from `CMake`'s file API what each executable of a project is made of.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use payoff_model::program::{Unit, tidy};
+use payoff_model::text::{count, shell_line};
 use payoff_toolchain::compiler::Toolchain;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::stand_ins::Launcher;
+
 const API: &str = ".cmake/api/v1";
+/// The outer one would build the targets one at a time, and check all that they share again for each.
+const INNER_MAKEFILE: &str = "CMakeFiles/Makefile2";
+/// Is there once a build has failed with stand-ins for its programs.
+const NEEDS_PROGRAMS: &str = "CMakeFiles/payoff-needs-programs";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -85,7 +93,7 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
 }
 
 pub struct Project {
-    source: PathBuf,
+    pub source: PathBuf,
     pub build: PathBuf,
     targets: Vec<Target>,
 }
@@ -94,12 +102,13 @@ impl Project {
     fn cmake(&self, what: &str, command: &mut Command) -> Result<()> {
         let path = self.build.join("payoff.log");
         let log = File::create(&path)?;
+        let name = command.get_program().display().to_string();
         let status = command
             .stdin(Stdio::null())
             .stdout(log.try_clone()?)
             .stderr(log)
             .status()
-            .context("cannot start cmake; install it")?;
+            .with_context(|| format!("cannot start {name}; install it"))?;
         let text = String::from_utf8_lossy(&fs::read(&path)?).into_owned();
         let lines: Vec<_> = text.lines().collect();
         let end = lines[lines.len().saturating_sub(20)..].join("\n");
@@ -112,12 +121,18 @@ impl Project {
         let (query, reply) = (build.join(API).join("query"), build.join(API).join("reply"));
         fs::create_dir_all(&query)?;
         fs::write(query.join("codemodel-v2"), "")?;
+        let (launcher, cxx) = (Launcher::new(build), toolchain.companion("clang++")?);
+        launcher.build_everything()?;
         let mut cmake = Command::new("cmake");
-        cmake.env("CC", &toolchain.identity.path).env("CXX", toolchain.companion("clang++")?);
-        project.cmake(
-            "configure",
-            cmake.arg("-S").arg(source).arg("-B").arg(build).args(options).current_dir(source),
-        )?;
+        cmake.env("CC", &toolchain.identity.path).env("CXX", &cxx);
+        // The project finds llvm-size and its like there. The system's linker may know nothing of LTO.
+        cmake.env("CMAKE_PROGRAM_PATH", cxx.parent().unwrap_or(&cxx));
+        cmake.env(
+            "LDFLAGS",
+            shell_line([&format!("--ld-path={}", toolchain.linker()?.display()), &"-fuse-ld=lld".into()]),
+        );
+        cmake.arg("-S").arg(source).arg("-B").arg(build).args(options).args(launcher.cmake_options());
+        project.cmake("configure", cmake.current_dir(source))?;
 
         let files = fs::read_dir(&reply)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
         let index = files.iter().filter(|name| name.to_string_lossy().starts_with("index-")).max();
@@ -132,12 +147,59 @@ impl Project {
         Ok(project)
     }
 
-    /// For the generated sources and the data files that its build puts in place.
-    pub fn make(&self, targets: &[&Target]) -> Result<()> {
-        let jobs = std::thread::available_parallelism()?.to_string();
+    fn build_command(&self) -> Command {
         let mut cmake = Command::new("cmake");
-        cmake.arg("--build").arg(&self.build).args(["--parallel", &jobs, "--target"]);
-        self.cmake("build", cmake.args(targets.iter().map(|target| &target.name)))
+        cmake.arg("--build").arg(&self.build);
+        cmake
+    }
+
+    fn make(&self, targets: &[&Target]) -> Result<()> {
+        let jobs = format!("-j{}", std::thread::available_parallelism()?);
+        if !self.build.join(INNER_MAKEFILE).exists() {
+            let names = targets.iter().map(|target| &target.name);
+            return self.cmake("build", self.build_command().args([&jobs, "--target"]).args(names));
+        }
+        let rule = |target: &&Target| {
+            let folder = target.paths.build.strip_prefix(".").unwrap_or(&target.paths.build);
+            folder.join(format!("CMakeFiles/{}.dir/all", target.name))
+        };
+        let mut make = Command::new("make");
+        make.current_dir(&self.build).args([&jobs, "-f", INNER_MAKEFILE]);
+        self.cmake("build", make.args(targets.iter().map(rule)))
+    }
+
+    /// The executables that other targets depend on, with their libraries.
+    fn tools(&self) -> Vec<&Target> {
+        let by_id: HashMap<_, _> = self.targets.iter().map(|target| (&target.id, target)).collect();
+        let needs = |target: &Target| {
+            Vec::from_iter(target.dependencies.iter().filter_map(|each| by_id.get_key_value(&each.id)))
+        };
+        let executables =
+            self.targets.iter().flat_map(needs).filter(|(_, target)| target.kind == "EXECUTABLE");
+        let mut tools: HashMap<_, _> = executables.collect();
+        // CMake lists indirect dependencies too.
+        tools.extend(Vec::from_iter(tools.values().flat_map(|tool| needs(tool))));
+        tools.into_values().copied().collect()
+    }
+
+    /// Has the build put the targets' data files and generated sources in place.
+    pub fn prepare(&self, targets: &[&Target], note: &dyn Fn(&str)) -> Result<()> {
+        if targets.is_empty() {
+            return Ok(());
+        }
+        let (launcher, marker) = (Launcher::new(&self.build), self.build.join(NEEDS_PROGRAMS));
+        note(&format!("gathering the data files of {}", count(targets.len(), "program")));
+        if marker.exists() {
+            return self.make(targets);
+        }
+        launcher.build_only(self.tools().iter().map(|tool| tool.name.as_str()))?;
+        self.make(targets).or_else(|_| {
+            note("that needs the programs themselves, so building them once");
+            launcher.build_everything()?;
+            self.cmake("clean", self.build_command().args(["--target", "clean"]))?;
+            self.make(targets)?;
+            Ok(fs::write(marker, "")?)
+        })
     }
 
     pub fn target_that_makes(&self, file: &Path) -> Option<&Target> {

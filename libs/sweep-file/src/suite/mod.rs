@@ -2,14 +2,15 @@
 
 mod cmake;
 mod lit_test;
+mod stand_ins;
 
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use glob::Pattern;
 use payoff_host::{cache, home};
+use payoff_model::problem::Problem;
 use payoff_model::program::{Program, Script};
 use payoff_model::text::count;
 use payoff_model::workload::{Workload, WorkloadKind};
@@ -18,6 +19,9 @@ use walkdir::WalkDir;
 
 use self::cmake::{Project, Target};
 use self::lit_test::Place;
+use crate::narrowing::Narrowing;
+use crate::patterns::Patterns;
+use crate::surroundings::Surroundings;
 use crate::syntax::SuiteSection;
 
 /// Left in a test's folder by the build, or meant for another test.
@@ -33,9 +37,11 @@ const NOT_DATA: [&str; 9] = [
     ".reference_output",
 ];
 
-/// lit's `traditional_output`, from the nearest configuration that sets it.
-fn has_transcript(test: &Path, build: &Path) -> bool {
-    let folders = test.ancestors().skip(1).take_while(|folder| folder.starts_with(build));
+/// lit's `traditional_output`, from the nearest configuration that sets it. The sources' are read too, since a build of
+/// a nested folder skips the step that copies those above it.
+fn has_transcript(test: &Path, project: &Project) -> bool {
+    let folders = test.strip_prefix(&project.build).unwrap_or(test).ancestors().skip(1);
+    let folders = folders.flat_map(|folder| [project.build.join(folder), project.source.join(folder)]);
     let mut texts = folders.flat_map(|folder| {
         ["lit.local.cfg", "lit.cfg"].map(|name| fs::read_to_string(folder.join(name)).unwrap_or_default())
     });
@@ -84,7 +90,7 @@ fn settle(mut script: Script) -> Result<Script> {
 }
 
 fn read_test<'a>(test: &Path, project: &'a Project) -> Result<(&'a Target, Script)> {
-    let place = Place { test, build: &project.build, transcript: has_transcript(test, &project.build) };
+    let place = Place { test, build: &project.build, transcript: has_transcript(test, project) };
     let text =
         payoff_host::user_file::read(test).with_context(|| format!("cannot read {}", test.display()))?;
     let (executable, script) =
@@ -98,50 +104,74 @@ fn read_test<'a>(test: &Path, project: &'a Project) -> Result<(&'a Target, Scrip
     ))
 }
 
-/// Each chosen test's name and path.
-fn tests(section: &SuiteSection, build: &Path) -> Result<Vec<(String, PathBuf)>> {
-    let patterns = |texts: &[String]| {
-        texts
-            .iter()
-            .map(|text| Pattern::new(text).with_context(|| format!("`{text}` is malformed")))
-            .collect::<Result<Vec<_>>>()
-    };
-    let (include, exclude) = (patterns(&section.include)?, patterns(&section.exclude)?);
+/// Each test's name and path.
+fn tests(build: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut tests = Vec::new();
     for entry in WalkDir::new(build).sort_by_file_name() {
         let path = entry?.into_path();
-        let Some(name) = path.strip_prefix(build)?.to_str().and_then(|name| name.strip_suffix(".test"))
-        else {
-            continue;
-        };
-        let matches = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(name));
-        if path.is_file() && (include.is_empty() || matches(&include)) && !matches(&exclude) {
-            tests.push((name.to_owned(), path));
+        let name = path.strip_prefix(build)?.to_str().and_then(|name| name.strip_suffix(".test"));
+        if let Some(name) = name.filter(|_| path.is_file()) {
+            tests.push((name.to_owned(), path.clone()));
         }
     }
-    ensure!(!tests.is_empty(), "{} has no .test file that `include` and `exclude` allow", build.display());
+    ensure!(!tests.is_empty(), "its build folder, {}, has no .test file", build.display());
     Ok(tests)
 }
 
-pub fn workloads(
+/// The lock keeps other runs out of the build folder.
+fn configure(
     section: &SuiteSection,
     toolchain: Option<&str>,
-    folder: &Path,
-    note: &dyn Fn(&str),
-) -> Result<Vec<Workload>> {
-    let source = folder.join(&section.cmake);
+    surroundings: &Surroundings<'_>,
+) -> Result<(Project, File)> {
+    let source = surroundings.folder.join(&section.cmake);
     let source = source.canonicalize().with_context(|| format!("cannot read {}", source.display()))?;
     let cache = home::cache()?;
-    let toolchain = Toolchain::resolve(toolchain, folder, &cache)?;
+    let toolchain = Toolchain::resolve(toolchain, surroundings.folder, &cache)?;
     let build = cache
         .shelf(&format!("suites/{}", cache::key(&(&source, &section.options, &toolchain.identity.path))))?;
     let lock = File::open(&build)?;
     lock.lock()?;
-    note(&format!("configuring {}", source.display()));
-    let project = Project::configure(&source, &build, &section.options, &toolchain)?;
+    (surroundings.note)(&format!("configuring {}", source.display()));
+    Ok((Project::configure(&source, &build, &section.options, &toolchain)?, lock))
+}
+
+pub fn workloads(
+    index: usize,
+    section: &SuiteSection,
+    toolchain: Option<&str>,
+    narrowing: &mut Narrowing<'_>,
+    surroundings: &Surroundings<'_>,
+) -> Result<Vec<Workload>, Problem> {
+    let at = |key: &str, why: String| Problem::new(&[&"suite", &index, &key], why);
+    let of_project = |error: anyhow::Error| at("cmake", format!("{error:#}"));
+    let (project, _lock) = configure(section, toolchain, surroundings).map_err(of_project)?;
+    let mut tests = tests(&project.build).map_err(of_project)?;
+    let names = Vec::from_iter(tests.iter().map(|(name, _)| name.as_str()));
+    let patterns = |key: &str, texts| {
+        Patterns::among(texts, "test", &names)
+            .map_err(|(place, why)| Problem::new(&[&"suite", &index, &key, &place], why))
+    };
+    let (include, exclude) = (patterns("include", &section.include)?, patterns("exclude", &section.exclude)?);
+    tests.retain(|(name, _)| {
+        (section.include.is_empty() || include.match_name(name)) && !exclude.match_name(name)
+    });
+    if tests.is_empty() {
+        return Err(at("exclude", "this leaves no test".into()));
+    }
+    tests.retain(|(name, _)| narrowing.keeps(name));
+    programs(tests, section, &project, surroundings.note).map_err(of_project)
+}
+
+fn programs(
+    tests: Vec<(String, PathBuf)>,
+    section: &SuiteSection,
+    project: &Project,
+    note: &dyn Fn(&str),
+) -> Result<Vec<Workload>> {
     let (mut runnable, mut refused) = (Vec::new(), Vec::new());
-    for (name, path) in tests(section, &build)? {
-        match read_test(&path, &project) {
+    for (name, path) in tests {
+        match read_test(&path, project) {
             Ok((target, script)) => runnable.push((name, target, script)),
             Err(why) => refused.push(format!("{name}: {why:#}")),
         }
@@ -152,8 +182,7 @@ pub fn workloads(
         count(refused.len(), "test"),
         refused.join("\n")
     );
-    note(&format!("building {} once, for their data files", count(runnable.len(), "program")));
-    project.make(&Vec::from_iter(runnable.iter().map(|(_, target, _)| *target)))?;
+    project.prepare(&Vec::from_iter(runnable.iter().map(|(_, target, _)| *target)), note)?;
     let workload = |(name, target, script): (String, &Target, Script)| {
         let (units, flags) = project.parts(target);
         let script = settle(script).with_context(|| name.clone())?;
