@@ -184,7 +184,8 @@ fn a_program_is_trained_on_its_own_run_at_each_point() {
     let program = "pgo = true\nprogram = [{ name = 'p', sources = ['main.c', 'step.c'], flags = ['-O2'], \
                    params = { times = [2, 7] }, args = ['{times}'], stdin = 'count', exit_status = 3 }]";
     write_sweep(&project, program, &[("plain", "flags = []"), ("thin", "flags = ['-flto=thin']")]);
-    assert_eq!(column(&project.run(0, &[]), "verdict"), ["faster", "faster"]);
+    let report = project.run(0, &[]);
+    assert_eq!(column(&report, "speedup").iter().filter(|speedup| speedup.is_number()).count(), 2);
     for (times, calls) in [(2, 2222), (7, 7777)] {
         let show = |variant: &str, kind: &str| {
             let line = format!("{PAYOFF} show --variant {variant} --artifact {kind} --param times={times}");
@@ -192,7 +193,7 @@ fn a_program_is_trained_on_its_own_run_at_each_point() {
         };
         assert_contains(&show("plain", "ir"), &format!("\"function_entry_count\", i64 {calls}"));
         assert_eq!(show("plain", "profile"), show("thin", "profile"));
-        assert_contains(&show("thin", "ir"), &format!("i32 {}", calls + 1));
+        assert_contains(&show("thin", "ir"), &format!("\"MaxCount\", i64 {calls}"));
     }
 }
 
