@@ -34,7 +34,7 @@ fn each_source_is_compiled_once_until_a_listing_is_asked_for() {
     let calls = fs::read_to_string(project.path("calls")).unwrap();
     assert_eq!(calls.lines().filter(|call| call.contains("work.c")).count(), 2, "{calls}");
 
-    let plain = "clang-22 --target=riscv64-linux-gnu -march=rv64gcv -O2 -S work.c -o -";
+    let plain = "clang-22 --target=riscv64-linux-gnu -march=rv64gcv -O2 -S work.c -o - | grep -v ident";
     let assembly = project.payoff(&show("asm")).exits(0).stdout;
     assert_contains(&assembly, &format!("# work.c\n{}", project.shell(plain).exits(0).stdout));
     assert_contains(&project.payoff(&show("ir")).exits(0).stdout, "@work(");
@@ -67,4 +67,25 @@ fn a_farm_keeps_them_with_the_build() {
     for kind in ["ir", "asm", "remarks"] {
         assert!(report["builds"][1]["built"]["artifacts"][kind].is_string(), "{kind}");
     }
+}
+
+#[test]
+fn a_source_whose_machine_code_is_unchanged_shares_the_baselines_assembly() {
+    let project = Project::new();
+    let wrapper =
+        format!("#!/bin/sh\necho \"$*\" >>calls\nexec '{}' \"$@\"\n", require("clang-22").display());
+    write_program(project.write("cc", wrapper), "./cc");
+    fs::set_permissions(project.path("cc"), Permissions::from_mode(0o755)).unwrap();
+    project.shell("sed -i s/-O0/-O3/ sweep.toml").exits(0);
+    // No other test's listing of this source is in the cache.
+    project.write("main.c", format!("{MAIN} // {}", project.path("main.c").display()));
+    project.run(0, &[]);
+    for variant in ["slow", "fast"] {
+        assert_contains(
+            &project.payoff(&["show", "--variant", variant, "--artifact", "asm"]).exits(0).stdout,
+            "main:",
+        );
+    }
+    let calls = fs::read_to_string(project.path("calls")).unwrap();
+    assert_eq!(calls.lines().filter(|call| call.contains("main.c -S")).count(), 1, "{calls}");
 }

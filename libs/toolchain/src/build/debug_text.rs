@@ -58,6 +58,7 @@ fn with_used_labels(lines: &[impl AsRef<str>], prefix: &str) -> Vec<String> {
     lines.filter(is_needed).map(|line| map_numbers(line, prefix, renumber)).collect()
 }
 
+/// The compiler's version goes too, since two compilers may share a listing.
 pub fn strip_assembly(assembly: &str) -> String {
     let mut is_in_debug_section = false;
     let lines = Vec::from_iter(assembly.lines().filter(|line| {
@@ -69,6 +70,7 @@ pub fn strip_assembly(assembly: &str) -> String {
             _ => {}
         }
         let is_debug_line = directive == ".loc"
+            || directive == ".ident"
             || directive == ".file" && !operand.starts_with('"')
             || directive.ends_with("DEBUG_VALUE:");
         !is_in_debug_section && !is_debug_line

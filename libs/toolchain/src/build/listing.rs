@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use super::compile::{Compiled, Steps};
 use super::debug_text;
+use super::object_file::Code;
 use super::recipe::{OPTIMIZED, Recording, UNOPTIMIZED};
 use super::records::Record;
 
@@ -64,10 +65,32 @@ impl Compiled {
         }
     }
 
+    /// Covers all that the compilation read.
+    fn key(&self, cache: &Cache) -> Result<String> {
+        Ok(cache::key(&(self.entry.value.key(), &self.recipe.opt_key, cache.hash_file(&self.object())?)))
+    }
+
+    /// Covers the machine code, its names and its syntax, but not the compiler. A patch leaves most of a program's
+    /// sources as they were, and those share the baseline's assembly.
+    fn assembly_key(&self) -> Result<String> {
+        let syntax = self
+            .recipe
+            .invocation
+            .front_end
+            .iter()
+            .filter(|word| word.starts_with('-') && word.contains("asm"));
+        let code = Code::read(&self.object())?.hash;
+        Ok(cache::key(&(code, &self.source, self.entry.value.sources(), Vec::from_iter(syntax))))
+    }
+
     /// A folder of what `make` gets by compiling the source again.
-    fn derived(&self, what: &str, cache: &Cache, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-        let key = (self.entry.value.key(), &self.recipe.opt_key, cache.hash_file(&self.object())?, what);
-        let entry = cache.entry("listings", &cache::key(&key), |out| {
+    fn derived(
+        &self,
+        key: &impl Serialize,
+        cache: &Cache,
+        make: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<PathBuf> {
+        let entry = cache.entry("listings", &cache::key(key), |out| {
             make(out)?;
             self.ensure_unchanged(cache)
         })?;
@@ -81,7 +104,7 @@ impl Compiled {
     pub fn record(&self, cache: &Cache) -> Result<Record> {
         let folder = match self.recipe.recording {
             Recording::WithTheObject => self.entry.folder.clone(),
-            Recording::Apart => self.derived("record", cache, |out| {
+            Recording::Apart => self.derived(&("record", self.key(cache)?), cache, |out| {
                 Steps::run_recorded(self.recipe.steps(&self.source, out), &[], out).map(drop)
             })?,
         };
@@ -89,18 +112,24 @@ impl Compiled {
     }
 
     pub fn listing(&self, listing: Listing, cache: &Cache) -> Result<Vec<u8>> {
-        let (tool, strip): (fn(&Self, &Path) -> Tool, fn(&str) -> String) = match listing {
+        let is_of_a_program = self.recipe.recording == Recording::WithTheObject;
+        let key = match listing {
             Listing::Remarks => return self.record(cache)?.remarks(),
-            Listing::Ir => (Self::optimizer, debug_text::strip_ir),
-            Listing::Assembly => (Self::back_end, debug_text::strip_assembly),
+            Listing::Assembly if is_of_a_program => self.assembly_key()?,
+            Listing::Assembly | Listing::Ir => self.key(cache)?,
         };
-        let folder = self.derived(&listing.kind().to_string(), cache, |out| {
-            tool(self, out).args(["-S", "-o"]).arg(out.join(TEXT)).run().map(drop)
+        let folder = self.derived(&(listing, key), cache, |out| {
+            let (tool, strip): (_, fn(&str) -> String) = match listing {
+                Listing::Ir => (self.optimizer(out), debug_text::strip_ir),
+                _ => (self.back_end(out), debug_text::strip_assembly),
+            };
+            let file = out.join(TEXT);
+            tool.args(["-S", "-o"]).arg(&file).run()?;
+            if is_of_a_program {
+                fs::write(&file, strip(&String::from_utf8_lossy(&fs::read(&file)?)))?;
+            }
+            Ok(())
         })?;
-        let text = fs::read(folder.join(TEXT))?;
-        Ok(match self.recipe.recording {
-            Recording::WithTheObject => strip(&String::from_utf8_lossy(&text)).into_bytes(),
-            Recording::Apart => text,
-        })
+        Ok(fs::read(folder.join(TEXT))?)
     }
 }

@@ -18,7 +18,7 @@ pub enum Fit {
 pub struct PgoProfile {
     pub folder: PathBuf,
     /// The plugin also takes a record of how well each branch is predicted.
-    pub has_branches: bool,
+    pub branches: Option<PathBuf>,
     pub fit: Fit,
 }
 
@@ -37,8 +37,7 @@ impl PgoProfile {
             format!("{level}profile-instr-out-of-date"),
             format!("{level}profile-instr-unprofiled"),
         ];
-        if self.has_branches {
-            let branches = self.folder.join(BRANCHES);
+        if let Some(branches) = &self.branches {
             flags.extend([
                 "-mllvm".to_owned(),
                 payoff_passes::read_branches_option(&branches.to_string_lossy()),

@@ -173,21 +173,20 @@ fn run_program(
     merge.clone().arg("--text").arg(&counts).args(["-o", LISTING]).within(out).run().map(drop)
 }
 
-fn try_record(job: &BuildJob, training: &Training, reader: &Toolchain, cache: &Cache) -> Result<PgoProfile> {
-    let writer = Toolchain::resolve(None, &job.folder, cache)?;
-    let mut instrumented = instrumented_job(job)?;
-    if plugin::is_used_by(job) {
-        let plugin = plugin::build(&writer, &[], cache)?;
-        instrumented.flags.extend(payoff_passes::clang_flags(&plugin.to_string_lossy(), &[]));
-        instrumented.flags.extend(["-mllvm".to_owned(), payoff_passes::record_branches_option(BRANCHES)]);
-    }
-    let executable = instrumented_executable(&instrumented, &writer, cache)?;
+/// Builds and runs an instrumented job, and gives the folder of what it recorded.
+fn train(
+    job: &BuildJob,
+    training: &Training,
+    [writer, reader]: [&Toolchain; 2],
+    cache: &Cache,
+) -> Result<PathBuf> {
+    let executable = instrumented_executable(job, writer, cache)?;
     let merge = Tool::new(writer.companion("llvm-profdata")?).arg("merge");
     // A clang reads the indexed profiles of older releases, but not of newer ones.
-    let indexer = if reader.major < writer.major { reader } else { &writer }.companion("llvm-profdata")?;
-    let (script, fit) = match &job.workload {
-        WorkloadKind::Kernel { .. } => (None, Fit::EveryFunction),
-        WorkloadKind::Program(program) => (Some(&program.script), Fit::WhereItCan),
+    let indexer = if reader.major < writer.major { reader } else { writer }.companion("llvm-profdata")?;
+    let script = match &job.workload {
+        WorkloadKind::Kernel { .. } => None,
+        WorkloadKind::Program(program) => Some(&program.script),
         WorkloadKind::GoogleBenchmark(_) => bail!(Fault::unsupported("a Google Benchmark cannot be trained")),
     };
     let inputs = script.map(|script| files::pack(script, &job.folder)).transpose()?.unwrap_or_default();
@@ -200,7 +199,23 @@ fn try_record(job: &BuildJob, training: &Training, reader: &Toolchain, cache: &C
         }
         Tool::new(&indexer).args(["merge", LISTING, "-o", INDEXED]).within(out).run().map(drop)
     })?;
-    Ok(PgoProfile { folder: entry.folder, has_branches: plugin::is_used_by(job), fit })
+    Ok(entry.folder)
+}
+
+fn try_record(job: &BuildJob, training: &Training, reader: &Toolchain, cache: &Cache) -> Result<PgoProfile> {
+    let writer = Toolchain::resolve(None, &job.folder, cache)?;
+    let mut instrumented = instrumented_job(job)?;
+    let folder = train(&instrumented, training, [&writer, reader], cache)?;
+    // A run of its own, so that the counts are the very ones that a side without the plugin gets.
+    let mut branches = None;
+    if plugin::is_used_by(job) {
+        let plugin = plugin::build(&writer, &[], cache)?;
+        instrumented.flags.extend(payoff_passes::clang_flags(&plugin.to_string_lossy(), &[]));
+        instrumented.flags.extend(["-mllvm".to_owned(), payoff_passes::record_branches_option(BRANCHES)]);
+        branches = Some(train(&instrumented, training, [&writer, reader], cache)?.join(BRANCHES));
+    }
+    let fit = if job.workload.program().is_some() { Fit::WhereItCan } else { Fit::EveryFunction };
+    Ok(PgoProfile { folder, branches, fit })
 }
 
 /// The job's profile for the compiler `reader`, if the job is profile-guided.
