@@ -64,7 +64,8 @@ static inline unsigned digest(const void *data, size_t size) {
 
 // Checks a compressor's round trip, wipes `restored` for the next, and describes the packed form.
 static inline void report_round_trip(int level, Bytes plain, Bytes packed, Bytes restored) {
-  REQUIRE(restored.size == plain.size && memcmp(restored.data, plain.data, plain.size) == 0);
+  REQUIRE(restored.size == plain.size);
+  REQUIRE(memcmp(restored.data, plain.data, plain.size) == 0);
   memset(restored.data, 0, restored.size);
   printf("level %d: %zu bytes to %zu, digest %08x\n", level, plain.size, packed.size,
          digest(packed.data, packed.size));

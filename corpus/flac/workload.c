@@ -7,6 +7,7 @@ enum { RATE = 44100, FRAMES = 15 * RATE, SAMPLES = 2 * FRAMES };
 static FLAC__StreamEncoderWriteStatus count_bytes(const FLAC__StreamEncoder *encoder,
                                                   const FLAC__byte *bytes, size_t size,
                                                   uint32_t samples, uint32_t frame, void *total) {
+  (void)encoder, (void)bytes, (void)samples, (void)frame;
   *(size_t *)total += size;
   return FLAC__STREAM_ENCODER_WRITE_STATUS_OK;
 }

@@ -6,6 +6,7 @@
 
 // The seeds of the hash tables, which would otherwise differ in every run.
 static int fixed_bytes(void *unused, uint8_t *bytes, size_t count) {
+  (void)unused;
   for (size_t at = 0; at < count; at++)
     bytes[at] = (uint8_t)random_below(256);
   return 0;

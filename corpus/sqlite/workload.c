@@ -4,6 +4,7 @@
 #include "sqlite3.h"
 
 static int print_row(void *unused, int count, char **values, char **names) {
+  (void)unused;
   for (int column = 0; column < count; column++)
     printf("%s=%s%c", names[column], values[column] ? values[column] : "null",
            column + 1 < count ? ' ' : '\n');
@@ -12,6 +13,7 @@ static int print_row(void *unused, int count, char **values, char **names) {
 
 // In place of SQLite's own `random()`, which no two runs would share.
 static void below(sqlite3_context *context, int count, sqlite3_value **limit) {
+  REQUIRE(count == 1);
   sqlite3_result_int(context, random_below(sqlite3_value_int(*limit)));
 }
 

@@ -1,16 +1,17 @@
 //! Three real programs, each of which runs for about a quarter of a second and always prints the same bytes.
 //!
-//! Their sources come from the crates that `bench/programs/Cargo.toml` names, which cargo only downloads.
+//! Their sources are the corpus's. Their workloads are not, because each is meant to stress one part of a core.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
+use payoff_corpus::CorpusProgram;
+use payoff_host::cache::Cache;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../bench/programs");
+const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/support/programs");
 
 pub struct Program {
     pub name: &'static str,
@@ -26,12 +27,13 @@ pub struct Program {
 
 /// Writes the programs' inputs into `folder`.
 pub fn all(folder: &Path) -> Result<Vec<Program>> {
-    let crates = Crates::download()?;
-    let ours = Path::new(HERE).canonicalize()?.join("main");
+    let cache = Cache::open(&folder.join("sources"))?;
+    let code = |name| CorpusProgram::named(name)?.unpack(&cache, &|line| eprintln!("{line}"));
+    let ours = Path::new(HERE);
     Ok(vec![
-        bzip2(&crates.folder("bzip2-sys")?.join("bzip2-1.0.8"), folder)?,
-        lua(&crates.folder("lua-src")?.join("lua-5.4.7"), &ours, folder)?,
-        zstd(&crates.folder("zstd-sys")?.join("zstd/lib"), &ours, folder)?,
+        bzip2(&code("bzip2")?, folder)?,
+        lua(&code("lua")?, ours, folder)?,
+        zstd(&code("zstd")?, ours, folder)?,
     ])
 }
 
@@ -87,7 +89,9 @@ fn zstd(code: &Path, ours: &Path, folder: &Path) -> Result<Program> {
 
 fn c_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "c"));
+    files.retain(|file| {
+        file.extension().is_some_and(|extension| extension == "c") && !file.ends_with("workload.c")
+    });
     files.sort();
     Ok(files)
 }
@@ -105,26 +109,4 @@ fn text(bytes: usize) -> Vec<u8> {
         text.push(if random.random_ratio(1, 12) { b'\n' } else { b' ' });
     }
     text
-}
-
-/// What `cargo metadata` says of the crates.
-struct Crates(serde_json::Value);
-
-impl Crates {
-    fn download() -> Result<Self> {
-        let output = Command::new(env!("CARGO"))
-            .args(["metadata", "--locked", "--format-version", "1"])
-            .current_dir(HERE)
-            .output()?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        Ok(Self(serde_json::from_slice(&output.stdout)?))
-    }
-
-    fn folder(&self, name: &str) -> Result<&Path> {
-        let mut packages = self.0["packages"].as_array().into_iter().flatten();
-        packages
-            .find(|package| package["name"] == name)
-            .and_then(|package| Path::new(package["manifest_path"].as_str()?).parent())
-            .with_context(|| format!("cargo did not download {name}"))
-    }
 }

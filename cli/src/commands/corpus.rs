@@ -13,7 +13,7 @@ use crate::render::document::{Block, Document, Table, Text};
 fn download(programs: &[CorpusProgram]) -> Result<()> {
     let cache = home::cache()?;
     for program in programs {
-        program.workload(&cache, &|line| eprintln!("{line}"))?;
+        program.unpack(&cache, &|line| eprintln!("{line}"))?;
     }
     eprintln!("The cache holds the sources of {}.", count(programs.len(), "program"));
     Ok(())

@@ -14,7 +14,8 @@ use crate::manifest::Crate;
 fn cargo_home() -> Result<PathBuf> {
     let default = || Some(dirs::home_dir()?.join(".cargo"));
     let path = home::setting("CARGO_HOME").map(PathBuf::from).or_else(default);
-    Ok(std::path::absolute(path.context("there is no home folder; set CARGO_HOME")?)?)
+    path.filter(|path| path.is_absolute())
+        .context("cannot find cargo's home; set CARGO_HOME to an absolute path")
 }
 
 /// A crate's bytes, which have the pinned hash.
@@ -30,12 +31,8 @@ fn copies(origin: &Crate, cargo_home: &Path) -> Vec<PathBuf> {
     registries.map(|registry| registry.path().join(&name)).filter(|copy| copy.is_file()).collect()
 }
 
-fn sha256(bytes: &[u8]) -> String {
-    hex::encode(Sha256::digest(bytes))
-}
-
 fn download(origin: &Crate) -> Result<()> {
-    let cargo = which::which("cargo").context("cargo is not on PATH; install Rust to get it")?;
+    let cargo = which::which("cargo").ok().context("cargo is not on PATH; install Rust to get it")?;
     // Of cargo's commands, only this one fetches a crate without its dependencies. It runs none of the crate's code.
     let info = Tool::new(cargo).args([
         "info",
@@ -43,33 +40,44 @@ fn download(origin: &Crate) -> Result<()> {
         "crates-io",
         &format!("{}@{}", origin.name, origin.version),
     ]);
-    // The toolchain and vendored sources of the project that the user is in have no say.
-    info.within(Path::new("/")).run().map(drop).map_err(|error| anyhow!("{error}"))
+    // Elsewhere, the toolchain and vendored sources of whatever project the user is in would apply.
+    info.within(Path::new("/")).run().map_err(|error| {
+        anyhow!("{error}\nWhile you are online, `payoff corpus --download` gets all that the corpus needs.")
+    })?;
+    Ok(())
 }
 
 impl<'a> Archive<'a> {
+    /// None if cargo has no copy, and an error if none of its copies has the pinned hash.
+    fn find(origin: &'a Crate, cargo_home: &Path) -> Result<Option<Self>> {
+        let mut refusal = Ok(None);
+        for copy in copies(origin, cargo_home) {
+            let bytes = fs::read(&copy).with_context(|| format!("cannot read {}", copy.display()))?;
+            let found = hex::encode(Sha256::digest(&bytes));
+            if found == origin.sha256 {
+                return Ok(Some(Self { origin, bytes }));
+            }
+            let (copy, pinned) = (copy.display(), &origin.sha256);
+            refusal = Err(anyhow!(
+                "{copy} has the SHA-256 {found}, but {pinned} is pinned; delete it and try again"
+            ));
+        }
+        refusal
+    }
+
     pub fn get(origin: &'a Crate, note: &dyn Fn(&str)) -> Result<Self> {
         let cargo_home = cargo_home()?;
-        let is_sound = |bytes: &Vec<u8>| sha256(bytes) == origin.sha256;
-        let sound_copy = || copies(origin, &cargo_home).iter().flat_map(fs::read).find(is_sound);
-        let mut bytes = sound_copy();
-        if bytes.is_none() {
-            note(&format!("downloading {origin}"));
-            let downloaded = download(origin);
-            bytes = sound_copy();
-            if let (None, Some(copy)) = (&bytes, copies(origin, &cargo_home).first()) {
-                let found = fs::read(copy).with_context(|| format!("cannot read {}", copy.display()))?;
-                bail!(
-                    "{} has the SHA-256 {}, but {} is pinned; delete it to download it again",
-                    copy.display(),
-                    sha256(&found),
-                    origin.sha256
-                );
-            }
-            downloaded.with_context(|| format!("cannot download {origin}"))?;
+        // A copy that is refused now may be one that another cargo is still writing, or that ours will write anew.
+        if let Ok(Some(archive)) = Self::find(origin, &cargo_home) {
+            return Ok(archive);
         }
-        let missing = || format!("cargo left no archive of {origin} in {}", cargo_home.display());
-        Ok(Self { origin, bytes: bytes.with_context(missing)? })
+        note(&format!("downloading {origin}"));
+        let downloaded = download(origin).with_context(|| format!("cannot download {origin}"));
+        let Some(archive) = Self::find(origin, &cargo_home)? else {
+            downloaded?;
+            bail!("cargo left no archive of {origin} in {}", cargo_home.display());
+        };
+        Ok(archive)
     }
 
     /// Writes the files of the crate's `folder` into `destination`, and returns their paths.

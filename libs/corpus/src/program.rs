@@ -75,8 +75,9 @@ impl CorpusProgram {
         shared.chain(own).collect()
     }
 
-    /// Returns the folder that holds the program's folder. A file that was changed there is written again.
-    fn unpack(&self, cache: &Cache, note: &dyn Fn(&str)) -> Result<PathBuf> {
+    /// Its folder in the cache, with the project's files and ours. A file that was changed there is written again.
+    /// `note` is told of a download, which is needed only if neither the cache nor cargo has the crate.
+    pub fn unpack(&self, cache: &Cache, note: &dyn Fn(&str)) -> Result<PathBuf> {
         let ours = self.our_files();
         let key = cache::key(&Vec::from_iter(ours.iter().map(|(path, text)| (path, artifact::hash(text)))));
         let entry = cache.entry_with_inputs("corpus", &key, |root| {
@@ -92,20 +93,19 @@ impl CorpusProgram {
                 written.push(path);
             }
             Ok(((), written))
-        })?;
-        Ok(entry.folder)
+        });
+        Ok(entry.with_context(|| format!("cannot get the sources of {}", self.name))?.folder.join(self.name))
     }
 
     /// These are the units' and not the workload's, because a series ends when a workload's flags change, and they
     /// name the cache.
-    fn flags(&self, source: &Path, root: &Path) -> Vec<String> {
-        let folder = root.join(self.name);
+    fn flags(&self, source: &Path, folder: &Path) -> Vec<String> {
         // A later clang may default to a standard that the sources predate.
         let is_c = source.extension().is_some_and(|ending| ending == "c");
         let standard = if is_c { "-std=gnu17" } else { "-std=gnu++17" };
         let mut flags = Vec::from([standard, "-w", "-DNDEBUG"].map(str::to_owned));
         // `__FILE__`, line tables and remarks then say `bzip2/blocksort.c` on every machine.
-        flags.push(format!("-ffile-prefix-map={}/=", root.display()));
+        flags.push(format!("-ffile-prefix-map={}={}", folder.display(), self.name));
         flags.push(format!("-I{}", folder.display()));
         flags.extend(self.manifest.include.iter().map(|path| format!("-I{}", folder.join(path).display())));
         flags.extend(self.manifest.flags.iter().cloned());
@@ -129,13 +129,11 @@ impl CorpusProgram {
         })
     }
 
-    /// Downloads the sources if neither the cache nor cargo has them, and tells `note` so. Every path is absolute, so
-    /// the workload suits a plan in any folder.
+    /// Unpacks it. Every path is absolute, so the workload suits a plan in any folder.
     pub fn workload(&self, cache: &Cache, note: &dyn Fn(&str)) -> Result<Workload> {
-        let root = self.unpack(cache, note).with_context(|| format!("cannot get {}'s sources", self.name))?;
-        let folder = root.join(self.name);
+        let folder = self.unpack(cache, note)?;
         let unit = |source: PathBuf| Unit {
-            flags: self.flags(&source, &root),
+            flags: self.flags(&source, &folder),
             source: folder.join(source),
             in_library: false,
         };
@@ -143,5 +141,25 @@ impl CorpusProgram {
         let tolerance = Tolerance { relative: self.manifest.tolerance, absolute: 0.0 };
         let program = Program { units, script: self.script(&folder, tolerance)? };
         Ok(Workload { tolerance, ..Workload::new(self.name, WorkloadKind::Program(program)) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_program_is_pinned_checked_and_credited_in_the_manual() {
+        let manual = include_str!("../../../docs/corpus.md");
+        for program in CorpusProgram::all() {
+            let (name, Manifest { project, authors, licence, origin, tolerance, .. }) =
+                (program.name, &program.manifest);
+            assert_eq!(hex::decode(&origin.sha256).map(|hash| hash.len()), Ok(32), "{name}");
+            assert!((0.0..0.1).contains(tolerance), "{name}");
+            let expected = program.embedded.get_file(Path::new(name).join(EXPECTED));
+            assert!(expected.is_some_and(|file| !file.contents().is_empty()), "{name} has no {EXPECTED}");
+            let credit = format!("| `{name}` | {project} | {authors} | {licence} | {} |", origin.name);
+            assert!(manual.contains(&credit), "docs/corpus.md lacks {credit}");
+        }
     }
 }
