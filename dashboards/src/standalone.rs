@@ -10,6 +10,7 @@ use payoff_model::finding::Verdict;
 use payoff_model::report::{Comparison, Report};
 
 use crate::html;
+use crate::pages::breakdown;
 use crate::pages::code::{self, Listings};
 use crate::pages::sweep::SweepPage;
 pub use crate::plots::Image;
@@ -51,7 +52,7 @@ pub fn page(
             @for (index, comparison) in shown.values().enumerate() {
                 details {
                     summary { (comparison.kernel) ": " (comparison.variant) " on " (comparison.target) }
-                    div id={ "code-" (index) } { (Listings { report, comparison, artifacts }.render(false)) }
+                    div id={ "code-" (index) } { (breakdown::render(comparison, false)) (Listings { report, comparison, artifacts }.render(false)) }
                 }
             }
         }

@@ -18,6 +18,7 @@ pub mod perf;
 mod pmu;
 mod process;
 mod program;
+mod sampling;
 mod settle;
 mod spawn;
 mod turns;

@@ -3,7 +3,8 @@
 use std::{fs, io};
 
 use payoff_model::event::Event;
-use perf_event::{Builder, CountAndTime, Counter};
+use perf_event::events::Software;
+use perf_event::{Builder, CountAndTime, Counter, SampleFlag};
 
 use payoff_host::machine::Core;
 
@@ -74,24 +75,34 @@ pub struct Opened {
 /// Opens a counter, switched off, on a process (0 is this thread) that is pinned to `core`, and on the
 /// threads and children that it starts from now on.
 pub fn open(name: &str, pid: u32, core: Core) -> Result<Opened, String> {
-    open_as(name, pid, core, false)
+    open_as(name, core, |builder| builder.observe_pid(pid.cast_signed()))
 }
 
 /// Opens a counter of the programs that this thread starts from now on, and not of the thread itself.
 pub fn open_for_children(name: &str, core: Core) -> Result<Opened, String> {
-    open_as(name, 0, core, true)
+    open_as(name, core, |builder| builder.enable_on_exec(true))
 }
 
-fn open_as(name: &str, pid: u32, core: Core, for_children: bool) -> Result<Opened, String> {
+/// The same, but it records who is where after each `period`, and the files that they map.
+pub fn open_for_sampling_children(name: &str, period: u64, core: Core) -> Result<Counter, String> {
+    let opened = open_as(name, core, |builder| {
+        builder.enable_on_exec(true).sample_period(period).sample(SampleFlag::IP | SampleFlag::TID);
+        builder.mmap(true).mmap2(true).task(true)
+    });
+    Ok(opened?.counter)
+}
+
+fn open_as(
+    name: &str,
+    core: Core,
+    aim: impl for<'b> Fn(&'b mut Builder<'static>) -> &'b mut Builder<'static>,
+) -> Result<Opened, String> {
     let (counter, request) = negotiate(name.parse()?, core, |Request { event, sees_kernel }| {
-        let mut builder = Builder::new().observe_pid(pid.cast_signed()).one_cpu(core.cpu);
+        let mut builder = Builder::new(Software::DUMMY);
         let attributes = builder.attrs_mut();
         (attributes.type_, attributes.config) = (event.kind, event.config);
-        attributes.set_exclude_kernel((!sees_kernel).into());
-        attributes.set_exclude_hv((!sees_kernel).into());
-        attributes.set_inherit(1);
-        attributes.set_enable_on_exec(for_children.into());
-        builder.build()
+        builder.one_cpu(core.cpu).exclude_kernel(!sees_kernel).exclude_hv(!sees_kernel).inherit(true);
+        aim(&mut builder).build()
     })?;
     let always_ticks =
         ["cycles", "instructions", "branches"].iter().any(|each| each.eq_ignore_ascii_case(name));

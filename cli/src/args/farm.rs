@@ -181,12 +181,3 @@ pub struct GcArgs {
     #[command(flatten)]
     pub source: Source,
 }
-
-#[derive(Args)]
-pub struct ExecutableArgs {
-    /// As a failure's `reproduce` command gives it
-    #[arg(value_name = "BUNDLE:START:SIZE")]
-    pub address: String,
-    #[command(flatten)]
-    pub source: Source,
-}

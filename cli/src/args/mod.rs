@@ -5,6 +5,7 @@ pub mod common;
 pub mod compare;
 pub mod deciding;
 pub mod exchange;
+pub mod executable;
 pub mod farm;
 pub mod reading;
 pub mod running;
@@ -14,9 +15,8 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use self::farm::{
-    AgentsArgs, ChangeArgs, ExecutableArgs, GcArgs, ServeArgs, SubmitArgs, TokenCommand, WatchArgs,
-};
+use self::executable::ExecutableArgs;
+use self::farm::{AgentsArgs, ChangeArgs, GcArgs, ServeArgs, SubmitArgs, TokenCommand, WatchArgs};
 
 /// Tells when a compiler transform pays off, and on which cores.
 #[derive(Parser)]
@@ -83,7 +83,7 @@ pub enum Command {
     Retry(ChangeArgs),
     /// List the farm's agents, or drain one
     Agents(AgentsArgs),
-    /// Fetch an executable that an agent ran, and print its path
+    /// Fetch one side of a program with its input files, say for perf
     Executable(ExecutableArgs),
     /// Serve the dashboards, and be a farm's coordinator
     Serve(ServeArgs),

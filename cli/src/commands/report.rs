@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use payoff_client::client::Detail;
 use payoff_dashboards::standalone::{self, Image};
 use payoff_dashboards::view::{HELD, View};
+use payoff_model::report::SweepRef;
 
 use crate::args::reading::ReportArgs;
 
@@ -26,7 +27,11 @@ pub async fn report(args: ReportArgs) -> Result<()> {
     );
 
     let source = args.source.open().await?;
-    let report = source.report(args.sweep, Detail::Findings).await?;
+    let mut report = source.report(args.sweep, Detail::Findings).await?;
+    // Hot blocks come with the samples, of which a sweep of kernels has too many to fetch for nothing.
+    if image.is_none() && report.comparisons.iter().any(|each| each.finding.breakdown.is_some()) {
+        report = source.report(SweepRef::Id(report.sweep), Detail::WithSamples).await?;
+    }
     view.check(&report)?;
     let policy = args.policy.as_deref().map(payoff_host::user_file::read_policy).transpose()?;
     let choices = policy

@@ -26,6 +26,7 @@ mod outages;
 mod pairing;
 mod pgo;
 mod policies;
+mod profiles;
 mod programs;
 mod released;
 mod smoke;

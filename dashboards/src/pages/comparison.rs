@@ -12,6 +12,7 @@ use payoff_model::report::{Comparison, Report};
 use payoff_model::{figures, param};
 use tokio::task::block_in_place;
 
+use super::breakdown;
 use super::code::{self, Listings};
 use crate::plots::samples::Samples;
 use crate::plots::{Image, export, figure};
@@ -127,11 +128,13 @@ fn render(listings: &Listings<'_>, line: Option<i64>) -> Result<Markup> {
         h1 { (comparison.kernel) " " (param::describe(&comparison.params)) }
         (summary(report, comparison))
         p.jumps {
+            @if comparison.finding.breakdown.is_some() { a href="#functions" { "Functions and loops" } }
             a href="#asm" { "Assembly" } a href="#remarks" { "Remarks" } a href="#ir" { "IR" } a href="#reproduce" { "Reproduce" }
             @if let Some(line) = line { a href={ "/history/" (line) } { "History" } }
         }
         div.panels { @for plot in plots { (plot?) } }
         (costs(comparison, report.builds_of(comparison)))
+        (breakdown::render(comparison, true))
         (listings.render(true))
         (reproduction(report, comparison))
     })

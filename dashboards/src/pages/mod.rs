@@ -1,5 +1,6 @@
 //! One module for each page.
 
+pub mod breakdown;
 pub mod code;
 pub mod comparison;
 pub mod fleet;

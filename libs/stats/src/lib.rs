@@ -13,6 +13,7 @@ pub mod processes;
 pub mod reruns;
 pub mod scouting;
 pub mod sequential;
+pub mod shares;
 mod speedup;
 mod spread;
 

@@ -3,6 +3,7 @@
 pub mod build;
 pub mod bundle;
 pub mod compiler;
+pub mod hand_over;
 pub mod snapshot;
 pub mod sources;
 pub mod survey;

@@ -1,5 +1,6 @@
 //! Compares two builds of a whole program. A call is one run of it, and every run is checked.
 
+mod breakdown;
 mod google;
 mod in_turn;
 mod launch;
@@ -33,8 +34,14 @@ use super::{count, measure, perf};
 const BASELINE_REPEATS: usize = 4;
 const TIMES_ITSELF: &str = "Google Benchmark chooses how often to run, so events have no count per iteration";
 
-/// Side by side where the program allows it, and otherwise in turn.
 pub fn measure(runner: &ProgramRunner<'_>, core: Core) -> Result<RunOutcome> {
+    let mut outcome = time(runner, core)?;
+    runner.add_sampled_breakdown(&mut outcome)?;
+    Ok(outcome)
+}
+
+/// Side by side where the program allows it, and otherwise in turn.
+fn time(runner: &ProgramRunner<'_>, core: Core) -> Result<RunOutcome> {
     let (job, started) = (runner.launchers.job, Instant::now());
     measure::measure(job, &SideBySide(runner), core).or_else(|error| {
         let reason = error.downcast::<CannotShare>()?;
@@ -146,6 +153,7 @@ impl<'a> ProgramRunner<'a> {
         }
         let mut finding = count::counted(job, &executions);
         finding.notes.extend(unchecked);
+        self.add_counted_breakdown(&mut finding, &executions)?;
         Ok(Finding { emulator: Some(emulator.describe()), ..finding })
     }
 

@@ -35,6 +35,8 @@ pub struct Ran {
     pub log: String,
     /// What QEMU's plugin wrote.
     pub counts: String,
+    /// One for each step.
+    pub processes: Vec<Pid>,
 }
 
 /// The process of the step that is under way.
@@ -131,6 +133,7 @@ impl<'a> Running<'a> {
             )?);
         }
         self.ran.counts += &counted;
+        self.ran.processes.push(process.pid);
         self.ran.ns += ended.cpu_time.as_nanos() as f64;
         self.ran.status = status;
         self.steps_left = &self.steps_left[1..];

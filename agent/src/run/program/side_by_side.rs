@@ -92,15 +92,17 @@ impl SideBySide<'_> {
         Ok(runs)
     }
 
-    /// The times of runs that shared the core. The first is the one that the others must agree with.
-    fn times<const RUNS: usize>(&self, runs: Result<[Ran; RUNS]>) -> Result<[f64; RUNS]> {
+    /// Runs that shared the core. The first is the one that the others must agree with.
+    fn checked<const RUNS: usize>(&self, runs: Result<[Ran; RUNS]>) -> Result<[Ran; RUNS]> {
         match runs {
-            Ok(runs) if runs.iter().all(|ran| self.0.mismatch(ran, &runs[0]).is_none()) => {
-                Ok(runs.map(|ran| ran.ns))
-            }
+            Ok(runs) if runs.iter().all(|ran| self.0.mismatch(ran, &runs[0]).is_none()) => Ok(runs),
             Err(error) if !error.is::<Failure>() => Err(error),
             _ => bail!(CannotShare::RunWentWrong),
         }
+    }
+
+    pub fn run_checked(&self, copies: &[ExecutableCopy<'_>; 2], slice: Duration) -> Result<[Ran; 2]> {
+        self.checked(self.run_both(copies, slice))
     }
 
     /// One run in long stretches, between which two others take slices.
@@ -115,7 +117,7 @@ impl SideBySide<'_> {
             if let Err(error) = run.advance(length) {
                 // Killed halfway, the others might leave a lock behind.
                 run.abandon();
-                runs.into_iter().for_each(|run| drop(run.finish()));
+                drop(runs.map(Running::finish));
                 return Err(error);
             }
         }
@@ -127,7 +129,8 @@ impl SideBySide<'_> {
     /// the speed of a shared machine can change by half from one second to the next.
     fn slowing(&self, side: &Launcher<'_>, slice: Duration) -> Result<f64> {
         let copy = || ExecutableCopy::new(side, 0);
-        let [alone, first, second] = self.times(self.run_three(&[copy()?, copy()?, copy()?], slice))?;
+        let [alone, first, second] =
+            self.checked(self.run_three(&[copy()?, copy()?, copy()?], slice))?.map(|ran| ran.ns);
         Ok(first.midpoint(second) / alone)
     }
 }
@@ -159,8 +162,8 @@ impl Sampler for SideBySide<'_> {
             return InTurn(self.0).sample(design, layout);
         };
         let copies = self.0.copies(layout, design.rotation)?;
-        let times = self.times(self.run_both(&copies, Duration::from_nanos(slice_ns)))?;
-        let [baseline_ns, variant_ns] = times.map(|ns| vec![ns as u64]);
+        let runs = self.run_checked(&copies, Duration::from_nanos(slice_ns))?;
+        let [baseline_ns, variant_ns] = runs.map(|ran| vec![ran.ns as u64]);
         Ok(Pair { layout, baseline_ns, variant_ns })
     }
 }

@@ -12,8 +12,10 @@ use payoff_host::machine::host_arch;
 use payoff_model::arch::Arch;
 use payoff_model::artifact;
 use payoff_model::target::Target;
+use payoff_profile::OWN_SECTION;
 use serde::{Deserialize, Serialize};
 
+use super::code_map::CodeMapper;
 use super::flags;
 use super::object_file::{Code, LINE_BYTES, Library};
 use crate::compiler::{Toolchain, fingerprint, planned_command};
@@ -55,7 +57,7 @@ fn script(layout: usize, placements: usize) -> String {
     let line = (layout / placements * 23 + layout % placements * 10) % 64;
     let padding = line * LINE_BYTES + layout % placements * (LINE_BYTES / placements);
     format!(
-        "SECTIONS {{ .payoff.kernel : ALIGN(4096) {{ payoff_kernel_start = .; . += {padding}; \
+        "SECTIONS {{ {OWN_SECTION} : ALIGN(4096) {{ payoff_kernel_start = .; . += {padding}; \
          INPUT_SECTION_FLAGS(SHF_EXECINSTR) */kernel.o(*) payoff_kernel_end = .; }} }} INSERT AFTER .text;\n"
     )
 }
@@ -111,7 +113,8 @@ impl Link<'_> {
             .arg("-lm"))
     }
 
-    pub fn run(&self, cache: &Cache) -> Result<Entry<Linked>> {
+    /// With a `mapper`, the first layout is followed by a map of its code.
+    pub fn run(&self, mapper: Option<&CodeMapper<'_>>, cache: &Cache) -> Result<Entry<Linked>> {
         let kernel = self.code;
         let linker = self.toolchain.linker()?;
         let clang = self.clang(&linker)?;
@@ -129,6 +132,7 @@ impl Link<'_> {
             clang.line(),
             &layouts,
             artifact::hash(&self.files),
+            mapper.map(CodeMapper::key),
         ));
         cache.entry_with_inputs("links", &key, |out| {
             let (script, executable, rule) =
@@ -147,7 +151,10 @@ impl Link<'_> {
             for (text, image_base) in &layouts {
                 fs::write(&script, text)?;
                 lld.clone().args(image_base).run()?;
-                let bytes = fs::read(&executable)?;
+                let mut bytes = fs::read(&executable)?;
+                if let Some(mapper) = mapper.filter(|_| sizes.is_empty()) {
+                    mapper.append_map(&executable, &mut bytes)?;
+                }
                 sizes.push(bytes.len());
                 bundle.write_all(&bytes)?;
             }

@@ -1,5 +1,6 @@
 //! A build job: optimize and compile the workload, then link it once for each layout.
 
+mod code_map;
 mod compile;
 mod debug_text;
 pub mod deferred;
@@ -39,6 +40,7 @@ use payoff_model::language::Language;
 use payoff_model::text::shell_line;
 use payoff_model::workload::WorkloadKind;
 
+use self::code_map::CodeMapper;
 pub use self::inputs::as_argument;
 use self::link::Link;
 use self::listing::Listing;
@@ -167,9 +169,10 @@ fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
         is_dynamic: false,
         fewest_layouts: if is_program { FEWEST_PROGRAM_LAYOUTS } else { FEWEST_KERNEL_LAYOUTS },
     };
-    let linked = link.run(cache).or_else(|error| {
+    let mapper = is_program.then(|| CodeMapper::new(job, units.objects()));
+    let linked = link.run(mapper.as_ref(), cache).or_else(|error| {
         link.is_dynamic = needs_dynamic_link(job, &error);
-        if link.is_dynamic { link.run(cache) } else { Err(error) }
+        if link.is_dynamic { link.run(mapper.as_ref(), cache) } else { Err(error) }
     })?;
     commands.push(linked.value.command);
     let compile_time =
