@@ -5,7 +5,7 @@ mod programs;
 mod setup;
 
 use payoff_model::report::{Report, State};
-use payoff_model::text::{count, shell_line};
+use payoff_model::text::count;
 
 use super::document::{Block, Document, Table, Text};
 use super::group::{Group, noun};
@@ -84,7 +84,7 @@ pub fn describe(report: &Report) -> Document {
         blocks.extend(findings(report, group));
         blocks.extend(details(report, group));
     }
-    let command = report.origin.plan().map(|plan| shell_line(&plan.command)).filter(|line| !line.is_empty());
+    let command = report.origin.plan().and_then(setup::command);
     blocks.extend(folded("To run it again", Vec::from_iter(command.map(Block::Verbatim))));
     Document(blocks)
 }

@@ -1,8 +1,10 @@
 //! What was compared: the compilers, their flags and the cores.
 
 use indexmap::IndexSet;
+use payoff_corpus::CorpusProgram;
+use payoff_model::plan::Plan;
 use payoff_model::report::Report;
-use payoff_model::sweep::Variant;
+use payoff_model::sweep::{Sweep, Variant};
 use payoff_model::text::shell_line;
 
 use crate::render::document::{Block, Table, Text};
@@ -32,6 +34,18 @@ fn settings(variant: &Variant) -> Text {
             .map(|(target, flags)| Text::code(shell_line(flags)) + with(" on", target.clone())),
     );
     Text::list(parts, usize::MAX)
+}
+
+/// A plan's own command names no program or target, so that any can be added.
+pub fn command(plan: &Plan) -> Option<String> {
+    let (Sweep { workloads, targets, .. }, mut words) = (&plan.sweep, plan.command.clone());
+    if words.iter().any(|word| word == "--corpus") && workloads.len() < CorpusProgram::all().len() {
+        words.extend(workloads.iter().map(|each| format!("--kernel={}", each.name)));
+    }
+    if targets.iter().any(|target| target.name != "native") {
+        words.extend(targets.iter().map(|target| format!("--target={}", target.name)));
+    }
+    (!plan.command.is_empty()).then(|| shell_line(&words))
 }
 
 pub fn describe(report: &Report) -> Vec<Block> {
