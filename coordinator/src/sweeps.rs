@@ -38,7 +38,7 @@ impl Coordinator {
         Ok(sweep)
     }
 
-    /// Reopens what failed or was cancelled, and returns how many comparisons are then open.
+    /// Reopens what failed or was cancelled, and returns how many comparisons are then open, or builds if it runs nothing.
     pub(crate) async fn retry(&self, sweep: i64) -> Result<u64> {
         let mut transaction = self.pool.begin().await?;
         let ToRetry { is_the_farms, can_rebuild, is_running } =
@@ -51,7 +51,11 @@ impl Coordinator {
         let failed = comparisons::failed(&mut transaction, sweep).await?.into_iter();
         let failed: Vec<_> =
             failed.filter(|(_, finding)| !finding.shows_a_miscompile()).map(|(id, _)| id).collect();
-        let open = comparisons::reopen(&mut transaction, sweep, &failed, is_running).await?;
+        let open = if origin.options().no_run {
+            builds::count_open(&mut transaction, sweep).await?
+        } else {
+            comparisons::reopen(&mut transaction, sweep, &failed, is_running).await?
+        };
         if open > 0 {
             sweeps::reopen(&mut transaction, sweep).await?;
         }

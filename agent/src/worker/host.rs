@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use payoff_host::cache::Cache;
 use payoff_host::machine::lock::MachineLock;
+use payoff_model::build::CompileTiming;
 use payoff_model::fleet::Tools;
 use payoff_model::plan::Plan;
 use payoff_toolchain::build::When;
@@ -76,7 +77,9 @@ impl Host {
         let work = move || {
             let _lock = match &task {
                 Task::Run(job, core) if job.target.method.is_timed() => MachineLock::for_measuring(*core)?,
-                Task::Build(job) if job.timed_against.is_some() => MachineLock::exclusive()?,
+                Task::Build(job) if matches!(job.compile_timing, CompileTiming::Whole(_)) => {
+                    MachineLock::exclusive()?
+                }
                 _ => MachineLock::shared()?,
             };
             match &host.isolation {

@@ -90,6 +90,7 @@ impl SweepArgs {
 }
 
 #[derive(Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct JudgingArgs {
     /// A change smaller than this counts as none
     #[arg(long, value_parser = percentage, default_value = "1%")]
@@ -106,6 +107,12 @@ pub struct JudgingArgs {
     /// Compile each variant in turn with its baseline, and compare their compile times
     #[arg(long)]
     pub time_builds: bool,
+    /// Estimate the compile time of each changed program, where a few seconds suffice [default with --corpus]
+    #[arg(long, conflicts_with = "time_builds")]
+    pub estimate_compile_time: bool,
+    /// Only build, and report the triggers, the changed functions and the sizes
+    #[arg(long, conflicts_with_all = ["precision", "budget", "run_identical"])]
+    pub no_run: bool,
 }
 
 impl JudgingArgs {
@@ -116,6 +123,8 @@ impl JudgingArgs {
             budget_ns: self.budget.map(|budget| budget.as_nanos().min(i64::MAX as u128) as u64),
             run_identical: self.run_identical,
             time_builds: self.time_builds,
+            estimate_compile_time: self.estimate_compile_time,
+            no_run: self.no_run,
         }
     }
 }

@@ -126,6 +126,9 @@ pub async fn compare(args: CompareArgs) -> Result<ExitCode> {
     let targets = targets.map_err(anyhow::Error::msg)?;
     let subject = args.subject.clone().subject()?;
     let command = subject.words().map(|subject| command(&args, subject));
+    let mut options = args.judging.options();
+    options.estimate_compile_time |=
+        matches!(subject, Subject::Corpus(_)) && !options.no_run && !options.time_builds;
     let Draft { file, stem, companions } = Draft::new(subject, &variants, &targets[0], args.save)?;
     let name = file.name.clone();
     let file = SweepFile {
@@ -135,7 +138,7 @@ pub async fn compare(args: CompareArgs) -> Result<ExitCode> {
         target: targets.into_iter().map(Into::into).collect(),
         ..file
     };
-    let mut sweep = LoadedSweep::generated(file, args.judging.options(), &|line| eprintln!("{line}"))?;
+    let mut sweep = LoadedSweep::generated(file, options, &|line| eprintln!("{line}"))?;
     if args.save {
         let path = PathBuf::from(format!("{stem}.toml"));
         save(&[vec![(path.clone(), sweep.text.clone())], companions].concat())?;

@@ -2,7 +2,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use payoff_analysis::gate::rules::Rules;
 use payoff_analysis::gate::{Judgement, Status, judge};
 use payoff_client::client::Detail;
@@ -45,6 +45,11 @@ pub async fn gate(args: GateArgs) -> Result<ExitCode> {
     let (rules, farm) = (rules(&args)?, args.source.farm()?);
     let session = farm.connect().await?;
     let report = session.whole_report(args.sweep).await?;
+    ensure!(
+        !report.options.no_run,
+        "sweep {} has no results to judge; run it without --no-run",
+        report.sweep
+    );
     let mut judgement = judge(&report, &rules, SystemTime::now())?;
     if let Some(needed) = to_run_again(&judgement).filter(|_| args.top_up) {
         eprintln!("topping up {needed}");

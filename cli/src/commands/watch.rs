@@ -32,20 +32,19 @@ pub async fn cancel(args: ChangeArgs) -> Result<()> {
 pub async fn retry(args: ChangeArgs) -> Result<()> {
     let source = args.source.open().await?;
     let id = source.resolve(args.sweep).await?;
-    match source.retry(id).await? {
-        0 => {
-            let report = source.report(SweepRef::Id(id), Detail::Findings).await?;
-            match report.comparisons.iter().filter(|each| each.finding.shows_a_miscompile()).count() {
-                0 => eprintln!("Sweep {id} has nothing failed or unfinished."),
-                broken => eprintln!(
-                    "Sweep {id} has nothing to retry: at {}, a variant crashed or was wrong, and that stands.",
-                    count(broken, "point")
-                ),
-            }
-        }
+    let open = source.retry(id).await?;
+    let report = source.report(SweepRef::Id(id), Detail::Findings).await?;
+    match open {
+        0 => match report.comparisons.iter().filter(|each| each.finding.shows_a_miscompile()).count() {
+            0 => eprintln!("Sweep {id} has nothing failed or unfinished."),
+            broken => eprintln!(
+                "Sweep {id} has nothing to retry: at {}, a variant crashed or was wrong, and that stands.",
+                count(broken, "point")
+            ),
+        },
         open => eprintln!(
             "Sweep {id} has {} to do; `payoff watch {id}` follows it.",
-            count(open as usize, "comparison")
+            count(open as usize, if report.options.no_run { "build" } else { "comparison" })
         ),
     }
     Ok(())

@@ -32,4 +32,5 @@ mod released;
 mod smoke;
 mod support;
 mod transforms;
+mod triggers;
 mod user_data;

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, anyhow};
 use payoff_analysis::{summary, top_ups};
+use payoff_model::breakdown::Breakdown;
 use payoff_model::build::BuildOutcome;
 use payoff_model::change::BuildName;
 use payoff_model::import;
@@ -171,6 +172,10 @@ impl Coordinator {
         let changes = changes::of_sweep(&mut transaction, id, only).await?;
         transaction.commit().await?;
 
+        if !with_samples {
+            let breakdowns = found.iter_mut().filter_map(|found| found.finding.breakdown.as_deref_mut());
+            breakdowns.for_each(Breakdown::drop_details);
+        }
         list_compile_repeats(&mut builds);
         if let Some(plan) = origin.plan() {
             sort_searched(plan, &mut found);

@@ -8,6 +8,7 @@ use sqlx::PgConnection;
 use tokio::task::spawn_blocking;
 
 use crate::store::builds::Released;
+use crate::store::comparisons::{self, RunResult};
 use crate::store::{artifacts, changes};
 
 /// None unless both builds have one that can be read. The comparisons can do without.
@@ -31,6 +32,24 @@ pub async fn record_change(database: &mut PgConnection, build: &Released, bounds
     {
         let change = spawn_blocking(move || payoff_inventory::change(&baseline, &variant, bounds)).await?;
         changes::insert(database, build.id, &change).await?;
+    }
+    Ok(())
+}
+
+/// A report keeps only some of a trigger's sites, so the profile is joined to the inventories themselves.
+pub async fn mark_fired(database: &mut PgConnection, ids: &[i64], ran: &mut [RunResult]) -> Result<()> {
+    for (&id, result) in ids.iter().zip(ran) {
+        if let Some(mut breakdown) = result.finding.breakdown.clone()
+            && let [row] = &comparisons::to_run(database, &[id]).await?[..]
+            && let Some([baseline, variant]) =
+                load(database, [&row.baseline_build, &row.variant_build]).await?
+        {
+            let mark = move || {
+                payoff_inventory::mark_fired(&baseline, &variant, &mut breakdown);
+                breakdown
+            };
+            result.finding.breakdown = Some(spawn_blocking(mark).await?);
+        }
     }
     Ok(())
 }

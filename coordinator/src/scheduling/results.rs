@@ -9,6 +9,7 @@ use payoff_model::finding::Finding;
 use payoff_proto::v1::Shortfall;
 use sqlx::PgConnection;
 
+use super::inventories;
 use crate::coordinator::Coordinator;
 use crate::memory::shares::ShareKey;
 use crate::store::comparisons::{self, RunResult};
@@ -76,10 +77,15 @@ impl Coordinator {
     }
 
     /// False if the token is stale.
-    pub(crate) async fn complete(&self, token: &str, returned: Returned) -> Result<bool> {
+    pub(crate) async fn complete(&self, token: &str, mut returned: Returned) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
         let Some(lease) = jobs::end_lease(&mut transaction, token).await? else { return Ok(false) };
         let (subjects, machine) = (&lease.subjects, lease.machine_id);
+        if let (JobKind::Run { .. }, Returned::Ran(ran) | Returned::Unfinished { ran, .. }) =
+            (lease.kind, &mut returned)
+        {
+            inventories::mark_fired(&mut transaction, subjects, ran).await?;
+        }
         match (lease.kind, &returned) {
             (JobKind::Build, Returned::Built(outcome)) => {
                 builds::finish(&mut transaction, subjects[0], outcome, Some(machine)).await?;

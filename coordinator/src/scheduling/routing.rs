@@ -125,7 +125,7 @@ impl Routing<'_> {
         let target = &self.plan.sweep.targets[index];
         let descriptions = || self.agents().map(|agent| &agent.description);
         let why = match self.sweep.bindings.cores.get(&index) {
-            _ if self.run_needs(index).is_some() => return None,
+            _ if !self.plan.needs_a_runner(target) || self.run_needs(index).is_some() => return None,
             _ if !descriptions()
                 .any(|description| description.lacks_to_run(self.plan, target).is_empty()) =>
             {

@@ -145,7 +145,12 @@ impl Coordinator {
             inventories::record_change(&mut transaction, &build, *bounds).await?;
         }
         let mut finished = false;
-        if comparisons::any_open(&mut transaction, id).await? {
+        let is_open = if plan.options.no_run {
+            builds::any_unsettled(&mut transaction, id).await?
+        } else {
+            comparisons::any_open(&mut transaction, id).await?
+        };
+        if is_open {
             let jobs = feed::fill_windows(&mut transaction, &routing).await?;
             self.queue.add(&mut transaction, id, &jobs).await?;
         } else if next_phase::begin(&mut transaction, id, plan).await? {
@@ -159,6 +164,7 @@ impl Coordinator {
             tracing::info!(sweep = id, "a sweep finished");
             self.ended.send_replace(());
         }
-        Ok((0..plan.sweep.targets.len()).any(|target| routing.run_needs(target).is_some()))
+        Ok(plan.options.no_run
+            || (0..plan.sweep.targets.len()).any(|target| routing.run_needs(target).is_some()))
     }
 }

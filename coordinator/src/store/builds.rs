@@ -34,6 +34,20 @@ pub async fn any_open(database: &mut PgConnection, sweep: i64) -> Result<bool> {
     Ok(query.bind(sweep).fetch_one(database).await?)
 }
 
+pub async fn count_open(database: &mut PgConnection, sweep: i64) -> Result<u64> {
+    let query =
+        sqlx::query_scalar::<_, i64>("SELECT count(*) FROM builds WHERE sweep_id = $1 AND state <> 'done'");
+    Ok(query.bind(sweep).fetch_one(database).await?.cast_unsigned())
+}
+
+/// Also counts a variant's build that was done just now, and has yet to be set against its baseline's.
+pub async fn any_unsettled(database: &mut PgConnection, sweep: i64) -> Result<bool> {
+    let query = sqlx::query_scalar(
+        "SELECT EXISTS (SELECT FROM builds WHERE sweep_id = $1 AND (state <> 'done' OR variant > 0 AND NOT released))",
+    );
+    Ok(query.bind(sweep).fetch_one(database).await?)
+}
+
 /// Marks up to `most` ready builds for these targets as queued, and returns each with its lost attempts.
 pub async fn take_ready(
     database: &mut PgConnection,

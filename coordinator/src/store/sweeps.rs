@@ -146,7 +146,7 @@ pub async fn header(database: &mut PgConnection, sweep: i64) -> Result<Option<He
 pub struct OpenWork {
     pub sweep: RunningSweep,
     pub has_builds: bool,
-    /// Those with comparisons that are not done.
+    /// Those with builds or comparisons that are not done.
     pub targets: Vec<i32>,
 }
 
@@ -155,7 +155,8 @@ pub async fn open_work(pool: &PgPool, sweep: i64) -> Result<Option<OpenWork>> {
     let query = sqlx::query_as(
         "SELECT id, owner, builder, bindings,
                 EXISTS (SELECT FROM builds WHERE sweep_id = $1 AND state <> 'done') AS has_builds,
-                ARRAY(SELECT DISTINCT target FROM comparisons WHERE sweep_id = $1 AND state <> 'done' ORDER BY 1) AS targets
+                ARRAY(SELECT target FROM comparisons WHERE sweep_id = $1 AND state <> 'done'
+                      UNION SELECT target FROM builds WHERE sweep_id = $1 AND state <> 'done' ORDER BY 1) AS targets
          FROM sweeps WHERE id = $1 AND state = 'running' AND owner IS NULL",
     );
     let row = query.bind(sweep).fetch_optional(pool).await?;

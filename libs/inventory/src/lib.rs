@@ -2,6 +2,7 @@
 
 mod change;
 mod code;
+mod fired;
 mod inventory;
 mod names;
 mod remarks;
@@ -10,6 +11,7 @@ mod triggers;
 
 pub use self::change::change;
 pub use self::code::{Function, functions};
+pub use self::fired::mark_fired;
 pub use self::inventory::Inventory;
 pub use self::names::{FileNames, readable_name};
 pub use self::tally::{Tally, Tallying};

@@ -219,3 +219,8 @@ pub fn of_builds(sides: [&Tally; 2]) -> Vec<Trigger> {
     let rows = sides.map(|side| side.rows().filter(|row| row.counted != Counted::AmountInLoop).collect());
     in_order(of_remarks(rows).into_iter().chain(of_statistics(sides)).collect())
 }
+
+/// Among some of each side's rows.
+pub fn of_rows(sides: [Vec<Row>; 2]) -> Vec<Fired> {
+    in_order(of_remarks(sides)).into_iter().map(|trigger| trigger.fired).collect()
+}

@@ -42,6 +42,10 @@ static volatile int counter[4];
 void counts(void) { counter[SLOT] = 77; }
 static const short table[] = {3, 1, 4, 1, 5, 9, ENTRY};
 int looks_up(int i) { return table[i]; }
+static int follower(int x);
+static int (*const handlers[])(int) = {follower, other, another};
+int dispatches(int i) { return handlers[i](i); }
+static int follower(int x) { return x * 7; }
 int loops(int n) { int sum = 0; while (n--) sum += other(sum) ^ MASK; return sum; }
 int switches(int n) {
     switch (n) {
@@ -107,7 +111,7 @@ fn differing(old: &BTreeMap<String, u64>, new: &BTreeMap<String, u64>) -> Vec<St
 fn a_hash_ignores_neighbours_and_sections() {
     for target in TARGETS {
         let plain = hashes("", target);
-        assert_eq!(plain.len(), 13);
+        assert_eq!(plain.len(), 15);
         for more in [&[][..], &["-ffunction-sections", "-fdata-sections"], &["-g"]] {
             let moved = hashes("#define NEIGHBOURS", &[target, more].concat());
             assert_eq!(differing(&plain, &moved), [""; 0], "{target:?} {more:?}");

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use payoff_inventory::{FileNames, Function, Inventory, Tallying};
-use payoff_model::change::{Bounds, Change, TriggerKind};
+use payoff_model::breakdown::Breakdown;
+use payoff_model::change::{Bounds, Change, Fired, TriggerKind};
+use serde_json::{Value, json};
 
 /// `what` is such as `Passed licm Hoisted`, and `arguments` such as `UnrollCount=4`.
 fn remark(what: &str, function: &str, line: u32, arguments: &str) -> String {
@@ -164,4 +166,43 @@ fn namesakes_are_matched_by_their_code() {
     let counts = found.code.function_counts;
     assert_eq!([counts.changed, counts.appeared, counts.vanished, counts.resized, counts.same], [1; 5]);
     assert!(!found.code.remarks_compared);
+}
+
+#[test]
+fn a_remark_belongs_to_its_source_function_and_its_innermost_loop() {
+    let row = |mut own: Value| {
+        let cost =
+            json!({ "changed": true, "share": 0.5, "baseline_value": 1, "value": 1, "verdict": "same" });
+        own.as_object_mut().unwrap().extend(cost.as_object().unwrap().clone());
+        own
+    };
+    let lines = |name: &str, line: u32, last: u32| {
+        row(
+            json!({ "name": name, "function": name, "kind": "own", "file": "src/a.c", "line": line, "last_line": last }),
+        )
+    };
+    let mut breakdown: Breakdown = serde_json::from_value(json!({
+        "functions": [lines("main", 20, 30), lines("inlined", 2, 10), lines("idle", 40, 50)],
+        "loops": [lines("inlined", 3, 9), lines("inlined", 5, 6)],
+        "outside_loops": row(json!({})), "changed_code": row(json!({})), "unchanged_code": row(json!({})), "candidates": 5,
+    }))
+    .unwrap();
+    let variant = [
+        remark("Passed loop-unroll PartialUnrolled", "main", 5, ""),
+        remark("Passed licm Hoisted", "main.cold.1", 0, ""),
+        remark("Missed regalloc LoopSpillReloadCopies", "main", 5, "NumSpills=2"),
+        remark("Missed regalloc LoopSpillReloadCopies", "main", 8, "NumSpills=1"),
+        remark("Missed regalloc LoopSpillReloadCopies", "main", 3, "NumSpills=3"),
+        remark("Missed regalloc SpillReloadCopies", "main", 19, "NumSpills=7"),
+    ];
+    payoff_inventory::mark_fired(&build(&[], &[]), &build(&variant, &[]), &mut breakdown);
+    let all =
+        breakdown.functions.iter().map(|row| &row.fired).chain(breakdown.loops.iter().map(|row| &row.fired));
+    let words = |fired: &Vec<Fired>| {
+        Vec::from_iter(fired.iter().map(|each| format!("{} {}", each.name, each.count))).join(", ")
+    };
+    assert_eq!(
+        Vec::from_iter(all.flatten().map(words)),
+        ["Hoisted 1, NumSpills 7", "PartialUnrolled 1", "", "NumSpills 3", "PartialUnrolled 1, NumSpills 2"]
+    );
 }

@@ -32,12 +32,21 @@ pub struct BuildJob {
     pub transforms: Vec<String>,
     pub policy: Option<PathBuf>,
     pub training: Option<Training>,
-    /// The baseline's job, if the two are to be compiled in turn and timed. [`Self::baseline`] reads it.
-    pub timed_against: Option<Box<BuildJob>>,
+    pub compile_timing: CompileTiming,
 
     /// The baseline's, so that every variant gets the same driver.
     pub driver_toolchain: Option<String>,
     pub driver_flags: Vec<String>,
+}
+
+/// How a variant's compile time is set against that of its baseline, whose job this holds.
+#[derive(Clone, Debug, PartialEq)]
+pub enum CompileTiming {
+    None,
+    /// Both are compiled in turn, many times over.
+    Whole(Box<BuildJob>),
+    /// If their code differs, some of their sources are compiled side by side.
+    Estimate(Box<BuildJob>),
 }
 
 /// The files that a sweep is built from, for a machine that does not have them.
@@ -59,15 +68,16 @@ pub struct Training {
 }
 
 impl BuildJob {
-    /// The job to time this one against, with the folder, machines and compiler that this one has been given since.
-    pub fn baseline(&self) -> Option<Self> {
-        self.timed_against.as_deref().map(|baseline| Self {
+    /// Its baseline's job, with the folder, machines and compiler that this one has been given since.
+    #[must_use]
+    pub fn placed_alike(&self, baseline: &Self) -> Self {
+        Self {
             folder: self.folder.clone(),
             runs_on: self.runs_on.clone(),
             own_machine: self.own_machine.clone(),
             toolchain: self.driver_toolchain.clone(),
             ..baseline.clone()
-        })
+        }
     }
 
     /// Each source under test, with its own flags and then the job's.
@@ -115,6 +125,9 @@ pub struct Built {
     /// A variant's, under `--time-builds`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compile_time: Option<CompileTime>,
+    /// A changed program's, under `--estimate-compile-time`, if that could give a true interval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compile_estimate: Option<CompileEstimate>,
     pub cached: bool,
     pub executables: Executables,
     /// The hash of each file that the build kept.
@@ -136,6 +149,18 @@ pub struct CompileTime {
     pub high: f64,
     /// The baseline's CPU time and the variant's, in each pair.
     pub pairs_ns: Vec<[u64; 2]>,
+}
+
+/// From some or all of a variant's sources, each compiled side by side with the baseline's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CompileEstimate {
+    /// The variant's CPU time over the baseline's, for the whole program.
+    pub ratio: f64,
+    /// The ends of its 95% interval.
+    pub low: f64,
+    pub high: f64,
+    /// The part of the baseline's compile time that was timed, from 0 to 1.
+    pub share: f64,
 }
 
 impl CompileTime {

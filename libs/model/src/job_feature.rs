@@ -13,6 +13,7 @@ keyword_enum!(
     Pgo = "pgo",
     Policies = "policies",
     PairedBuilds = "paired-builds",
+    CompileEstimates = "compile-estimates",
     Lto = "lto",
     ProgramPgo = "program-pgo",
 });
@@ -26,14 +27,27 @@ impl JobFeature {
     pub fn changes_runs(self) -> bool {
         match self {
             Self::Programs | Self::GoogleBenchmark => true,
-            Self::Pgo | Self::Policies | Self::PairedBuilds | Self::Lto | Self::ProgramPgo => false,
+            Self::Pgo
+            | Self::Policies
+            | Self::PairedBuilds
+            | Self::CompileEstimates
+            | Self::Lto
+            | Self::ProgramPgo => false,
         }
     }
 
     /// The patterns name every field, so that whoever adds one must decide here whether an old agent could overlook it.
     pub fn used_by(plan: &Plan) -> Vec<Self> {
         let Sweep { pgo, workloads, variants, name: _, series: _, counters: _, targets } = &plan.sweep;
-        let Options { time_builds, margin: _, precision: _, budget_ns: _, run_identical: _ } = plan.options;
+        let Options {
+            time_builds,
+            estimate_compile_time,
+            no_run: _,
+            margin: _,
+            precision: _,
+            budget_ns: _,
+            run_identical: _,
+        } = plan.options;
         let of_workload = |workload: &Workload| {
             let Workload {
                 kind,
@@ -75,6 +89,7 @@ impl JobFeature {
         let of_sweep = [
             pgo.then_some(Self::Pgo),
             time_builds.then_some(Self::PairedBuilds),
+            (estimate_compile_time && !programs.is_empty()).then_some(Self::CompileEstimates),
             flags.any(|flag| flag == "-flto" || flag.starts_with("-flto=")).then_some(Self::Lto),
             (*pgo && !programs.is_empty()).then_some(Self::ProgramPgo),
         ];

@@ -76,6 +76,9 @@ impl AgentDescription {
 
     /// What keeps it from running a target, each completing "no agent ...".
     pub fn lacks_to_run(&self, plan: &Plan, target: &Target) -> Vec<String> {
+        if !plan.needs_a_runner(target) {
+            return Vec::new();
+        }
         let mut lacks: Vec<_> = self.unmet(run_needs(plan, target)).collect();
         if let Some(hardware) = target.method.hardware() {
             let core = hardware.core.iter().filter(|name| !self.machine.is_core(name));

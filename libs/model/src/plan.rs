@@ -6,17 +6,19 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::build::{BuildJob, Training, Upload};
+use crate::build::{BuildJob, CompileTiming, Training, Upload};
 use crate::change::Bounds;
 use crate::param::Point;
 use crate::program::Script;
 use crate::run::{Launch, StoppingRule};
 use crate::sweep::{Cell, Sweep};
+use crate::target::Target;
 use crate::workload::WorkloadKind;
 
 /// How a sweep is to be judged.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a key of the JSON and a flag of the command")]
 pub struct Options {
     /// A change smaller than this share counts as none.
     pub margin: f64,
@@ -28,6 +30,12 @@ pub struct Options {
     pub run_identical: bool,
     /// Compile each variant in turn with its baseline, and compare their compile times.
     pub time_builds: bool,
+    /// Estimate the compile time of each program whose code changes, where a few seconds suffice for that.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub estimate_compile_time: bool,
+    /// Only build. The sweep has no comparisons.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_run: bool,
 }
 
 impl Options {
@@ -40,7 +48,15 @@ impl Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { margin: 0.01, precision: None, budget_ns: None, run_identical: false, time_builds: false }
+        Self {
+            margin: 0.01,
+            precision: None,
+            budget_ns: None,
+            run_identical: false,
+            time_builds: false,
+            estimate_compile_time: false,
+            no_run: false,
+        }
     }
 }
 
@@ -81,8 +97,25 @@ impl Plan {
 
     pub fn first_comparisons(&self) -> Vec<(Cell, Point)> {
         match &self.scope {
+            _ if self.options.no_run => Vec::new(),
             Scope::Whole => self.sweep.first_comparisons(),
             Scope::Only(points) => points.clone(),
+        }
+    }
+
+    /// Even a sweep that runs nothing needs the core that `native` is to mean.
+    pub fn needs_a_runner(&self, target: &Target) -> bool {
+        !self.options.no_run || self.sweep.builds_for_native(target)
+    }
+
+    fn compile_timing(&self, cell: Cell) -> CompileTiming {
+        let baseline = || Box::new(self.build_job(cell.baseline()));
+        let is_program = self.sweep.workloads[cell.kernel].kind.program().is_some();
+        match self.options {
+            _ if cell == cell.baseline() => CompileTiming::None,
+            Options { time_builds: true, .. } => CompileTiming::Whole(baseline()),
+            Options { estimate_compile_time: true, .. } if is_program => CompileTiming::Estimate(baseline()),
+            _ => CompileTiming::None,
         }
     }
 
@@ -118,8 +151,7 @@ impl Plan {
             transforms: variant.transforms.clone(),
             policy: variant.policy.clone(),
             training: self.sweep.trained_at(cell).map(training),
-            timed_against: (self.options.time_builds && cell != cell.baseline())
-                .then(|| Box::new(self.build_job(cell.baseline()))),
+            compile_timing: self.compile_timing(cell),
             driver_toolchain: self.sweep.variants[0].toolchain.clone(),
             driver_flags: workload.flags.clone(),
         }

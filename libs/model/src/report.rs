@@ -338,8 +338,10 @@ impl Report {
         (!command.is_empty()).then(|| shell_line(&words))
     }
 
+    /// A sweep that runs nothing has no comparison to tell of a failed build.
     pub fn has_broken(&self) -> bool {
         self.comparisons.iter().any(|comparison| comparison.finding.verdict.is_broken())
+            || self.options.no_run && self.builds.iter().any(|build| build.outcome.built().is_none())
     }
 }
 

@@ -4,6 +4,7 @@ pub mod bisection;
 pub mod budget;
 pub mod calibration;
 pub mod change_points;
+pub mod compile_estimate;
 pub mod crossover;
 pub mod history;
 pub mod mean;

@@ -139,6 +139,7 @@ impl ReportBuilder {
             compile_ns: 1_000_000,
             compile_repeats_ns: Vec::new(),
             compile_time: self.compile_time.clone().filter(|_| cell.variant > 0),
+            compile_estimate: None,
             cached: false,
             executables: Executables { bundle: "bundle".into(), sizes: vec![1], placements: 1 },
             artifacts: IndexMap::new(),

@@ -80,7 +80,7 @@ impl OwnAgent {
 
     /// Checks that this machine can build and run a sweep, and points into its file where it cannot.
     pub fn check(&self, sweep: &LoadedSweep) -> Result<()> {
-        for target in &sweep.plan.sweep.targets {
+        for target in sweep.plan.sweep.targets.iter().filter(|target| sweep.plan.needs_a_runner(target)) {
             if let Some(why) = self.why_not(&sweep.plan, target) {
                 return Err(sweep.target_mistake(target, "arch", why));
             }

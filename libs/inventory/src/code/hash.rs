@@ -91,20 +91,13 @@ impl<'a> Hashing<'a> {
             return (label, beyond).hash(digest);
         }
         let Some(section) = self.map.sections.get(place.section) else { return };
-        // Globals that LLVM has merged lie at offsets from one label.
-        let moved = place.offset.wrapping_add_signed(beyond);
-        let is_label = section.named_at(place.offset).is_none() && section.content == Content::Variables;
-        let named = section.named_at(if is_label { moved } else { place.offset });
-        match named {
-            // An empty block at the end of a function has the address of whatever comes next.
-            _ if depth > 0
-                && place == (Place { section: body.section, offset: body.named.start + body.named.size }) => {
-            }
-            Some(named) => {
-                (stable_name(named.symbol), moved.wrapping_sub(named.start).cast_signed()).hash(digest)
-            }
-            None => beyond.hash(digest),
-        }
+        let named = section.named_at(place.offset);
+        let within = named.map_or(0, |named| place.offset - named.start);
+        (
+            named.map(|named| stable_name(named.symbol)).unwrap_or_default(),
+            within.cast_signed().wrapping_add(beyond),
+        )
+            .hash(digest);
         if depth < MOST_DEPTH && !matches!(section.content, Content::Code | Content::Variables) {
             let (start, end) = named.map_or_else(
                 || (place.offset, end_of_constant(section, place.offset)),
@@ -123,16 +116,17 @@ impl<'a> Hashing<'a> {
         let bytes = section.bytes(start.offset, end);
         digest.write(&bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]);
         let references = section.references_in(start.offset, end);
-        for reference in references {
+        let entries = references.iter().map(|reference| {
             // The entries of a table count from the table's start.
             let within = (reference.offset - start.offset).cast_signed();
+            (within, reference.target.moved(if reference.is_biased { -within } else { 0 }))
+        });
+        let label = |target: Target| body.label(target.anchor()?.0);
+        let is_jump_table = entries.clone().any(|(_, target)| label(target).is_some_and(|label| label > 0));
+        // An empty block at the end of a function has the address of whatever comes next.
+        for (within, target) in entries.filter(|&(_, target)| !is_jump_table || label(target).is_some()) {
             within.hash(&mut digest);
-            self.target(
-                reference.target.moved(if reference.is_biased { -within } else { 0 }),
-                body,
-                depth,
-                &mut digest,
-            );
+            self.target(target, body, depth, &mut digest);
         }
         let hash = digest.finish();
         if references.is_empty() {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::workload::{ProgramJson, ScriptJson, keys_of, kind_of};
-use crate::build::{BuildJob, Executables, Training, Upload};
+use crate::build::{BuildJob, CompileTiming, Executables, Training, Upload};
 use crate::machine::Machine;
 use crate::param::Point;
 use crate::run::{Launch, RunJob, RunOutcome, StoppingRule};
@@ -32,6 +32,8 @@ struct BuildJobJson {
     times_itself: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     timed_against: Option<Box<BuildJob>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    estimated_against: Option<Box<BuildJob>>,
     driver: PathBuf,
     driver_toolchain: Option<String>,
     driver_flags: Vec<String>,
@@ -56,11 +58,16 @@ impl From<BuildJob> for BuildJobJson {
             transforms,
             policy,
             training,
-            timed_against,
+            compile_timing,
             driver_toolchain,
             driver_flags,
         } = job;
         let (source, driver, program) = keys_of(workload);
+        let (timed_against, estimated_against) = match compile_timing {
+            CompileTiming::None => (None, None),
+            CompileTiming::Whole(baseline) => (Some(baseline), None),
+            CompileTiming::Estimate(baseline) => (None, Some(baseline)),
+        };
         Self {
             folder,
             upload,
@@ -76,6 +83,7 @@ impl From<BuildJob> for BuildJobJson {
             training,
             times_itself: false,
             timed_against,
+            estimated_against,
             driver,
             driver_toolchain,
             driver_flags,
@@ -99,7 +107,11 @@ impl From<BuildJobJson> for BuildJob {
             transforms: json.transforms,
             policy: json.policy,
             training: json.training,
-            timed_against: json.timed_against,
+            compile_timing: match (json.timed_against, json.estimated_against) {
+                (Some(baseline), _) => CompileTiming::Whole(baseline),
+                (None, Some(baseline)) => CompileTiming::Estimate(baseline),
+                (None, None) => CompileTiming::None,
+            },
             driver_toolchain: json.driver_toolchain,
             driver_flags: json.driver_flags,
         }

@@ -2,6 +2,7 @@
 
 mod code_map;
 mod compile;
+mod compile_estimate;
 mod debug_text;
 pub mod deferred;
 mod files;
@@ -175,8 +176,7 @@ fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
         if link.is_dynamic { link.run(mapper.as_ref(), cache) } else { Err(error) }
     })?;
     commands.push(linked.value.command);
-    let compile_time =
-        job.baseline().map(|baseline| timing::measure(&baseline, &units, cache)).transpose()?;
+    let timed = timing::measure(job, &units, cache)?;
     let built = Built {
         commands,
         code_hash: cache::key(&(&code.hash, &link.flags)),
@@ -186,7 +186,8 @@ fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
         code_bytes: code.bytes,
         compile_ns: units.compile_ns(),
         compile_repeats_ns: Vec::new(),
-        compile_time: compile_time.flatten(),
+        compile_time: timed.whole,
+        compile_estimate: timed.estimate,
         cached: units.were_reused() && linked.reused,
         executables: Executables {
             bundle: cache.put(&fs::read(linked.folder.join(link::BUNDLE))?)?,

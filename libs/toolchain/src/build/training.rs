@@ -13,7 +13,7 @@ use payoff_host::command::{Process, TIME_LIMIT, Tool};
 use payoff_host::machine::host_arch;
 use payoff_model::arch::Arch;
 use payoff_model::artifact;
-use payoff_model::build::{BuildJob, Training};
+use payoff_model::build::{BuildJob, CompileTiming, Training};
 use payoff_model::failure::Fault;
 use payoff_model::program::{Script, filled};
 use payoff_model::target::Target;
@@ -66,7 +66,7 @@ fn instrumented_job(job: &BuildJob) -> Result<BuildJob> {
         transforms: Vec::new(),
         policy: None,
         training: None,
-        timed_against: None,
+        compile_timing: CompileTiming::None,
         driver_flags: flags::portable(&job.driver_flags),
         ..job.clone()
     })
