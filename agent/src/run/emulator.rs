@@ -8,7 +8,9 @@ use anyhow::{Context, Result};
 use payoff_host::cache::{self, Cache};
 use payoff_host::command::Tool;
 use payoff_model::arch::Arch;
+use payoff_model::failure::{Fault, Side};
 use payoff_model::target::Target;
+use payoff_model::text::diagnostic;
 use payoff_toolchain::compiler;
 
 const PLUGIN_SOURCES: [(&str, &str); 3] = [
@@ -27,6 +29,17 @@ pub struct Emulator {
 /// The dynamic build only: a static QEMU cannot load a plugin.
 pub fn locate(arch: Arch) -> Option<PathBuf> {
     which::which(format!("qemu-{arch}")).ok()
+}
+
+/// Whether QEMU wrote this line as it broke down. "qemu: uncaught target signal" is not such a line: it is how QEMU
+/// reports that the code it runs has crashed.
+fn is_a_breakdown(line: &str) -> bool {
+    let is_libc_assertion = line.contains(": Assertion `");
+    let is_in_qemus_source = ["/accel/", "/linux-user/", "/target/", "/tcg/"].iter().any(|folder| line.contains(folder));
+    let names_qemu = Arch::ALL.iter().any(|arch| line.contains(&format!("qemu-{arch}: ")));
+    (names_qemu && (is_libc_assertion || line.contains("QEMU internal SIG")))
+        || (line.starts_with("ERROR:") && is_in_qemus_source)
+        || line.ends_with(": tcg fatal error")
 }
 
 impl Emulator {
@@ -60,6 +73,14 @@ impl Emulator {
         format!("QEMU {} -cpu {}", self.version, self.cpu)
     }
 
+    /// Given the stderr of a process that died: a fault of QEMU's own, which says nothing of the code that it ran.
+    pub fn breakdown(&self, side: Side, stderr: &[u8]) -> Option<Fault> {
+        let stderr = String::from_utf8_lossy(stderr);
+        let line = diagnostic(stderr.lines().find(|line| is_a_breakdown(line))?.as_bytes());
+        let version = &self.version;
+        Some(Fault::tool(format!("QEMU {version} itself crashed on the {side}'s code; try a newer QEMU\n{line}")))
+    }
+
     pub fn plugin(&self, cache: &Cache) -> Result<PathBuf> {
         // QEMU 9 stopped loading plugins of version 1.
         let version = format!("-DAPI_VERSION={}", if self.major >= 9 { 2 } else { 1 });
@@ -70,5 +91,28 @@ impl Emulator {
             clang.args(["count.c", "paths.c", "-o", "count.so"]).run().map(drop)
         })?;
         Ok(entry.folder.join("count.so"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_qemus_own_complaints_are_breakdowns() {
+        for own in [
+            "qemu-riscv64: ../../target/riscv/translate.c:213: decode_save_opc: Assertion `x' failed.",
+            "half a lineqemu-aarch64: QEMU internal SIGSEGV {code=MAPERR, addr=0x20}",
+            "ERROR:../target/arm/translate-sve.c:90:f: code should not be reached",
+        ] {
+            assert!(is_a_breakdown(own), "{own}");
+        }
+        for programs in [
+            "qemu: uncaught target signal 11 (Segmentation fault) - core dumped",
+            "zlib: /src/target/deflate.c:20: int main(): Assertion `x' failed.",
+            "ERROR: no input",
+        ] {
+            assert!(!is_a_breakdown(programs), "{programs}");
+        }
     }
 }

@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 use nix::unistd::Pid;
 use payoff_model::run::RunJob;
@@ -385,6 +385,11 @@ impl Process<'_> {
             let _ = command::exits_within(&child, Duration::from_secs(1));
         }
         let ended = command::end(&child)?;
+        let log = command::read_back(&self.log)?;
+        if let Some(fault) = self.side.emulator.and_then(|emulator| emulator.breakdown(self.side.role, &log)) {
+            // No `Failure`, which the checks would take for something that the kernel did.
+            bail!(fault.shown_by(self.reproducer()?));
+        }
         let job = self.side.job;
         let kind = if hung { FailureKind::Timeout } else { FailureKind::Crash };
         let what = if hung {
@@ -401,8 +406,7 @@ impl Process<'_> {
                 (Stage::Run, format!("by call {}, with a pattern beside the buffers", calls - 1))
             }
         };
-        let log = diagnostic(&command::read_back(&self.log)?);
-        let message = format!("{when}, the {} {what}\n{log}", self.side.role);
+        let message = format!("{when}, the {} {what}\n{}", self.side.role, diagnostic(&log));
         Ok(Fault::new(kind, message.trim_end()).shown_by(self.reproducer()?).of(self.side.role, stage))
     }
 }
