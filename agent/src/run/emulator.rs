@@ -35,7 +35,8 @@ pub fn locate(arch: Arch) -> Option<PathBuf> {
 /// reports that the code it runs has crashed.
 fn is_a_breakdown(line: &str) -> bool {
     let is_libc_assertion = line.contains(": Assertion `");
-    let is_in_qemus_source = ["/accel/", "/linux-user/", "/target/", "/tcg/"].iter().any(|folder| line.contains(folder));
+    let is_in_qemus_source =
+        ["/accel/", "/linux-user/", "/target/", "/tcg/"].iter().any(|folder| line.contains(folder));
     let names_qemu = Arch::ALL.iter().any(|arch| line.contains(&format!("qemu-{arch}: ")));
     (names_qemu && (is_libc_assertion || line.contains("QEMU internal SIG")))
         || (line.starts_with("ERROR:") && is_in_qemus_source)
@@ -78,7 +79,9 @@ impl Emulator {
         let stderr = String::from_utf8_lossy(stderr);
         let line = diagnostic(stderr.lines().find(|line| is_a_breakdown(line))?.as_bytes());
         let version = &self.version;
-        Some(Fault::tool(format!("QEMU {version} itself crashed on the {side}'s code; try a newer QEMU\n{line}")))
+        Some(Fault::tool(format!(
+            "QEMU {version} itself crashed on the {side}'s code; try a newer QEMU\n{line}"
+        )))
     }
 
     pub fn plugin(&self, cache: &Cache) -> Result<PathBuf> {

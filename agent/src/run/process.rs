@@ -386,7 +386,8 @@ impl Process<'_> {
         }
         let ended = command::end(&child)?;
         let log = command::read_back(&self.log)?;
-        if let Some(fault) = self.side.emulator.and_then(|emulator| emulator.breakdown(self.side.role, &log)) {
+        if let Some(fault) = self.side.emulator.and_then(|emulator| emulator.breakdown(self.side.role, &log))
+        {
             // No `Failure`, which the checks would take for something that the kernel did.
             bail!(fault.shown_by(self.reproducer()?));
         }

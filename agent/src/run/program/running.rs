@@ -118,9 +118,21 @@ impl<'a> Running<'a> {
         Ok(Ended { cpu_time: ended.cpu_time + self.runner.orphans.end(self.mark())?, ..ended })
     }
 
+    /// For a step that has died.
+    fn ensure_emulator_held(&self) -> Result<()> {
+        let Some(emulator) = self.copy.side.emulator else { return Ok(()) };
+        let stderr = match &self.steps_left[0].stderr {
+            Some(file) => fs::read(self.file(file)).unwrap_or_default(),
+            None => read_back(&self.errors)?,
+        };
+        let Some(fault) = emulator.breakdown(self.copy.side.role, &stderr) else { return Ok(()) };
+        bail!(fault.shown_by(self.runner.reproducer(self.copy)?))
+    }
+
     fn finish_step(&mut self, process: &StepProcess) -> Result<()> {
         let (ended, script) = (self.end(process)?, self.runner.script);
         let Some(status) = ended.status.code() else {
+            self.ensure_emulator_held()?;
             bail!(self.failure(Stage::Run, FailureKind::Crash, &self.copy.side.describe_death(&ended))?);
         };
         let counted = String::from_utf8(read_back(&process.counts)?)?;
