@@ -24,6 +24,7 @@ fn suite(more: &str, keys: &str) -> Project {
           target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
           file(GENERATE OUTPUT ${name}.test CONTENT "RUN: %S/${name}\nVERIFY: diff %o %S/good.ref\n")
         endforeach()
+        add_custom_target(check DEPENDS good broken)
         add_custom_command(TARGET good POST_BUILD COMMAND cp ${CMAKE_CURRENT_SOURCE_DIR}/good.ref .)
         "#;
     project.write("suite/outer/inner/CMakeLists.txt", format!("{lists}{more}"));

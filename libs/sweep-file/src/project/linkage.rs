@@ -25,7 +25,7 @@ pub struct Part<'a> {
 }
 
 impl Part<'_> {
-    fn has_main(&self) -> bool {
+    pub fn has_main(&self) -> bool {
         self.symbols.defines(MAIN)
     }
 

@@ -168,18 +168,24 @@ impl Project {
         self.cmake("build", make.args(targets.iter().map(rule)))
     }
 
-    /// The executables that other targets depend on, with their libraries.
-    fn tools(&self) -> Vec<&Target> {
-        let by_id: HashMap<_, _> = self.targets.iter().map(|target| (&target.id, target)).collect();
-        let needs = |target: &Target| {
-            Vec::from_iter(target.dependencies.iter().filter_map(|each| by_id.get_key_value(&each.id)))
-        };
-        let executables =
-            self.targets.iter().flat_map(needs).filter(|(_, target)| target.kind == "EXECUTABLE");
-        let mut tools: HashMap<_, _> = executables.collect();
-        // CMake lists indirect dependencies too.
-        tools.extend(Vec::from_iter(tools.values().flat_map(|tool| needs(tool))));
-        tools.into_values().copied().collect()
+    /// Everything that these targets depend on, however indirectly.
+    fn dependencies<'a>(&'a self, targets: &[&'a Target]) -> Vec<&'a Target> {
+        let mut unseen: HashMap<_, _> = self.targets.iter().map(|target| (&target.id, target)).collect();
+        let (mut found, mut open) = (Vec::new(), targets.to_vec());
+        while let Some(target) = open.pop() {
+            for next in target.dependencies.iter().filter_map(|each| unseen.remove(&each.id)) {
+                found.push(next);
+                open.push(next);
+            }
+        }
+        found
+    }
+
+    /// The executables that building these targets may run, with their libraries.
+    fn tools<'a>(&'a self, targets: &[&'a Target]) -> Vec<&'a Target> {
+        let mut tools = self.dependencies(targets);
+        tools.retain(|target| target.kind == "EXECUTABLE");
+        [self.dependencies(&tools), tools].concat()
     }
 
     /// Has the build put the targets' data files and generated sources in place.
@@ -192,7 +198,7 @@ impl Project {
         if marker.exists() {
             return self.make(targets);
         }
-        launcher.build_only(self.tools().iter().map(|tool| tool.name.as_str()))?;
+        launcher.build_only(self.tools(targets).iter().map(|tool| tool.name.as_str()))?;
         self.make(targets).or_else(|_| {
             note("that needs the programs themselves, so building them once");
             launcher.build_everything()?;
