@@ -8,7 +8,8 @@ use super::common::{Source, setting};
 
 #[derive(Args)]
 pub struct BisectArgs {
-    /// A sweep's id, or `latest`. Its worst comparison is taken, of those that the next flags allow
+    /// A sweep's id, or `latest`. Of the comparisons that the next flags allow, it takes the worst, or with none bad the
+    /// largest gain
     #[arg(default_value = "latest")]
     pub sweep: SweepRef,
     #[arg(long, value_name = "NAME")]
@@ -19,10 +20,10 @@ pub struct BisectArgs {
     pub target: Option<String>,
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = setting)]
     pub params: Vec<(String, String)>,
-    /// Search the passes, by -opt-bisect-limit [default]
+    /// Search the passes, by -opt-bisect-limit, down to a source loop [default]
     #[arg(long, conflicts_with_all = ["toolchains", "git"])]
     pub passes: bool,
-    /// Search these compilers, from a good one to a bad one
+    /// Search these compilers, from one without the difference to one with it
     #[arg(long, value_name = "CLANG,...", value_delimiter = ',', conflicts_with = "git")]
     pub toolchains: Vec<String>,
     /// Search this repository's commits, in a clone of it

@@ -19,10 +19,14 @@ pub async fn bisect(args: BisectArgs) -> Result<ExitCode> {
     if let Origin::BisectionStep { of, .. } = report.origin {
         report = session.report(SweepRef::Id(of), Detail::Findings).await?;
     }
-    let comparison = args.selection().worst(&report)?;
+    let comparison = args.selection().choose(&report)?;
     let Comparison { kernel, variant, target, params, evidence, finding, .. } = comparison;
     let subject = format!("{kernel} {} on {target} ({evidence})", param::describe(params)).replace("  ", " ");
-    eprintln!("sweep {}: {variant} is {} for {subject}", report.sweep, finding.verdict);
+    eprintln!(
+        "sweep {}: {variant} {} for {subject}",
+        report.sweep,
+        payoff_bisect::predicate(finding, *evidence)
+    );
     let earlier = if args.restart { Earlier::Forget } else { Earlier::Resume };
     let conclusion =
         Box::pin(payoff_bisect::bisect(&report, comparison, &args.candidates(), earlier, &farm, &Terminal))

@@ -1,6 +1,6 @@
 //! Judges one step of a search, as a sweep of two objects at one point, and remembers it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -13,8 +13,8 @@ use payoff_host::cache::{self, Cache};
 use payoff_host::home;
 use payoff_host::signals::StopSignals;
 use payoff_model::build::BuildJob;
+use payoff_model::evidence::Evidence;
 use payoff_model::failure::{Fault, Stage};
-use payoff_model::figures;
 use payoff_model::finding::{Finding, Verdict};
 use payoff_model::origin::Origin;
 use payoff_model::param::Axis;
@@ -23,10 +23,13 @@ use payoff_model::program::Unit;
 use payoff_model::report::{Comparison, Report, State};
 use payoff_model::sweep::{Cell, Sweep, Variant};
 use payoff_model::workload::WorkloadKind;
-use payoff_stats::bisection::{self, StepResult};
+use payoff_toolchain::build::stages;
 use payoff_toolchain::compiler::Toolchain;
 
+use crate::conclusion::Searched;
+use crate::effect::{self, Effect, Kind};
 use crate::request::Candidates;
+use crate::search::{self, Look, Oracle, Probing, Share};
 
 /// An undecided step is sampled again this often, each time twice as sharply and for four times as long.
 const ATTEMPTS: u32 = 4;
@@ -48,18 +51,20 @@ pub struct Bisection<'a> {
     plan: Plan,
     /// The baseline's and the variant's.
     pub jobs: [BuildJob; 2],
-    /// What the bad end loses in a call. None if it is broken.
-    loss: Option<f64>,
-    cost: Option<f64>,
-    seeks_a_miscompile: bool,
-    metric: String,
+    pub kind: Kind,
+    pub evidence: Evidence,
     budget_ns: u64,
     farm: &'a Farm,
     pub observer: &'a dyn Observer,
     pub cache: Cache,
     /// Holds the journal and the objects, until the search ends.
     pub folder: PathBuf,
+    /// By label.
     journal: BTreeMap<String, Finding>,
+    /// By the hashes of the two objects. Most passes change nothing, so many steps have an earlier one's code.
+    by_code: HashMap<[String; 2], Finding>,
+    /// A step has shown that the sides are linked alike, so two equal objects need no sweep.
+    links_alike: bool,
     /// Caught from the start, so that none is lost between two steps.
     signals: StopSignals,
     _lock: File,
@@ -100,6 +105,19 @@ fn ingredients(jobs: &[BuildJob; 2], candidates: &Candidates, cache: &Cache) -> 
     };
     let own = jobs.iter().map(|job| compiler(job.toolchain.as_deref(), &job.folder));
     sources.chain(own).chain(searched.iter().map(|name| compiler(Some(name), Path::new(".")))).collect()
+}
+
+/// An interval of a quarter of the change to either side clears the half from both none and all of it.
+fn precision_for(change: f64, cost: f64) -> f64 {
+    (change.abs() / cost / 4.0).min(0.1)
+}
+
+fn is_decided(finding: &Finding, sought: Option<Effect>) -> bool {
+    match sought {
+        _ if finding.speedup.is_none() => true,
+        Some(effect) => effect.share(finding).is_some(),
+        None => finding.verdict != Verdict::Inconclusive,
+    }
 }
 
 impl<'a> Bisection<'a> {
@@ -146,16 +164,16 @@ impl<'a> Bisection<'a> {
             sweep: report.sweep,
             jobs,
             plan,
-            loss: None,
-            cost: None,
-            seeks_a_miscompile: comparison.finding.shows_a_miscompile(),
-            metric: comparison.metric.clone(),
+            kind: Kind::of(&comparison.finding).context("the comparison shows no difference to explain")?,
+            evidence: comparison.evidence,
             budget_ns: FIRST_BUDGET_NS.max(2 * spent_ns),
             farm,
             observer,
             cache,
             folder,
             journal,
+            by_code: HashMap::new(),
+            links_alike: false,
             signals: StopSignals::catch()?,
             _lock: lock,
         })
@@ -208,37 +226,57 @@ impl<'a> Bisection<'a> {
         Ok(report.comparisons.into_iter().next().context("a step has no result")?.finding)
     }
 
-    fn is_decided(&self, finding: &Finding) -> bool {
-        match self.loss {
-            _ if finding.speedup.is_none() => true,
-            Some(loss) => bisection::shows_loss(finding, loss).is_some(),
-            None => self.cost.is_some() || finding.verdict != Verdict::Inconclusive,
+    /// Samples until the step shows its share of `sought`, or with none until it has a verdict.
+    async fn sample(&self, mut plan: Plan, sought: Option<Effect>) -> Result<Finding> {
+        let (mut budget_ns, mut precision) = (self.budget_ns, None);
+        match sought {
+            // Only the outputs matter.
+            Some(Effect::Miscompile) => budget_ns = 0,
+            Some(Effect::Cost { change, baseline }) => precision = Some(precision_for(change, baseline)),
+            None => {}
         }
-    }
-
-    async fn sample(&self, mut plan: Plan) -> Result<Finding> {
-        // Only the outputs matter where the bad end is broken.
-        let only_checks = self.loss.is_none() && self.cost.is_some();
-        let mut precision = self.loss.zip(self.cost).map(|(loss, cost)| (loss / cost / 4.0).min(0.1));
-        for attempt in 0.. {
-            plan.options.budget_ns = Some(if only_checks { 0 } else { self.budget_ns * 4u64.pow(attempt) });
-            plan.options.precision = precision;
+        let mut attempts = 1;
+        loop {
+            (plan.options.budget_ns, plan.options.precision) = (Some(budget_ns), precision);
             let finding = self.run(&plan).await?;
-            if self.is_decided(&finding) || attempt + 1 == ATTEMPTS {
+            if is_decided(&finding, sought) || attempts == ATTEMPTS {
                 return Ok(finding);
             }
-            let own = |(loss, cost): (f64, f64)| loss / cost / 4.0;
-            precision = precision
-                .zip(self.loss.zip(finding.baseline_value))
-                .map(|(last, sizes)| (last / 2.0).min(own(sizes)));
+            (attempts, budget_ns) = (attempts + 1, 4 * budget_ns);
+            if let (Some(Effect::Cost { change, .. }), Some(own)) = (sought, finding.baseline_value) {
+                precision = precision.map(|last| (last / 2.0).min(precision_for(change, own)));
+            }
         }
-        bail!("a step was never decided")
     }
 
-    /// `make` gives the good side's object and the other's. A [`Fault`] of it is this step's result.
-    async fn finding(
+    async fn compare(
         &mut self,
         label: &str,
+        objects: &[PathBuf; 2],
+        sought: Option<Effect>,
+        look: Look,
+    ) -> Result<Finding> {
+        let code = [stages::code_hash(&objects[0])?, stages::code_hash(&objects[1])?];
+        if self.links_alike && code[0] == code[1] {
+            return Ok(Finding::identical());
+        }
+        if let Some(known) =
+            self.by_code.get(&code).filter(|known| look == Look::First && is_decided(known, sought))
+        {
+            return Ok(known.clone());
+        }
+        let finding = self.sample(self.plan_for(label, objects), sought).await?;
+        self.links_alike |= finding.verdict == Verdict::Identical;
+        self.by_code.insert(code, finding.clone());
+        Ok(finding)
+    }
+
+    /// `make` gives the baseline's object and the variant's. A [`Fault`] of it is this step's result.
+    async fn take_step(
+        &mut self,
+        label: &str,
+        sought: Option<Effect>,
+        look: Look,
         make: impl AsyncFnOnce(&Self) -> Result<[PathBuf; 2]>,
     ) -> Result<Finding> {
         if let Some(known) = self.journal.get(label) {
@@ -246,7 +284,7 @@ impl<'a> Bisection<'a> {
         }
         ensure!(tokio::time::timeout(Duration::ZERO, self.signals.next()).await.is_err(), INTERRUPTED);
         let finding = match make(self).await {
-            Ok(objects) => self.sample(self.plan_for(label, &objects)).await?,
+            Ok(objects) => self.compare(label, &objects, sought, look).await?,
             Err(error) => Finding::failed(error.downcast::<Fault>()?.of_neither_side(Stage::Build)),
         };
         self.journal.insert(label.to_owned(), finding.clone());
@@ -256,85 +294,90 @@ impl<'a> Bisection<'a> {
         Ok(finding)
     }
 
-    pub fn describe(&self, label: &str) -> String {
-        let Some(finding) = self.journal.get(label) else { return "the same code".into() };
-        match (&finding.failure, finding.baseline_value.zip(finding.value), finding.low.zip(finding.high)) {
-            (Some(failure), ..) => failure.first_line().to_owned(),
-            (_, Some((before, after)), Some((low, high))) => {
-                let [before, after] = [before, after].map(|cost| figures::cost(cost, &self.metric));
-                format!("{after} against {before}, a speedup of {}", figures::interval(low, high))
-            }
-            _ => "the same code".into(),
-        }
+    /// What a step that has been taken found.
+    pub fn finding(&self, label: &str) -> &Finding {
+        &self.journal[label]
     }
 
-    /// Compares the two ends, which sets what every later step looks for.
+    pub fn describe(&self, label: &str) -> String {
+        effect::describe(self.finding(label), self.evidence)
+    }
+
+    /// Compares the two ends, and gives the effect that the search is to explain.
     pub async fn confirm(
         &mut self,
         label: &str,
         make: impl AsyncFnOnce(&Self) -> Result<[PathBuf; 2]>,
-    ) -> Result<()> {
-        let finding = self.finding(label, make).await?;
+    ) -> Result<Effect> {
+        let finding = self.take_step(label, None, Look::First, make).await?;
         self.observer.note(&format!("{label}: {}", self.describe(label)));
-        let shows_it = if self.seeks_a_miscompile {
-            finding.shows_a_miscompile()
-        } else {
-            finding.verdict == Verdict::Slower
-        };
-        if !shows_it {
-            forget(&self.folder)?;
-            let what = finding.failure.map_or_else(
-                || format!("the verdict is {}", finding.verdict),
-                |failure| failure.fault.message,
-            );
-            bail!("the two ends do not differ as the comparison did: {what}");
+        if let Some(effect) = Effect::of(&finding).filter(|_| Kind::of(&finding) == Some(self.kind)) {
+            return Ok(effect);
         }
-        self.loss = finding.baseline_value.zip(finding.value).map(|(before, after)| after - before);
-        self.cost = Some(finding.baseline_value.unwrap_or_default());
-        Ok(())
+        forget(&self.folder)?;
+        let what = finding
+            .failure
+            .map_or_else(|| format!("the verdict is {}", finding.verdict), |failure| failure.fault.message);
+        bail!("the two ends do not differ as the comparison did: {what}");
     }
 
-    pub async fn judge(
+    async fn judge(
         &mut self,
         label: &str,
+        sought: Effect,
+        look: Look,
         make: impl AsyncFnOnce(&Self) -> Result<[PathBuf; 2]>,
-    ) -> Result<StepResult> {
-        let finding = self.finding(label, make).await?;
-        let is_bad = match self.loss {
-            Some(loss) => bisection::shows_loss(&finding, loss),
-            None if finding.shows_a_miscompile() => Some(true),
-            None => (finding.verdict != Verdict::Failed).then_some(false),
+    ) -> Result<Option<Share>> {
+        let label = match look {
+            Look::First => label.to_owned(),
+            Look::Second if self.evidence.is_exact() => return Ok(sought.share(self.finding(label))),
+            Look::Second => format!("{label}, again"),
         };
-        let (judgement, word) = match is_bad {
-            Some(true) => (StepResult::Bad, "bad"),
-            Some(false) => (StepResult::Good, "good"),
-            None => (StepResult::Skipped, "skipped"),
-        };
-        self.observer.note(&format!("{label}: {word} ({})", self.describe(label)));
-        Ok(judgement)
+        let share = sought.share(&self.take_step(&label, Some(sought), look, make).await?);
+        let word = share.map_or("skipped", |share| self.kind.step(share.has_the_effect()));
+        self.observer.note(&format!("{label}: {word} ({})", self.describe(&label)));
+        Ok(share)
     }
 
-    /// The last good and the first bad of `labels`, whose ends are known to be so.
-    /// If a loss `may_recover` along the way, a few places after it are tried too.
-    pub async fn narrow(
+    /// The step's own effect, if that is at least half of `sought`.
+    pub async fn effect_of(
         &mut self,
-        labels: &[String],
-        may_recover: bool,
+        label: &str,
+        sought: Effect,
+        make: impl AsyncFnOnce(&Self) -> Result<[PathBuf; 2]>,
+    ) -> Result<Option<Effect>> {
+        let share = self.judge(label, sought, Look::First, make).await?;
+        Ok(Effect::of(self.finding(label)).filter(|_| share.is_some_and(Share::has_the_effect)))
+    }
+
+    /// Searches places of which the last has been found to have `effect`. Each but the first has a weight.
+    pub async fn search<'l>(
+        &mut self,
+        labels: &'l [String],
+        weights: &[f64],
+        effect: Effect,
+        probing: Probing,
         make: impl AsyncFn(&Self, usize) -> Result<[PathBuf; 2]>,
-    ) -> Result<(usize, usize)> {
-        let (mut known, last) = (BTreeMap::new(), labels.len() - 1);
-        while let Some(place) = bisection::next(&known, last)
-            .or_else(|| bisection::next_doubt(&known, last).filter(|_| may_recover))
-        {
-            known.insert(
-                place,
-                self.judge(&labels[place], async |bisection| make(bisection, place).await).await?,
-            );
-        }
-        Ok(bisection::bracket(&known, last))
+    ) -> Result<Searched<'l>> {
+        let mut steps = Steps { bisection: self, labels, effect, make };
+        Ok(Searched { labels, effect, outcome: search::search(&mut steps, weights, probing).await? })
     }
 
     pub fn file(&self, name: impl AsRef<Path>) -> PathBuf {
         self.folder.join(name)
+    }
+}
+
+struct Steps<'s, 'a, Make> {
+    bisection: &'s mut Bisection<'a>,
+    labels: &'s [String],
+    effect: Effect,
+    make: Make,
+}
+
+impl<'a, Make: AsyncFn(&Bisection<'a>, usize) -> Result<[PathBuf; 2]>> Oracle for Steps<'_, 'a, Make> {
+    async fn judge(&mut self, place: usize, look: Look) -> Result<Option<Share>> {
+        let make = async |bisection: &Bisection<'a>| (self.make)(bisection, place).await;
+        self.bisection.judge(&self.labels[place], self.effect, look, make).await
     }
 }

@@ -1,10 +1,19 @@
-//! Finds the compiler, commit or pass behind a comparison that is slower or wrong.
+//! Finds the compiler, commit or pass behind a comparison that is slower, faster or wrong.
 
+mod alignment;
 mod bisection;
 mod conclusion;
+mod culprit;
+mod effect;
+mod hot_code;
+mod listing;
+mod loops;
+mod pass_search;
 mod passes;
 mod request;
 mod revisions;
+mod search;
+mod stages;
 
 use anyhow::Result;
 use payoff_client::farm::Farm;
@@ -14,6 +23,7 @@ use payoff_model::report::{Comparison, Report};
 use self::bisection::Bisection;
 pub use self::bisection::Earlier;
 pub use self::conclusion::Conclusion;
+pub use self::effect::predicate;
 pub use self::request::{Candidates, Commits, Selection};
 use self::revisions::Revisions;
 
@@ -28,7 +38,7 @@ pub async fn bisect(
 ) -> Result<Conclusion> {
     let mut bisection = Bisection::open(report, comparison, candidates, earlier, farm, observer)?;
     let conclusion = match candidates {
-        Candidates::Passes => passes::search(&mut bisection).await?,
+        Candidates::Passes => passes::search(&mut bisection, &comparison.finding).await?,
         Candidates::Toolchains(names) => {
             revisions::search(&Revisions::of_toolchains(names)?, &mut bisection).await?
         }

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use payoff_model::finding::Verdict;
 use payoff_model::report::{Comparison, Report};
 use serde::Serialize;
+
+use crate::effect::Kind;
 
 /// What is searched.
 #[derive(Serialize)]
@@ -37,8 +38,8 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// A miscompile if there is one, and otherwise the surest loss.
-    pub fn worst<'a>(&self, report: &'a Report) -> Result<&'a Comparison> {
+    /// A miscompile if there is one, or else the largest sure loss, or else the largest sure gain.
+    pub fn choose<'a>(&self, report: &'a Report) -> Result<&'a Comparison> {
         let is_chosen = |each: &&Comparison| {
             let names =
                 [(&self.kernel, &each.kernel), (&self.variant, &each.variant), (&self.target, &each.target)];
@@ -55,14 +56,17 @@ impl Selection {
             "sweep {} was imported, so it cannot be built again",
             report.sweep
         );
-        let severity = |each: &Comparison| {
-            if each.finding.shows_a_miscompile() { 0.0 } else { each.finding.high.unwrap_or(1.0) }
-        };
-        let bad = chosen
-            .into_iter()
-            .filter(|each| each.finding.shows_a_miscompile() || each.finding.verdict == Verdict::Slower);
-        bad.min_by(|one, other| severity(one).total_cmp(&severity(other))).with_context(|| {
-            format!("nothing chosen in sweep {} is slower or wrong, or crashes", report.sweep)
+        let ranked = chosen.into_iter().filter_map(|each| {
+            let rank = match Kind::of(&each.finding)? {
+                Kind::Miscompile => (0, 0.0),
+                Kind::Loss => (1, each.finding.high.unwrap_or(1.0)),
+                Kind::Gain => (2, -each.finding.low.unwrap_or(1.0)),
+            };
+            Some((rank, each))
+        });
+        let first = ranked.min_by(|(one, _), (other, _)| one.0.cmp(&other.0).then(one.1.total_cmp(&other.1)));
+        first.map(|(_, each)| each).with_context(|| {
+            format!("nothing chosen in sweep {} gains, loses, is wrong or crashes", report.sweep)
         })
     }
 }
@@ -76,15 +80,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_miscompile_comes_before_the_surest_loss_and_no_other_failure_is_one() {
+    fn a_miscompile_comes_before_the_surest_loss_and_that_before_a_gain_and_no_other_failure_is_one() {
         let uncounted = failed(Side::Variant, Stage::Evaluate, FailureKind::NoFigure);
-        let harmless = [uncounted, crashed(Side::Baseline), measured(2.0, 0.01)];
-        let worst = |more: &[_]| {
+        let harmless = [uncounted, crashed(Side::Baseline), measured(1.0, 0.001)];
+        let chosen = |more: &[_]| {
             let report = ReportBuilder::new(1).points([&harmless, more].concat()).build();
-            Selection::default().worst(&report).ok().map(|each| each.params["n"].to_string())
+            Selection::default().choose(&report).ok().map(|each| each.params["n"].to_string())
         };
-        assert_eq!(worst(&[]), None);
-        assert_eq!(worst(&[measured(0.7, 0.2), measured(0.75, 0.01)]).as_deref(), Some("5"));
-        assert_eq!(worst(&[crashed(Side::Variant), measured(0.5, 0.01)]).as_deref(), Some("4"));
+        assert_eq!(chosen(&[]), None);
+        assert_eq!(chosen(&[measured(2.0, 0.2), measured(1.9, 0.01)]).as_deref(), Some("5"));
+        assert_eq!(chosen(&[measured(9.0, 0.01), measured(0.9, 0.01)]).as_deref(), Some("5"));
+        assert_eq!(chosen(&[measured(0.7, 0.2), measured(0.75, 0.01)]).as_deref(), Some("5"));
+        assert_eq!(chosen(&[crashed(Side::Variant), measured(0.5, 0.01)]).as_deref(), Some("4"));
     }
 }

@@ -12,12 +12,14 @@ use payoff_host::command::Tool;
 use payoff_host::signals::StopSignals;
 use payoff_model::build::BuildJob;
 use payoff_model::failure::Fault;
-use payoff_toolchain::build::stages;
+use payoff_toolchain::build::stages::{self, Build};
 use payoff_toolchain::compiler;
 
 use crate::bisection::{Bisection, INTERRUPTED};
-use crate::conclusion::{Conclusion, diff};
+use crate::conclusion::{Conclusion, Suspect};
+use crate::listing::diff;
 use crate::request::Commits;
+use crate::search::{Probing, Rise};
 
 struct Checkout<'a> {
     clone: PathBuf,
@@ -107,9 +109,9 @@ impl<'a> Revisions<'a> {
         };
         let job = BuildJob { toolchain: Some(compiler), ..bisection.jobs[1].clone() };
         store.entry("revisions", &cache::key(id), |out| {
-            let objects = stages::objects(&job, &job.units(), &bisection.cache)?;
-            stages::merge(&job, &objects.paths, &out.join("all.o"), &bisection.cache)?;
-            Ok([objects.ir(&bisection.cache)?, objects.assembly(&bisection.cache)?])
+            let build = Build::new(&job, &bisection.cache)?;
+            stages::merge(&job, &build.objects(), &out.join("all.o"), &bisection.cache)?;
+            Ok([build.ir(&bisection.cache)?, build.assembly(&bisection.cache)?])
         })
     }
 
@@ -125,33 +127,28 @@ pub async fn search(revisions: &Revisions<'_>, bisection: &mut Bisection<'_>) ->
     let labels = &revisions.labels;
     ensure!(labels.len() >= 2, "there must be a good compiler or commit, and a bad one after it");
     bisection.link_both_as_the_variant();
-    bisection
-        .confirm(&labels[labels.len() - 1], async |bisection| {
-            revisions.against_the_first(bisection, labels.len() - 1).await
-        })
-        .await?;
-    let (good, bad) = bisection
-        .narrow(labels, false, async |bisection, place| revisions.against_the_first(bisection, place).await)
-        .await?;
+    let objects =
+        async |bisection: &Bisection<'_>, place| revisions.against_the_first(bisection, place).await;
+    let last = labels.len() - 1;
+    let effect = bisection.confirm(&labels[last], async |bisection| objects(bisection, last).await).await?;
+    let probing = if revisions.checkout.is_some() { Probing::TooCostly } else { Probing::OnBothSides };
+    let searched = bisection.search(labels, &vec![1.0; last], effect, probing, objects).await?;
 
-    let culprit = if bad == good + 1 {
-        format!("culprit: {}", labels[bad])
-    } else {
-        format!(
-            "the culprit is one of these, of which only the last could be judged:\n  {}",
-            labels[good + 1..=bad].join("\n  ")
-        )
+    let suspect = async |Rise { before, after, .. }| {
+        let texts = [
+            revisions.compiled(bisection, before).await?.value,
+            revisions.compiled(bisection, after).await?.value,
+        ];
+        let listing =
+            |kind: usize| diff([&labels[before], &labels[after]], [&texts[0][kind], &texts[1][kind]]);
+        let unjudged = if after > before + 1 { "  only the last of these could be judged\n" } else { "" };
+        Ok(Suspect {
+            names: labels[before + 1..=after].to_vec(),
+            details: format!("{unjudged}  it follows: {}\n", labels[before]),
+            diff: Some(listing(0)).filter(|ir| !ir.is_empty()).unwrap_or_else(|| listing(1)),
+        })
     };
-    let (before, after) =
-        (revisions.compiled(bisection, good).await?.value, revisions.compiled(bisection, bad).await?.value);
-    let listing = |kind: usize| diff([&labels[good], &labels[bad]], [&before[kind], &after[kind]]);
-    let listing = Some(listing(0)).filter(|ir| !ir.is_empty()).unwrap_or_else(|| listing(1));
-    let text = format!(
-        "{culprit}\n  last good, {}: {}\n  first bad, {}: {}\n\n{listing}",
-        labels[good],
-        bisection.describe(&labels[good]),
-        labels[bad],
-        bisection.describe(&labels[bad])
-    );
-    Ok(Conclusion { is_single: bad == good + 1, text })
+    let conclusion = searched.conclude(bisection, effect, suspect).await?;
+    conclusion
+        .with_context(|| format!("{} differs from itself: {}", labels[0], bisection.describe(&labels[0])))
 }
