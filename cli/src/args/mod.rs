@@ -49,7 +49,7 @@ pub enum Command {
     Regressions(reading::RegressionsArgs),
     /// Judge a recorded sweep: exit 0 to pass, 1 to fail, and 3 for not enough evidence
     Gate(deciding::GateArgs),
-    /// Find the pass, compiler or commit behind a comparison that is slower or wrong
+    /// Find the pass and loop, or the compiler or commit, behind a loss, a gain or a miscompile
     Bisect(bisect::BisectArgs),
     /// Learn when a transform pays, and test or export the rules
     #[command(subcommand)]
