@@ -1,6 +1,7 @@
 //! Runs `payoff` as a user would, against real Postgres, clang and QEMU.
 
 mod bisect;
+mod bisect_loops;
 mod builds;
 mod checks;
 mod commands;

@@ -1,6 +1,5 @@
 //! From raw samples to verdicts. Nothing here does I/O; `docs/method.md` gives the reasoning.
 
-pub mod bisection;
 pub mod budget;
 pub mod calibration;
 pub mod change_points;
