@@ -79,6 +79,8 @@ pub fn explanation(group: &Group<'_>, margin: f64) -> Table {
     }
     rows.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut table = Table::new(&header, &[3, 4, 5]);
-    rows.into_iter().for_each(|(_, row)| table.push(row));
+    for (_, row) in rows {
+        table.push(row);
+    }
     table
 }

@@ -3,7 +3,9 @@
 use crate::support::{Project, RISCV, assert_contains};
 
 fn compare(project: &Project, file: &str, [base, head]: [&str; 2]) {
-    project.payoff(&["compare", file, "--base", base, "--head", head, "--target", "neon", "--param", "n=1024"]).exits(0);
+    project
+        .payoff(&["compare", file, "--base", base, "--head", head, "--target", "neon", "--param", "n=1024"])
+        .exits(0);
 }
 
 #[test]
@@ -22,7 +24,8 @@ fn a_counted_gain_in_the_back_end_is_traced_to_its_loop_and_never_called_faster(
     let source = "void add(int *a, int *b, int n) {\n  a[0] = 0;\n#pragma clang loop vectorize(disable) interleave(disable)\n\
                   for (int i = 0; i < n; i++) a[i] += b[i];\n}";
     project.write("k.c", source);
-    let head = ["--base", "-O2 -mllvm -disable-lsr", "--head", "-O2", "--target", "rvv-256", "--param", "n=1024"];
+    let head =
+        ["--base", "-O2 -mllvm -disable-lsr", "--head", "-O2", "--target", "rvv-256", "--param", "n=1024"];
     project.payoff(&[&["compare", "k.c"][..], &head].concat()).exits(0);
     let ran = project.payoff(&["bisect"]).exits(0);
     assert_contains(&ran.stderr, "executes fewer instructions");

@@ -101,7 +101,7 @@ impl Searched<'_> {
                 [rise.before, rise.after].map(|place| bisection.describe(&self.labels[place]));
             text.extend([suspect.under(heading), format!("  before it: {before}\n  after it: {after}\n")]);
             if whole != Effect::Miscompile {
-                text.push_str(&format!("  share of the {noun}: {}\n", figures::percent(part(rise))));
+                text.extend([format!("  share of the {noun}: {}\n", figures::percent(part(rise)))]);
             }
             is_single &= suspect.names.len() == 1;
             diffs.push(suspect.diff);

@@ -59,7 +59,9 @@ impl<'a> HotCode<'a> {
             let moved =
                 self.moved.iter().filter(|(row, _)| row.name == name || row.inlined_into.contains(&name));
             let share = moved.map(|(_, share)| share).sum::<f64>() / places.len() as f64;
-            places.into_iter().for_each(|place| hints[place] += share);
+            for place in places {
+                hints[place] += share;
+            }
         }
         with_even_weight(hints)
     }

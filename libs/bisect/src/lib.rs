@@ -38,7 +38,7 @@ pub async fn bisect(
 ) -> Result<Conclusion> {
     let mut bisection = Bisection::open(report, comparison, candidates, earlier, farm, observer)?;
     let conclusion = match candidates {
-        Candidates::Passes => passes::search(&mut bisection, &comparison.finding).await?,
+        Candidates::Passes => Box::pin(passes::search(&mut bisection, &comparison.finding)).await?,
         Candidates::Toolchains(names) => {
             revisions::search(&Revisions::of_toolchains(names)?, &mut bisection).await?
         }

@@ -58,7 +58,7 @@ fn by_owner(
             owned[place][side].push(row);
         }
     }
-    owned.into_iter().map(triggers::of_rows).collect()
+    owned.iter().map(triggers::of_rows).collect()
 }
 
 /// Leaves it unknown if either side has no remarks.

@@ -87,7 +87,7 @@ struct Groups<'a> {
 }
 
 impl<'a> Groups<'a> {
-    fn new(sides: [Vec<Row<'a>>; 2]) -> Self {
+    fn new(sides: &[Vec<Row<'a>>; 2]) -> Self {
         let mut all = IndexMap::new();
         for (side, row) in [0, 1].into_iter().flat_map(|side| sides[side].iter().map(move |row| (side, row)))
         {
@@ -178,7 +178,7 @@ impl<'a> Groups<'a> {
     }
 }
 
-fn of_remarks(sides: [Vec<Row>; 2]) -> Vec<Ranked> {
+fn of_remarks(sides: &[Vec<Row>; 2]) -> Vec<Ranked> {
     let groups = Groups::new(sides);
     groups.all.iter().flat_map(|group| groups.triggers(group)).collect()
 }
@@ -217,10 +217,10 @@ fn in_order(mut all: Vec<Ranked>) -> Vec<Trigger> {
 /// With all their sites.
 pub fn of_builds(sides: [&Tally; 2]) -> Vec<Trigger> {
     let rows = sides.map(|side| side.rows().filter(|row| row.counted != Counted::AmountInLoop).collect());
-    in_order(of_remarks(rows).into_iter().chain(of_statistics(sides)).collect())
+    in_order(of_remarks(&rows).into_iter().chain(of_statistics(sides)).collect())
 }
 
 /// Among some of each side's rows.
-pub fn of_rows(sides: [Vec<Row>; 2]) -> Vec<Fired> {
+pub fn of_rows(sides: &[Vec<Row>; 2]) -> Vec<Fired> {
     in_order(of_remarks(sides)).into_iter().map(|trigger| trigger.fired).collect()
 }

@@ -24,12 +24,13 @@ fn machine_loops(assembly: &str) -> IndexMap<(&str, &str), MachineLoop<'_>> {
             (label, header) = (first.trim_start_matches(".L").trim_end_matches(':'), None);
         } else if first == ".loc" {
             source_line = words.nth(1).and_then(|number| number.parse().ok()).unwrap_or(0);
-        } else if line.starts_with('\t') && first.starts_with(char::is_alphabetic) {
-            if let Some(header) = header {
-                let known = loops.entry((function, header)).or_default();
-                known.mnemonics.push(first);
-                known.lines.push(source_line);
-            }
+        } else if line.starts_with('\t')
+            && first.starts_with(char::is_alphabetic)
+            && let Some(header) = header
+        {
+            let known = loops.entry((function, header)).or_default();
+            known.mnemonics.push(first);
+            known.lines.push(source_line);
         }
         if line.contains("Loop Header: Depth=") {
             header = Some(label);

@@ -42,7 +42,9 @@ fn shapes(loops: &[CodeLoop]) -> BTreeMap<SourceLoop<'_>, Vec<&str>> {
     for each in loops {
         shapes.entry(each.source_loop()).or_default().push(each.shape.as_str());
     }
-    shapes.values_mut().for_each(|shapes| shapes.sort_unstable());
+    for shapes in shapes.values_mut() {
+        shapes.sort_unstable();
+    }
     shapes
 }
 

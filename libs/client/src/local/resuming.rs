@@ -9,7 +9,7 @@ use payoff_agent::run::mca::Mca;
 use payoff_host::cache::Cache;
 use payoff_host::home;
 use payoff_host::machine::lock::MachineLock;
-use payoff_model::build::{BuildJob, BuildOutcome, Built};
+use payoff_model::build::{BuildJob, BuildOutcome, Built, CompileTiming};
 use payoff_model::machine::Machine;
 use payoff_model::plan::Plan;
 use payoff_model::report::{Build, Report};
@@ -86,7 +86,7 @@ fn changed_build(
     let job = BuildJob {
         runs_on: job.target.method.hardware().map(|_| machine.clone()),
         own_machine: Some(machine.clone()),
-        timed_against: None,
+        compile_timing: CompileTiming::None,
         ..job
     };
     let _lock = MachineLock::shared()?;

@@ -17,7 +17,8 @@ pub fn decode(code: &[u8], start: u64) -> Vec<Instruction> {
         let mut target = None;
         if decoded.mnemonic() == Mnemonic::Nop {
             continue;
-        } else if decoded.op0_kind() == OpKind::NearBranch64 {
+        }
+        if decoded.op0_kind() == OpKind::NearBranch64 {
             // The assembler picks a short or a long jump by the distance.
             (form, target) = (BRANCH | decoded.mnemonic() as u128, Some(decoded.near_branch64()));
         } else if decoded.is_ip_rel_memory_operand() {

@@ -97,7 +97,7 @@ fn flags_among(words: &[String]) -> Vec<Flag> {
         match flags.last_mut() {
             Some(last) if continues && last[0] == "-Xclang" => last.extend([word].into_iter().chain(value)),
             _ if word.starts_with('-') && word != "--" => {
-                flags.push([word].into_iter().chain(value).collect())
+                flags.push([word].into_iter().chain(value).collect());
             }
             _ => {}
         }

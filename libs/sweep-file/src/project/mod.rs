@@ -127,7 +127,8 @@ fn describe(
     let libraries =
         if link_flags.is_empty() { String::new() } else { format!(", linked with {}", words(link_flags)) };
     let main = chosen.iter().find(|source| source.part().has_main());
-    let main = main.map(|source| format!(", with `main` in {}", source.unit.source.display())).unwrap_or_default();
+    let main =
+        main.map(|source| format!(", with `main` in {}", source.unit.source.display())).unwrap_or_default();
     note(&format!(
         "{name} is built from {} of the project's {}{libraries}{main}",
         chosen.len(),
