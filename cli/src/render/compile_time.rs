@@ -1,11 +1,11 @@
-//! The compile times that `--time-builds` measured.
+//! The compile times that were measured whole, or estimated.
 
 use payoff_model::figures;
 use payoff_model::report::Report;
 
 use super::document::{Block, Table, Text};
 
-pub fn describe(report: &Report) -> Vec<Block> {
+fn whole(report: &Report) -> Table {
     let header = ["target", "kernel", "variant", "before", "after", "after / before", "95% interval"];
     let mut table = Table::new(&header, &[3, 4, 5]);
     for (build, time) in report.compile_times() {
@@ -14,9 +14,27 @@ pub fn describe(report: &Report) -> Vec<Block> {
         let names = [&build.target, &build.subject(), &build.variant].map(Text::code);
         table.push(names.into_iter().chain(figures.map(Text::from)));
     }
-    if table.is_empty() {
-        Vec::new()
-    } else {
-        vec![Block::Heading("measured compile time".into()), Block::Table(table)]
+    table
+}
+
+fn estimated(report: &Report) -> Table {
+    let header = ["target", "program", "variant", "after / before", "95% interval", "share timed"];
+    let mut table = Table::new(&header, &[3, 5]);
+    for build in &report.builds {
+        let Some(time) = build.outcome.built().and_then(|built| built.compile_estimate) else { continue };
+        let figures = [
+            figures::speedup(time.ratio),
+            figures::interval(time.low, time.high),
+            figures::percent(time.share),
+        ];
+        let names = [&build.target, &build.subject(), &build.variant].map(Text::code);
+        table.push(names.into_iter().chain(figures.map(Text::from)));
     }
+    table
+}
+
+pub fn describe(report: &Report) -> Vec<Block> {
+    let tables = [("measured compile time", whole(report)), ("estimated compile time", estimated(report))];
+    let filled = tables.into_iter().filter(|(_, table)| !table.is_empty());
+    filled.flat_map(|(title, table)| [Block::Heading(title.into()), Block::Table(table)]).collect()
 }

@@ -204,6 +204,22 @@ fn with_reproducer(finding: &Finding) -> String {
     finding.error().to_owned() + &command.map(|command| format!("\nreproduce: {command}")).unwrap_or_default()
 }
 
+/// A sweep that runs nothing has no comparison to tell of them.
+fn failed_builds(report: &Report) -> Vec<Block> {
+    let failed = report.builds.iter().filter(|_| report.options.no_run).filter_map(|build| {
+        let BuildOutcome::Failed(fault) = &build.outcome else { return None };
+        let what = Text::from("failed to build: ")
+            + Text::code(&build.variant)
+            + " on "
+            + Text::code(build.subject());
+        Some([
+            Block::Note(what + ", target " + Text::code(&build.target)),
+            Block::Verbatim(fault.message.clone()),
+        ])
+    });
+    failed.flatten().collect()
+}
+
 /// Each distinct wrong result or failure, once.
 pub fn problems(report: &Report, explain: fn(&Finding) -> String) -> Vec<Block> {
     let mut groups: IndexMap<_, Vec<&Comparison>> = IndexMap::new();
@@ -229,6 +245,7 @@ pub fn problems(report: &Report, explain: fn(&Finding) -> String) -> Vec<Block> 
         blocks.push(Block::Note(what + others + ", target " + Text::code(&first.target)));
         blocks.push(Block::Verbatim(explain(finding)));
     }
+    blocks.extend(failed_builds(report));
     blocks
 }
 

@@ -113,6 +113,9 @@ fn a_sweep_that_runs_nothing_needs_no_runner_and_has_no_results() {
     let broken = project.run(1, &["--no-run"]);
     assert_contains(&broken["builds"][2]["failed"].to_string(), "not again");
     assert_eq!(broken["code_changes"].as_array().unwrap().len(), 1);
+    for format in ["table", "markdown"] {
+        assert_contains(&project.payoff(&["show", "--format", format]).stdout, "not again");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //!
 //! Comparisons are grouped and joined in [`frame`], the only user of polars.
 
+pub mod compile_ratios;
 pub mod frame;
 pub mod gate;
 pub mod headline;

@@ -1,4 +1,4 @@
-//! Estimates the ratio of two builds' compile times from as many of their steps as a few seconds allow.
+//! Estimates the ratio of two builds' compile times by timing some of their steps again.
 //!
 //! Large steps are always timed, and so are those whose first runs differ unusually. The other sources are sampled.
 
@@ -8,7 +8,7 @@ use statrs::statistics::{Data, Median, Statistics};
 
 use crate::paired::ERROR_RATE;
 
-/// Both sides together may take this, and half of what one build takes.
+/// Sources are sampled until both sides together have taken this, and half of what one build takes.
 const FIXED_ALLOWANCE_NS: f64 = 5e9;
 /// The scatter among fewer sources says too little of the noise.
 const FEWEST_SOURCES: usize = 6;
@@ -60,7 +60,7 @@ pub struct Design {
 }
 
 impl Design {
-    /// `steps` must be in a random order. None if the time allows no true interval.
+    /// `steps` must be in a random order. None if there is no source to time.
     pub fn new(steps: &[Step]) -> Option<Self> {
         let sum =
             |places: &[usize], cost: fn(&Step) -> f64| places.iter().map(|&at| cost(&steps[at])).sum::<f64>();
@@ -71,13 +71,12 @@ impl Design {
         let (both, baseline) = (sum(&all, Step::both), sum(&all, Step::baseline));
         let allowance = FIXED_ALLOWANCE_NS + both / 4.0;
         let ratios = Vec::from_iter(steps.iter().filter(|step| step.is_source).map(Step::ratio));
-        if ratios.is_empty() || steps.iter().any(|step| step.first_ns.contains(&0)) {
+        if steps.iter().any(|step| step.first_ns.contains(&0)) || ratios.is_empty() {
             return None;
         }
         if both <= allowance {
             let rounds = WANTED_SOURCES.div_ceil(ratios.len()).min((allowance / both) as usize);
-            let draws = draws(&all, 1.0 / rounds as f64).repeat(rounds);
-            return (rounds * ratios.len() >= FEWEST_SOURCES).then_some(Self { draws, share: 1.0 });
+            return Self { draws: draws(&all, 1.0 / rounds as f64).repeat(rounds), share: 1.0 }.filled(steps);
         }
 
         let typical = Data::new(ratios).median();
@@ -92,12 +91,23 @@ impl Design {
             left -= steps[**at].both();
             left >= 0.0
         };
-        let sample = &rest[..rest.iter().take_while(fits).count()];
+        let sample = &rest[..rest.iter().take_while(fits).count().max(WANTED_SOURCES).min(rest.len())];
         let (sampled, others) = (sum(sample, Step::baseline), sum(&rest, Step::baseline));
-        (sample.len() >= FEWEST_SOURCES).then(|| Self {
-            draws: [draws(&certain, 1.0), draws(sample, others / sampled)].concat(),
-            share: 1.0 - (others - sampled) / baseline,
-        })
+        let draws = [draws(&certain, 1.0), draws(sample, others / sampled)].concat();
+        Self { draws, share: 1.0 - (others - sampled) / baseline }.filled(steps)
+    }
+
+    /// Repeats the cheapest source until there are enough times to show the noise.
+    fn filled(mut self, steps: &[Step]) -> Option<Self> {
+        let sources = || self.draws.iter().filter(|draw| draw.is_source);
+        let cheapest = *sources().min_by_key(|draw| steps[draw.step].first_ns)?;
+        let repeats = sources().filter(|draw| draw.step == cheapest.step).count();
+        let more = FEWEST_SOURCES.saturating_sub(sources().count());
+        self.draws.extend(std::iter::repeat_n(cheapest, more));
+        for draw in self.draws.iter_mut().filter(|draw| draw.step == cheapest.step) {
+            draw.weight *= repeats as f64 / (repeats + more) as f64;
+        }
+        Some(self)
     }
 
     /// The place of each step that is to be timed. One may come several times.
@@ -145,16 +155,14 @@ mod tests {
     }
 
     #[test]
-    fn what_cannot_be_timed_in_the_allowance_has_no_estimate() {
+    fn large_steps_are_timed_once_and_small_ones_fill_the_allowance() {
+        let timed = |steps: &[Step]| Vec::from_iter(Design::new(steps).unwrap().steps());
         let link = Step { is_source: false, ..source(20.0) };
-        for steps in
-            [vec![], vec![source(60.0)], vec![source(1.0)], [vec![source(0.2); 50], vec![link]].concat()]
-        {
-            assert!(Design::new(&steps).is_none(), "{steps:?}");
-        }
-        assert_eq!(Design::new(&[source(0.1)]).unwrap().steps().count(), WANTED_SOURCES);
+        assert!(Design::new(&[link]).is_none());
+        assert_eq!(timed(&[source(0.1)]).len(), WANTED_SOURCES);
+        assert_eq!(timed(&[source(60.0), source(0.2), link]), [0, 2, 1, 1, 1, 1, 1]);
         // Of 40 s, it may take 5 and 10.
-        assert_eq!(Design::new(&vec![source(0.4); 50]).unwrap().steps().count(), 18);
+        assert_eq!(timed(&vec![source(0.4); 50]).len(), 18);
     }
 
     /// One program's steps, each with its true seconds on the baseline and its true ratio.
@@ -192,7 +200,7 @@ mod tests {
         ];
         let random = &mut ChaCha8Rng::seed_from_u64(1);
         for (number, (ratio, link)) in patches.into_iter().enumerate() {
-            for (count, seconds) in [(2, 0.3), (8, 1.4), (30, 2.5), (30, 8.0), (100, 30.0)] {
+            for (count, seconds) in [(2, 0.3), (2, 40.0), (8, 1.4), (30, 2.5), (30, 8.0), (100, 30.0)] {
                 let mut run = || {
                     let sizes =
                         Vec::from_iter((0..count).map(|_| random.sample::<f64, _>(StandardNormal).exp()));
@@ -205,16 +213,12 @@ mod tests {
                     trial(truth.collect(), random)
                 };
                 let found = Vec::from_iter((0..TRIALS).filter_map(|_| run()));
-                if link.is_some() && seconds > 5.0 {
-                    assert!(found.is_empty());
-                    continue;
-                }
                 let held = found.iter().filter(|(holds, _)| *holds).count() as f64 / found.len() as f64;
                 let width = found.iter().map(|(_, width)| width).mean();
                 let case =
                     format!("patch {number}, {count} sources: {} held {held}, width {width}", found.len());
                 eprintln!("{case}");
-                assert!(found.len() > TRIALS / 2 && held >= 0.94 && width < 0.2, "{case}");
+                assert!(found.len() == TRIALS && held >= 0.94 && width < 0.2, "{case}");
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Estimates a changed program's compile time against its baseline's, in a few seconds.
+//! Estimates a changed program's compile time against its baseline's.
 
 use std::path::Path;
 use std::thread;
@@ -28,7 +28,7 @@ fn side_by_side(steps: [TimedStep; 2], core: Core, scratch: &Path) -> Result<[u6
     Ok([baseline?, variant?])
 }
 
-/// None if the code is the same, if the two builds have unlike steps, or if there is no time for a true interval.
+/// None if the code is the same, or if the two builds have unlike steps.
 pub fn estimate(baseline: &Units, variant: &Units, cache: &Cache) -> Result<Option<CompileEstimate>> {
     let (old, new) = (baseline.timed_steps(), variant.timed_steps());
     let are_alike = old.iter().copied().map(is_source).eq(new.iter().copied().map(is_source));
