@@ -107,7 +107,7 @@ pub struct JudgingArgs {
     /// Compile each variant in turn with its baseline, and compare their compile times
     #[arg(long)]
     pub time_builds: bool,
-    /// Estimate the compile time of each changed program, where a few seconds suffice [default with --corpus]
+    /// Estimate the compile time of each changed program [default with --corpus]
     #[arg(long, conflicts_with = "time_builds")]
     pub estimate_compile_time: bool,
     /// Only build, and report the triggers, the changed functions and the sizes
