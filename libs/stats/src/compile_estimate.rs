@@ -2,6 +2,8 @@
 //!
 //! Large steps are always timed, and so are those whose first runs differ unusually. The other sources are sampled.
 
+use std::collections::BTreeMap;
+
 use payoff_model::build::CompileEstimate;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::{Data, Median, Statistics};
@@ -10,8 +12,9 @@ use crate::paired::ERROR_RATE;
 
 /// Sources are sampled until both sides together have taken this, and half of what one build takes.
 const FIXED_ALLOWANCE_NS: f64 = 5e9;
-/// The scatter among fewer sources says too little of the noise.
+/// Fewer sources, or fewer repeats of them, say too little of the noise.
 const FEWEST_SOURCES: usize = 6;
+const FEWEST_REPEATS: f64 = 4.0;
 /// A program with fewer sources is timed several times over.
 const WANTED_SOURCES: usize = 12;
 const LARGE_SHARE: f64 = 0.1;
@@ -57,6 +60,19 @@ struct Draw {
 pub struct Design {
     draws: Vec<Draw>,
     share: f64,
+}
+
+/// The standard deviation of one step's log ratio, and its degrees of freedom, from each source's log ratios.
+fn noise(sources: &[Vec<f64>]) -> (f64, f64) {
+    let freedom = |logs: &[f64]| logs.len() as f64 - 1.0;
+    let repeats: f64 = sources.iter().map(|logs| freedom(logs)).sum();
+    if repeats >= FEWEST_REPEATS {
+        let squares: f64 = sources.iter().map(|logs| logs.population_variance() * logs.len() as f64).sum();
+        return ((squares / repeats).sqrt(), repeats);
+    }
+    // The sources truly differ too, so their scatter is more than the noise.
+    let all = sources.concat();
+    ((&all).std_dev(), freedom(&all))
 }
 
 impl Design {
@@ -121,10 +137,11 @@ impl Design {
         let total = |side: usize| timed().map(|(draw, pair)| draw.weight * pair[side] as f64).sum::<f64>();
         let ratio_of = |pair: &[u64; 2]| pair[1] as f64 / pair[0] as f64;
         let (baseline, ratio) = (total(0), total(1) / total(0));
-        // The sources truly differ too, so their scatter is more than the noise of any one step.
-        let logs =
-            Vec::from_iter(timed().filter(|(draw, _)| draw.is_source).map(|(_, pair)| ratio_of(pair).ln()));
-        let (noise, freedom) = ((&logs).std_dev(), logs.len() as f64 - 1.0);
+        let mut logs = BTreeMap::<_, Vec<_>>::new();
+        for (draw, pair) in timed().filter(|(draw, _)| draw.is_source) {
+            logs.entry(draw.step).or_default().push(ratio_of(pair).ln());
+        }
+        let (noise, freedom) = noise(&Vec::from_iter(logs.into_values()));
         let variance = timed().map(|(draw, pair)| {
             let (share, gap) = (draw.weight * pair[0] as f64 / baseline, ratio_of(pair) - ratio);
             let error = (noise * ratio_of(pair)).max(if draw.weight > 1.0 { gap.abs() } else { 0.0 });
@@ -217,8 +234,7 @@ mod tests {
                 let width = found.iter().map(|(_, width)| width).mean();
                 let case =
                     format!("patch {number}, {count} sources: {} held {held}, width {width}", found.len());
-                eprintln!("{case}");
-                assert!(found.len() == TRIALS && held >= 0.94 && width < 0.2, "{case}");
+                assert!(found.len() == TRIALS && held >= 0.94 && width < 0.3, "{case}");
             }
         }
     }
