@@ -74,7 +74,7 @@ pub struct SubjectArgs {
     #[arg(long)]
     corpus: bool,
     /// Only this program of the corpus, or those that this pattern matches (repeatable)
-    #[arg(long = "kernel", value_name = "NAME", conflicts_with = "file")]
+    #[arg(long = "kernel", value_name = "NAME")]
     kernels: Vec<String>,
     /// Your own project's compile_commands.json, or its folder
     #[arg(long, value_name = "PATH", requires = "run")]
@@ -102,7 +102,8 @@ pub struct SubjectArgs {
 impl SubjectArgs {
     pub fn subject(self) -> Result<Subject> {
         if let Some(file) = self.file {
-            let (name, inputs) = (self.function, self.inputs.into());
+            // The command that repeats one comparison names its kernel, which is the function.
+            let (name, inputs) = (self.function.or(self.kernels.into_iter().next()), self.inputs.into());
             return Ok(Subject::Function(Function { file, name, tolerance: self.tolerance, inputs }));
         }
         if self.corpus {
@@ -123,30 +124,6 @@ impl SubjectArgs {
         let name = &program.name;
         ensure!(self.kernels.iter().all(|kernel| kernel == name), "the project's one kernel is `{name}`");
         Ok(Subject::Project(Box::new(program)))
-    }
-}
-
-impl Subject {
-    /// The words that name it again, less those that only narrow it. A function's would be its whole driver.
-    pub fn words(&self) -> Option<Vec<String>> {
-        let program = match self {
-            Self::Function(_) => return None,
-            Self::Corpus(_) => return Some(vec!["--corpus".into()]),
-            Self::Project(program) => program,
-        };
-        let paths = [
-            ("--project", program.project.as_slice()),
-            ("--reads", &program.inputs),
-            ("--writes", program.outputs.files()),
-        ];
-        let mut words = Vec::new();
-        for (flag, paths) in paths {
-            words.extend(paths.iter().map(|path| format!("{flag}={}", path.display())));
-        }
-        words.extend(["--run".to_owned()].into_iter().chain(program.run.clone()));
-        words.extend(program.ignore_stdout.then(|| "--ignore-stdout".to_owned()));
-        words.extend((program.tolerance > 0.0).then(|| format!("--tolerance={}", program.tolerance)));
-        Some(words)
     }
 }
 

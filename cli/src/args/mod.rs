@@ -10,6 +10,7 @@ pub mod farm;
 pub mod reading;
 pub mod running;
 pub mod tools;
+pub mod typed;
 
 use std::path::PathBuf;
 

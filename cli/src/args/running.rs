@@ -76,15 +76,29 @@ impl SweepArgs {
         Ok(words)
     }
 
+    fn narrowing(&self) -> Vec<String> {
+        let params = Vec::from_iter(self.params.iter().map(|(name, value)| format!("{name}={value}")));
+        let flags = [
+            ("kernel", &self.kernels),
+            ("variant", &self.variants),
+            ("target", &self.targets),
+            ("param", &params),
+        ];
+        flags
+            .iter()
+            .flat_map(|(flag, values)| values.iter().map(move |value| format!("--{flag}={value}")))
+            .collect()
+    }
+
     pub fn load(self, verb: &[&str]) -> Result<LoadedSweep> {
         let path = self.path()?;
-        let command = self.command(verb, &path)?;
+        let (command, narrowing) = (self.command(verb, &path)?, self.narrowing());
         let Self { targets, kernels: workloads, variants, params, toolchains, pgo, series, revision, .. } =
             self;
         let changes = Changes { targets, workloads, variants, params, toolchains, pgo, series, revision };
         let mut sweep =
             LoadedSweep::load(&path, &changes, self.judging.options(), &|line| eprintln!("{line}"))?;
-        sweep.plan.command = command;
+        (sweep.plan.command, sweep.plan.narrowing) = (command, narrowing);
         Ok(sweep)
     }
 }

@@ -15,7 +15,8 @@ use payoff_sweep_file::load::LoadedSweep;
 use payoff_sweep_file::syntax::{KernelSection, SweepFile, VariantSection};
 
 use super::{run, submit};
-use crate::args::compare::{CompareArgs, Function, Subject};
+use crate::args::compare::{CompareArgs, Function, Subject, SubjectArgs};
+use crate::args::typed;
 
 /// A command such as `clang-22 -O2`, or only its flags.
 fn variant(name: &str, command: &str) -> Result<VariantSection> {
@@ -107,15 +108,20 @@ fn explain_overruns(report: &Report, function: &str) {
     }
 }
 
-/// The words that start it again in this folder, given those for its subject.
-fn command(args: &CompareArgs, subject: Vec<String>) -> Vec<String> {
+/// The words that start it again in this folder, and those that only narrow it.
+fn command(args: &CompareArgs) -> (Vec<String>, Vec<String>) {
     let words = |words: &[&str]| Vec::from_iter(words.iter().map(|&word| word.to_owned()));
+    let (mut narrowing, subject): (Vec<_>, _) =
+        typed::words::<CompareArgs, SubjectArgs>().into_iter().partition(|word| typed::narrows(word));
+    if args.targets != ["native"] {
+        narrowing.extend(args.targets.iter().map(|name| format!("--target={name}")));
+    }
     let mut command =
         [words(&["payoff", "compare"]), subject, words(&["--base", &args.base, "--head", &args.head])]
             .concat();
     command.extend(args.pgo.then(|| "--pgo".to_owned()));
     command.extend(args.submit.then(|| "--submit".to_owned()));
-    command
+    (command, narrowing)
 }
 
 pub async fn compare(args: CompareArgs) -> Result<ExitCode> {
@@ -125,7 +131,6 @@ pub async fn compare(args: CompareArgs) -> Result<ExitCode> {
     let targets: Result<Vec<_>, _> = args.targets.iter().map(|name| Target::named(name, host)).collect();
     let targets = targets.map_err(anyhow::Error::msg)?;
     let subject = args.subject.clone().subject()?;
-    let command = subject.words().map(|subject| command(&args, subject));
     let mut options = args.judging.options();
     options.estimate_compile_time |=
         matches!(subject, Subject::Corpus(_)) && !options.no_run && !options.time_builds;
@@ -139,14 +144,10 @@ pub async fn compare(args: CompareArgs) -> Result<ExitCode> {
         ..file
     };
     let mut sweep = LoadedSweep::generated(file, options, &|line| eprintln!("{line}"))?;
+    (sweep.plan.command, sweep.plan.narrowing) = command(&args);
     if args.save {
         let path = PathBuf::from(format!("{stem}.toml"));
         save(&[vec![(path.clone(), sweep.text.clone())], companions].concat())?;
-        sweep.plan.command =
-            vec!["payoff".into(), "run".into(), sweep.plan.folder.join(path).display().to_string()];
-    }
-    if let Some(command) = command {
-        sweep.plan.command = command;
     }
     let report = match farm {
         Some(client) => Some(submit::execute(&sweep, client, &args.sending, &args.running.output).await?),

@@ -1,19 +1,18 @@
 //! Turns results into text for people and for programs.
 
 mod breakdown;
-mod changes;
 mod comment;
 mod compile_time;
 mod details;
 pub mod document;
 pub mod gate;
-mod group;
 mod pasting;
 pub mod policy;
 mod results;
 mod triggers;
 
 use anyhow::Result;
+use payoff_analysis::{changes, group};
 use payoff_exchange::spreadsheet;
 use payoff_model::report::Report;
 

@@ -1,6 +1,7 @@
 //! A sweep's results for people: a table for each target, with what must be known to read it.
 
 use indexmap::{IndexMap, IndexSet};
+use payoff_analysis::{changes, setup};
 use payoff_model::build::BuildOutcome;
 use payoff_model::evidence::Evidence;
 use payoff_model::finding::{Finding, Verdict};
@@ -16,19 +17,7 @@ use super::{breakdown, triggers};
 
 pub fn heading(report: &Report, target: &RecordedTarget, comparisons: &[&Comparison]) -> Text {
     let vectors = target.vector_length().map(|bits| format!(", {bits}-bit vectors")).unwrap_or_default();
-    let ran_on = |id| comparisons.iter().any(|each| each.machine == Some(id));
-    let places: IndexSet<_> = match target.method.evidence() {
-        Evidence::Measured => report
-            .machines
-            .iter()
-            .filter(|record| ran_on(record.id))
-            .map(|record| &record.machine.core)
-            .collect(),
-        Evidence::Counted | Evidence::Modelled | Evidence::Imported => comparisons
-            .iter()
-            .flat_map(|each| each.finding.model.iter().chain(&each.finding.emulator))
-            .collect(),
-    };
+    let places = setup::instruments(report, comparisons);
     let what = target.method.evidence().describe();
     let heading = Text::code(&target.name) + format!(" ({}{vectors}): {what}", target.arch);
     places.into_iter().fold(heading, |heading, place| heading + "; " + Text::code(place))
@@ -93,7 +82,7 @@ fn mean(mean: &Mean) -> Text {
     Text::from("geometric mean of ") + Text::code(&mean.variant) + figure
 }
 
-fn search(search: &Search) -> Text {
+fn search(search: &Search, evidence: Evidence) -> Text {
     let mut text = Text::code(&search.variant)
         + " on "
         + Text::code(format!("{} {}", search.kernel, param::describe(&search.fixed)).trim_end());
@@ -101,7 +90,8 @@ fn search(search: &Search) -> Text {
         text = text + ": no flip found along " + Text::code(&search.param);
     }
     for (index, crossover @ Crossover { low, high, .. }) in search.crossovers.iter().enumerate() {
-        let lead = format!("{}{} from ", if index == 0 { ": " } else { "; " }, crossover.change());
+        let lead =
+            format!("{}{} from ", if index == 0 { ": " } else { "; " }, changes::flip(crossover, evidence));
         text = text + lead + Text::code(&search.param) + format!(" between {low} and {high}");
     }
     text + format!(" ({})", count(search.points, "point"))
@@ -279,7 +269,11 @@ pub fn describe(report: &Report) -> Document {
             imported(&comparisons)
         }));
         let means = report.means.iter().filter(|each| each.target == target.name).map(mean);
-        let searches = report.searches.iter().filter(|each| each.target == target.name).map(search);
+        let searches = report
+            .searches
+            .iter()
+            .filter(|each| each.target == target.name)
+            .map(|each| search(each, evidence));
         blocks.extend(
             means
                 .chain(searches)

@@ -2,10 +2,8 @@
 
 use std::cmp::Reverse;
 
-use indexmap::IndexMap;
-use payoff_model::change::{
-    ChangedFunction, CodeChange, Fired, FunctionCounts, OfBuild, Trigger, TriggerKind,
-};
+use payoff_analysis::causes::{self, Total, changes_code, growth, rise};
+use payoff_model::change::{ChangedFunction, Fired, FunctionCounts, OfBuild, TriggerKind};
 
 use super::changes;
 use super::document::{Table, Text};
@@ -19,44 +17,19 @@ pub fn name(fired: &Fired) -> Text {
     if fired.kind == TriggerKind::Passed { name } else { name + format!(" ({})", fired.kind) }
 }
 
-fn added(before: u64, after: u64) -> i64 {
-    after.cast_signed() - before.cast_signed()
-}
-
-pub fn rise(fired: &Fired) -> i64 {
-    added(fired.baseline_count, fired.count)
-}
-
 fn place<T>(of: &OfBuild<T>) -> Text {
     Text::code(subject(&of.build.kernel, of.build.params.as_ref()))
-}
-
-/// Each trigger's share in each build. Those that lead the most builds come first.
-fn by_trigger<'a>(group: &Group<'a>) -> Vec<Vec<&'a OfBuild<Trigger>>> {
-    let mut ranked: IndexMap<_, (f64, Vec<_>)> = IndexMap::new();
-    for build in group.triggers.chunk_by(|a, b| a.build == b.build) {
-        for (rank, &each) in (1..).zip(build) {
-            let Fired { pass, name, kind, .. } = &each.what.fired;
-            let (weight, builds) = ranked.entry((pass, name, *kind)).or_default();
-            *weight += 1.0 / f64::from(rank * rank);
-            builds.push(each);
-        }
-    }
-    ranked.sort_by(|_, a, _, b| b.0.total_cmp(&a.0));
-    ranked.into_values().map(|(_, builds)| builds).collect()
 }
 
 /// The counts are those of the workloads in which they differ.
 pub fn totals(group: &Group<'_>) -> Table {
     let mut table = Table::new(&["trigger", "before", "after", "where it differs"], &[1, 2]);
-    for mut builds in by_trigger(group) {
-        builds.sort_by_key(|each| Reverse(rise(&each.what.fired).abs()));
-        let sum = |count: fn(&Fired) -> u64| builds.iter().map(|each| count(&each.what.fired)).sum::<u64>();
+    for Total { fired, builds } in causes::totals(&group.triggers) {
         let named = builds.iter().map(|each| place(each) + format!(" {:+}", rise(&each.what.fired)));
         table.push([
-            name(&builds[0].what.fired),
-            sum(|fired| fired.baseline_count).to_string().into(),
-            sum(|fired| fired.count).to_string().into(),
+            name(&fired),
+            fired.baseline_count.to_string().into(),
+            fired.count.to_string().into(),
             Text::list(named, NAMED),
         ]);
     }
@@ -70,7 +43,7 @@ pub fn sites(group: &Group<'_>, noun: &str) -> Table {
         Some(choice) => Text::from(format!("{count}, ")) + Text::code(choice),
         None => count.to_string().into(),
     };
-    for each in by_trigger(group).into_iter().flatten() {
+    for each in causes::by_trigger(&group.triggers).into_iter().flatten() {
         for site in &each.what.sites {
             let line = site.file.as_ref().zip(site.line).map(|(file, line)| format!("{file}:{line}"));
             table.push([
@@ -84,14 +57,6 @@ pub fn sites(group: &Group<'_>, noun: &str) -> Table {
         }
     }
     table
-}
-
-pub fn growth(change: &CodeChange) -> f64 {
-    change.bytes.max(1) as f64 / change.baseline_bytes.max(1) as f64
-}
-
-pub fn changes_code(change: &CodeChange) -> bool {
-    !change.functions.is_empty() || change.bytes != change.baseline_bytes
 }
 
 /// The workloads whose code changed. The one that grew most comes first.

@@ -92,7 +92,7 @@ fn a_search_finds_both_flips_with_few_points() {
     assert!(column(&report, "params").is_sorted_by_key(|params| params["n"].as_i64()));
     assert_contains(
         &project.payoff(&["show"]).stdout,
-        "pays off from n between 3 and 4; loses from n between",
+        "saves instructions from n between 3 and 4; adds instructions from n between",
     );
 }
 

@@ -103,7 +103,7 @@ fn costs(comparison: &Comparison, builds: [Option<&Built>; 2]) -> Markup {
 fn reproduction(report: &Report, comparison: &Comparison) -> Markup {
     html! {
         h2 #reproduce { "Reproduce" }
-        @for command in report.command_for(comparison).iter().chain(comparison.finding.failure.iter().flat_map(|failure| &failure.fault.reproduce)) { pre.command { (command) } }
+        @for command in payoff_analysis::reproduce::comparison(&report.origin, comparison).iter().chain(comparison.finding.failure.iter().flat_map(|failure| &failure.fault.reproduce)) { pre.command { (command) } }
         @for (name, built) in [&comparison.baseline, &comparison.variant].into_iter().zip(report.builds_of(comparison)) {
             @if let Some(built) = built { details {
                 summary { (name) " was built by " (built.toolchain.version) }

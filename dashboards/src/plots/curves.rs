@@ -38,8 +38,20 @@ impl<'a> Curves<'a> {
     /// Each curve's crossovers, in words.
     pub fn crossovers(&self) -> Vec<String> {
         let describe = |&line: &usize| {
-            let flips: Vec<_> =
-                self.slice.crossovers(line).iter().map(|flip| flip.describe(self.name)).collect();
+            let flips: Vec<_> = self
+                .slice
+                .crossovers(line)
+                .iter()
+                .map(|flip| {
+                    format!(
+                        "{} from {} between {} and {}",
+                        payoff_analysis::changes::flip(flip, self.slice.first.evidence),
+                        self.name,
+                        flip.low,
+                        flip.high
+                    )
+                })
+                .collect();
             let label = self.label(line).map(|label| label + ": ").unwrap_or_default();
             (!flips.is_empty()).then(|| label + &flips.join("; "))
         };

@@ -2,11 +2,16 @@
 //!
 //! Comparisons are grouped and joined in [`frame`], the only user of polars.
 
+pub mod causes;
+pub mod changes;
 pub mod compile_ratios;
 pub mod frame;
 pub mod gate;
+pub mod group;
 pub mod headline;
 pub mod policy;
+pub mod reproduce;
+pub mod setup;
 pub mod slice;
 pub mod summary;
 pub mod top_ups;

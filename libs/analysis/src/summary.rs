@@ -51,6 +51,10 @@ impl<'a> Grids<'a> {
 
     fn searches(&self, rows: &[&Comparison]) -> Vec<Search> {
         let Some(param) = self.searched_param(rows[0]) else { return Vec::new() };
+        // Code that is wrong at one point pays off at none.
+        if rows.iter().any(|each| each.finding.shows_a_miscompile()) {
+            return Vec::new();
+        }
         let search = |line: crossover::Line| {
             let mut fixed = line.point.clone();
             fixed.shift_remove(param);

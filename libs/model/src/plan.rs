@@ -70,6 +70,8 @@ pub struct Plan {
     pub upload: Option<Upload>,
     /// The words that start it again, such as `payoff run FILE`.
     pub command: Vec<String>,
+    /// The words that chose among its parts and points, such as `--target=neon`.
+    pub narrowing: Vec<String>,
     pub scope: Scope,
 }
 
@@ -83,7 +85,8 @@ pub enum Scope {
 
 impl Plan {
     pub fn new(sweep: Sweep, folder: PathBuf, options: Options) -> Self {
-        Self { sweep, folder, options, upload: None, command: Vec::new(), scope: Scope::Whole }
+        let (command, narrowing) = Default::default();
+        Self { sweep, folder, options, upload: None, command, narrowing, scope: Scope::Whole }
     }
 
     pub fn cells(&self) -> Vec<Cell> {

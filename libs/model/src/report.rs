@@ -17,7 +17,6 @@ use crate::param::{self, Point, Value};
 use crate::plan::Options;
 use crate::sample::Samples;
 use crate::target::RecordedTarget;
-use crate::text::shell_line;
 
 keyword_enum!(State, "state", {
     Running = "running",
@@ -216,22 +215,6 @@ pub struct MachineRecord {
     pub calibration: Option<Calibration>,
 }
 
-impl Crossover {
-    /// "pays off from n between 3 and 4"
-    pub fn describe(&self, param: &str) -> String {
-        format!("{} from {param} between {} and {}", self.change(), self.low, self.high)
-    }
-
-    pub fn change(&self) -> &'static str {
-        match (self.below, self.above) {
-            (_, Verdict::Faster) => "pays off",
-            (_, Verdict::Slower) => "loses",
-            (Verdict::Faster, _) => "stops paying",
-            _ => "stops losing",
-        }
-    }
-}
-
 /// A sweep in a list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
@@ -322,20 +305,6 @@ impl Report {
     pub fn compile_times(&self) -> Vec<(&Build, &CompileTime)> {
         let named = self.all_compile_times().map(|each| ((each.0.identity().0, each.0.subject()), each));
         named.collect::<IndexMap<_, _>>().into_values().collect()
-    }
-
-    /// A shell command that runs this one comparison again.
-    pub fn command_for(&self, comparison: &Comparison) -> Option<String> {
-        let names = [
-            ("kernel", &comparison.kernel),
-            ("variant", &comparison.variant),
-            ("target", &comparison.target),
-        ];
-        let command = &self.origin.plan()?.command;
-        let mut words = command.clone();
-        words.extend(names.map(|(flag, name)| format!("--{flag}={name}")));
-        words.extend(comparison.params.iter().map(|(name, value)| format!("--param={name}={value}")));
-        (!command.is_empty()).then(|| shell_line(&words))
     }
 
     /// A sweep that runs nothing has no comparison to tell of a failed build.

@@ -4,6 +4,7 @@ mod headline;
 mod programs;
 mod setup;
 
+use payoff_analysis::reproduce;
 use payoff_model::report::{Report, State};
 use payoff_model::text::count;
 
@@ -62,7 +63,7 @@ fn details(report: &Report, group: &Group<'_>) -> impl Iterator<Item = Block> {
 
 pub fn describe(report: &Report) -> Document {
     let mut groups = Group::all(report);
-    groups.sort_by_key(|group| !headline::has_a_miscompile(group));
+    groups.sort_by_key(|group| group.miscompiles().is_empty());
     let mut blocks = if let [only] = &groups[..] {
         vec![Block::Title(headline::of(report, only))]
     } else {
@@ -84,7 +85,7 @@ pub fn describe(report: &Report) -> Document {
         blocks.extend(findings(report, group));
         blocks.extend(details(report, group));
     }
-    let command = report.origin.plan().and_then(setup::command);
+    let command = reproduce::sweep(&report.origin);
     blocks.extend(folded("To run it again", Vec::from_iter(command.map(Block::Verbatim))));
     Document(blocks)
 }

@@ -13,25 +13,8 @@ use crate::render::group::{Group, noun, subject};
 
 const MOST_NAMED_UNCHANGED: usize = 200;
 
-/// What a row is, which is not a program if any has several.
-pub fn row_noun(report: &Report, group: &Group<'_>) -> &'static str {
-    if group.comparisons.iter().all(|each| each.params.is_empty()) { noun(report) } else { "point" }
-}
-
 fn is_changed(comparison: &Comparison) -> bool {
     comparison.finding.verdict != Verdict::Identical
-}
-
-/// What is shown to be worse comes before what only seems so.
-fn badness(comparison: &Comparison) -> (u8, f64) {
-    let rank = match comparison.finding.verdict {
-        Verdict::Wrong => 0,
-        Verdict::Failed => 1,
-        Verdict::Slower => 2,
-        Verdict::Inconclusive | Verdict::Same | Verdict::Identical | Verdict::Unpaired => 3,
-        Verdict::Faster => 4,
-    };
-    (rank, comparison.finding.speedup.unwrap_or(1.0))
 }
 
 fn cell(figure: Option<String>) -> Text {
@@ -55,8 +38,7 @@ pub fn table(report: &Report, group: &Group<'_>) -> Table {
     let cost = changes::cost_name(evidence);
     let header = [noun(report), cost, "95% interval", "verdict", "in changed code", "size", "compile time"];
     let mut table = Table::new(&header, &[1, 4, 5, 6]);
-    let mut changed = Vec::from_iter(group.comparisons.iter().copied().filter(|each| is_changed(each)));
-    changed.sort_by(|a, b| badness(a).partial_cmp(&badness(b)).unwrap_or(std::cmp::Ordering::Equal));
+    let changed = group.changed();
     let times = report.compile_times();
     for &each in &changed {
         let finding = &each.finding;

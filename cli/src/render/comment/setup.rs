@@ -1,67 +1,26 @@
 //! What was compared: the compilers, their flags and the cores.
 
-use indexmap::IndexSet;
-use payoff_corpus::CorpusProgram;
-use payoff_model::plan::Plan;
+use payoff_analysis::setup::{self, Setting};
 use payoff_model::report::Report;
-use payoff_model::sweep::{Sweep, Variant};
 use payoff_model::text::shell_line;
 
 use crate::render::document::{Block, Table, Text};
 use crate::render::results;
 
-fn settings(variant: &Variant) -> Text {
-    let Variant {
-        flags,
-        passes,
-        transforms,
-        policy,
-        sources,
-        target_flags,
-        name: _,
-        toolchain: _,
-        targets: _,
-    } = variant;
-    let with = |what: &str, value: String| Text::from(format!("{what} ")) + Text::code(value);
-    let mut parts = Vec::from_iter((!flags.is_empty()).then(|| Text::code(shell_line(flags))));
-    parts.extend(passes.iter().map(|passes| with("passes", passes.clone())));
-    parts.extend(transforms.iter().map(|name| with("transform", name.clone())));
-    parts.extend(policy.iter().map(|file| with("policy", file.display().to_string())));
-    parts.extend(sources.values().map(|file| with("source", file.display().to_string())));
-    parts.extend(
-        target_flags
-            .iter()
-            .map(|(target, flags)| Text::code(shell_line(flags)) + with(" on", target.clone())),
-    );
-    Text::list(parts, usize::MAX)
-}
-
-/// A plan's own command names no program or target, so that any can be added.
-pub fn command(plan: &Plan) -> Option<String> {
-    let (Sweep { workloads, targets, .. }, mut words) = (&plan.sweep, plan.command.clone());
-    if words.iter().any(|word| word == "--corpus") && workloads.len() < CorpusProgram::all().len() {
-        words.extend(workloads.iter().map(|each| format!("--kernel={}", each.name)));
-    }
-    if targets.iter().any(|target| target.name != "native") {
-        words.extend(targets.iter().map(|target| format!("--target={}", target.name)));
-    }
-    (!plan.command.is_empty()).then(|| shell_line(&words))
+fn setting(Setting { lead, value, target }: Setting<'_>) -> Text {
+    let text = Text::from(lead) + Text::code(value);
+    target.into_iter().fold(text, |text, target| text + " on " + Text::code(target))
 }
 
 pub fn describe(report: &Report) -> Vec<Block> {
     let Some(plan) = report.origin.plan() else { return Vec::new() };
     let mut table = Table::new(&["side", "compiler", "flags"], &[]);
     for variant in &plan.sweep.variants {
-        let builds = report.builds.iter().filter(|build| build.variant == variant.name);
-        let compilers = builds.filter_map(|build| Some(&build.outcome.built()?.toolchain));
-        // Two builds of one tree have one version, so the fingerprint tells them apart.
-        let compilers = IndexSet::<_>::from_iter(
-            compilers.map(|each| format!("{} [{:.8}]", each.version, each.fingerprint)),
-        );
+        let compilers = setup::compilers(report, &variant.name);
         table.push([
             Text::code(&variant.name),
             Text::list(compilers.iter().map(Text::code), 2),
-            settings(variant),
+            Text::list(setup::settings(variant).into_iter().map(setting), usize::MAX),
         ]);
     }
     let mut blocks = vec![Block::Table(table)];

@@ -24,7 +24,7 @@ fn two_clicks_lead_from_the_list_to_the_assembly_and_names_stay_text() {
         &finding,
         &format!("countedv {MARKUP} saves instructions on </text><b>rv up to n=5; worst loss"),
     );
-    assert_contains(&browser.text("//main"), "loses from n between 5 and 80");
+    assert_contains(&browser.text("//main"), "adds instructions from n between 5 and 80");
     browser.assert_inert();
 
     browser.click("//ul[@class='headlines']/li[2]/a");

@@ -28,7 +28,8 @@ fn sources(report: &Value) -> String {
 /// The command that the comparison's page shows.
 fn command_for_first(report: &Value) -> String {
     let report: payoff_model::report::Report = serde_json::from_value(report.clone()).unwrap();
-    report.command_for(&report.comparisons[0]).unwrap().replacen("payoff", PAYOFF, 1) + " --format json"
+    let command = payoff_analysis::reproduce::comparison(&report.origin, &report.comparisons[0]);
+    command.unwrap().replacen("payoff", PAYOFF, 1) + " --format json"
 }
 
 fn write_sources(project: &Project) {

@@ -3,6 +3,7 @@
 mod gate;
 mod gate_properties;
 mod policies;
+mod reproduce;
 mod summary;
 mod top_ups;
 

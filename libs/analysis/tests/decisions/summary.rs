@@ -23,8 +23,5 @@ fn every_mean_leaves_out_the_points_that_a_search_added_or_that_have_no_figure()
     assert!((mean.speedup - 2.0).abs() < 1e-9, "{mean:?}");
     assert_eq!((mean.comparisons, mean.left_out), (2, 1));
     assert_eq!(digests(&report, &Frame::of(&report).unwrap()).unwrap()[0].speedup, Some(mean.speedup));
-    assert_eq!(
-        report.searches[0].crossovers.last().unwrap().describe("n"),
-        "pays off from n between 2 and 5"
-    );
+    assert!(report.searches.is_empty(), "a miscompiled variant has no crossover");
 }

@@ -28,6 +28,9 @@ struct PlanJson {
     /// The words that start it again.
     #[serde(default)]
     command: Vec<String>,
+    /// The words that chose among its parts and points, such as `--target=neon`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    narrowing: Vec<String>,
     /// The sweep that this one is a top-up of.
     #[serde(default)]
     tops_up: Option<i64>,
@@ -67,7 +70,7 @@ struct SweepJson {
 serialized_as!(Origin, PlanJson, schema = "Plan");
 
 impl From<Plan> for PlanJson {
-    fn from(Plan { sweep, folder, options, upload, command, scope }: Plan) -> Self {
+    fn from(Plan { sweep, folder, options, upload, command, narrowing, scope }: Plan) -> Self {
         let Sweep { name, series, counters, pgo, workloads, variants, targets } = sweep;
         let (series, revision) = series.map(|place| (place.series, place.revision)).unzip();
         let unchecked = workloads.iter().filter(|workload| workload.outputs == Outputs::None);
@@ -79,7 +82,18 @@ impl From<Plan> for PlanJson {
             Scope::Whole => Vec::new(),
             Scope::Only(points) => points,
         };
-        Self { sweep, folder, options, upload, command, tops_up: None, bisects: None, only, without_outputs }
+        Self {
+            sweep,
+            folder,
+            options,
+            upload,
+            command,
+            narrowing,
+            tops_up: None,
+            bisects: None,
+            only,
+            without_outputs,
+        }
     }
 }
 
@@ -137,6 +151,7 @@ impl TryFrom<PlanJson> for Origin {
             options: json.options,
             upload: json.upload,
             command: json.command,
+            narrowing: json.narrowing,
             scope: if json.only.is_empty() { Scope::Whole } else { Scope::Only(json.only) },
         };
         match (json.tops_up, json.bisects) {

@@ -1,8 +1,11 @@
 //! What a report holds about one variant on one target.
 
+use std::cmp::Ordering;
+
 use indexmap::IndexMap;
 use payoff_model::change::{CodeChange, OfBuild, Trigger};
 use payoff_model::evidence::Evidence;
+use payoff_model::finding::Verdict;
 use payoff_model::param::{self, Point};
 use payoff_model::report::{Comparison, Report};
 use payoff_model::target::RecordedTarget;
@@ -48,6 +51,47 @@ impl<'a> Group<'a> {
     pub fn evidence(&self) -> Evidence {
         self.target.method.evidence()
     }
+
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.comparisons.iter().filter(|each| each.finding.verdict == verdict).count()
+    }
+
+    pub fn miscompiles(&self) -> Vec<&'a Comparison> {
+        self.comparisons.iter().copied().filter(|each| each.finding.shows_a_miscompile()).collect()
+    }
+
+    /// The largest change that has this verdict, and its speedup.
+    pub fn extreme(&self, verdict: Verdict) -> Option<(f64, &'a Comparison)> {
+        let having = self.comparisons.iter().filter(|each| each.finding.verdict == verdict);
+        let figures = having.filter_map(|&each| Some((each.finding.speedup?, each)));
+        figures.max_by(|a, b| a.0.ln().abs().total_cmp(&b.0.ln().abs()))
+    }
+
+    /// Those whose machine code differs, worst first.
+    pub fn changed(&self) -> Vec<&'a Comparison> {
+        let mut changed = self.comparisons.clone();
+        changed.retain(|each| each.finding.verdict != Verdict::Identical);
+        changed.sort_by(|a, b| worse_first(a, b));
+        changed
+    }
+
+    /// What a row is, which is not a program if any has several.
+    pub fn row_noun(&self, report: &Report) -> &'static str {
+        if self.comparisons.iter().all(|each| each.params.is_empty()) { noun(report) } else { "point" }
+    }
+}
+
+/// What is shown to be worse comes before what only seems so.
+pub fn worse_first(a: &Comparison, b: &Comparison) -> Ordering {
+    let rank = |each: &Comparison| match each.finding.verdict {
+        Verdict::Wrong => 0,
+        Verdict::Failed => 1,
+        Verdict::Slower => 2,
+        Verdict::Inconclusive | Verdict::Same | Verdict::Identical | Verdict::Unpaired => 3,
+        Verdict::Faster => 4,
+    };
+    let speedup = |each: &Comparison| each.finding.speedup.unwrap_or(1.0);
+    rank(a).cmp(&rank(b)).then(speedup(a).total_cmp(&speedup(b)))
 }
 
 /// A workload's name, and its point if it has one.

@@ -2,6 +2,7 @@
 
 use payoff_model::evidence::Evidence;
 use payoff_model::finding::Verdict;
+use payoff_model::report::Crossover;
 
 fn percent(share: f64, round: fn(f64) -> f64) -> String {
     let decimals = match share.abs() {
@@ -36,6 +37,11 @@ pub fn between_speedups(low: f64, high: f64) -> String {
     between(1.0 / high - 1.0, 1.0 / low - 1.0)
 }
 
+/// "0.5%" for 0.005, as a flag such as `--margin` takes it.
+pub fn setting(share: f64) -> String {
+    format!("{}%", (share * 1e12).round() / 1e10)
+}
+
 /// The heading of a column of costs.
 pub fn cost_name(evidence: Evidence) -> &'static str {
     match evidence {
@@ -51,6 +57,31 @@ pub fn verdict(verdict: Verdict, evidence: Evidence) -> String {
         Verdict::Faster if !evidence.is_measured() => format!("fewer {}", cost_name(evidence)),
         Verdict::Slower if !evidence.is_measured() => format!("more {}", cost_name(evidence)),
         verdict => verdict.to_string(),
+    }
+}
+
+/// What begins at a crossover. Only a measured result pays off.
+pub fn flip(crossover: &Crossover, evidence: Evidence) -> &'static str {
+    let [gains, loses, stops_gaining, stops_losing] = match evidence {
+        Evidence::Measured | Evidence::Imported => ["pays off", "loses", "stops paying", "stops losing"],
+        Evidence::Counted => [
+            "saves instructions",
+            "adds instructions",
+            "stops saving instructions",
+            "stops adding instructions",
+        ],
+        Evidence::Modelled => [
+            "saves modelled cycles",
+            "adds modelled cycles",
+            "stops saving modelled cycles",
+            "stops adding modelled cycles",
+        ],
+    };
+    match (crossover.below, crossover.above) {
+        (_, Verdict::Faster) => gains,
+        (_, Verdict::Slower) => loses,
+        (Verdict::Faster, _) => stops_gaining,
+        _ => stops_losing,
     }
 }
 
