@@ -1,7 +1,8 @@
 //! The changed programs, worst first, and their means.
 
+use payoff_analysis::compile_ratios::compile_ratios;
 use payoff_analysis::summary::Grids;
-use payoff_model::build::CompileTime;
+use payoff_model::build::CompileEstimate;
 use payoff_model::figures;
 use payoff_model::finding::Verdict;
 use payoff_model::report::{BuildIndex, Comparison, Report};
@@ -21,7 +22,7 @@ fn cell(figure: Option<String>) -> Text {
     figure.unwrap_or_else(|| "-".into()).into()
 }
 
-fn compile_time(time: &CompileTime) -> String {
+fn compile_time(time: &CompileEstimate) -> String {
     format!("{} ({})", changes::of_share(time.ratio - 1.0), changes::between(time.low - 1.0, time.high - 1.0))
 }
 
@@ -39,7 +40,7 @@ pub fn table(report: &Report, group: &Group<'_>) -> Table {
     let header = [noun(report), cost, "95% interval", "verdict", "in changed code", "size", "compile time"];
     let mut table = Table::new(&header, &[1, 4, 5, 6]);
     let changed = group.changed();
-    let times = report.compile_times();
+    let times = compile_ratios(report);
     for &each in &changed {
         let finding = &each.finding;
         let time = times.iter().find(|(build, _)| build.variant == each.variant && build.serves(each));

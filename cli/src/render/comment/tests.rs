@@ -1,5 +1,5 @@
 use payoff_model::breakdown::{Breakdown, Cost, FunctionCost, FunctionKind, LoopCost, SourceLines};
-use payoff_model::build::CompileTime;
+use payoff_model::build::{BuildOutcome, CompileEstimate, CompileTime};
 use payoff_model::change::{
     Change, ChangedFunction, CodeChange, Fired, FunctionCounts, Site, Trigger, TriggerKind,
 };
@@ -112,6 +112,18 @@ fn the_worst_comes_first_and_a_count_is_never_slower() {
     let sweep = four(sweep, [measured(1.04, 0.01), measured(0.9, 0.01), measured(0.88, 0.2)]);
     let sweep = four(sweep.target("rvv-256"), [1.1, 0.8, 1.001].map(counted));
     insta::assert_snapshot!(comment(&sweep, "sort", |_| ()));
+}
+
+#[test]
+fn an_estimate_of_compile_time_is_shown() {
+    let sweep = four(ReportBuilder::new(1), [1.1, 0.8, 1.001].map(counted));
+    let page = comment(&sweep, "sort", |report| {
+        for build in report.builds.iter_mut().filter(|build| build.variant != "base") {
+            let BuildOutcome::Built(built) = &mut build.outcome else { continue };
+            built.compile_estimate = Some(CompileEstimate { ratio: 1.25, low: 1.125, high: 1.5, share: 0.5 });
+        }
+    });
+    assert!(page.contains("+25.0% (+12.5% to +50.0%)"), "{page}");
 }
 
 #[test]
