@@ -6,6 +6,7 @@ pub mod descendants;
 pub mod home;
 pub mod machine;
 pub mod orphans;
+pub mod processes;
 pub mod signals;
 pub mod trim;
 pub mod user_file;

@@ -6,10 +6,9 @@ use std::time::Duration;
 use anyhow::Result;
 use nix::sys::prctl::set_child_subreaper;
 use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 
-use crate::command;
 use crate::descendants::Mark;
+use crate::{command, processes};
 
 static ADOPTERS: Mutex<usize> = Mutex::new(0);
 
@@ -28,10 +27,9 @@ impl Orphans {
     pub fn end(&self, mark: Mark) -> Result<Duration> {
         let mut cpu_time = Duration::ZERO;
         loop {
-            let names = std::fs::read_dir("/proc")?.flatten().map(|entry| entry.file_name());
-            let marked = names.filter_map(|name| Some(Pid::from_raw(name.to_str()?.parse().ok()?)));
-            let killed =
-                Vec::from_iter(marked.filter(|&pid| mark.is_on(pid) && kill(pid, Signal::SIGKILL).is_ok()));
+            let killed = Vec::from_iter(
+                processes::all()?.filter(|&pid| mark.is_on(pid) && kill(pid, Signal::SIGKILL).is_ok()),
+            );
             // One whose parent is still dying is not ours to collect until the next pass.
             let ended = Vec::from_iter(killed.iter().filter_map(|pid| command::end(pid).ok()));
             if ended.is_empty() {

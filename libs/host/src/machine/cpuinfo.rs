@@ -4,12 +4,26 @@ use payoff_model::arch::Arch;
 use payoff_model::cores;
 
 /// One processor's paragraph.
-pub struct CpuInfo<'a>(&'a str);
+pub struct CpuInfo<'a>(pub &'a str);
 
 pub struct Identity {
     pub name: String,
     pub llvm_name: Option<&'static str>,
     pub features: Vec<String>,
+}
+
+impl Identity {
+    /// Adds what RISC-V's `hwprobe` reports. As in LLVM, the core's name stands in on a kernel that lacks that call.
+    pub fn complete(&mut self, probed: Option<Vec<&str>>) {
+        let by_name = || Vec::from_iter(self.llvm_name.into_iter().flat_map(cores::unlisted_extensions));
+        // Only the kernel can say whether it saves the vector registers.
+        let has_vectors = self.features.iter().any(|name| name == "v");
+        for name in probed.unwrap_or_else(by_name) {
+            if (has_vectors || !name.starts_with("zv")) && !self.features.iter().any(|own| own == name) {
+                self.features.push(name.to_owned());
+            }
+        }
+    }
 }
 
 impl<'a> CpuInfo<'a> {
@@ -23,8 +37,25 @@ impl<'a> CpuInfo<'a> {
         fields.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())
     }
 
-    fn hex(&self, name: &str) -> Option<u32> {
-        u32::from_str_radix(self.field(name)?.strip_prefix("0x")?, 16).ok()
+    fn hex(&self, name: &str) -> Option<u64> {
+        u64::from_str_radix(self.field(name)?.strip_prefix("0x")?, 16).ok()
+    }
+
+    /// "rv64imafdcv" stands for one extension with each letter. A vendor's name may follow with no underscore.
+    fn riscv_letters(&self) -> Option<&'a str> {
+        self.field("isa")?.strip_prefix("rv64")?.split(['_', 'x', 'z']).next()
+    }
+
+    fn riscv_features(&self) -> Option<Vec<String>> {
+        let letters = self.riscv_letters()?.chars().filter(|&name| name != 'v' || !self.has_draft_vectors());
+        let words = self.field("isa")?.split('_').skip(1);
+        Some(letters.map(String::from).chain(words.map(str::to_owned)).collect())
+    }
+
+    fn riscv_name(&self) -> Option<&'static str> {
+        let by_ids =
+            || cores::riscv_name([self.hex("mvendorid")?, self.hex("marchid")?, self.hex("mimpid")?]);
+        by_ids().or_else(|| cores::riscv_name_by_uarch(self.field("uarch")?))
     }
 
     /// Arm keeps implementer 0 for software, and RISC-V has given QEMU architecture 42.
@@ -35,47 +66,39 @@ impl<'a> CpuInfo<'a> {
     }
 
     /// Vendor kernels for T-Head's C906 and C910 report V, but the cores have its incompatible draft, 0.7.1.
+    /// Those that give no ids still list user mode as an extension, `u`.
     pub fn has_draft_vectors(&self) -> bool {
         self.hex("mvendorid") == Some(0x5b7) && self.hex("marchid") == Some(0)
             || self.field("cpu-vector") == Some("0.7.1")
+            || self.riscv_letters().is_some_and(|letters| letters.contains('u'))
     }
 
     /// None if the text describes another architecture, as it does under a user-mode emulator.
     pub fn identity(&self, arch: Arch) -> Option<Identity> {
+        let words = |name| Some(Vec::from_iter(self.field(name)?.split(' ').map(str::to_owned)));
         let (name, llvm_name, features) = match arch {
             Arch::X86_64 => {
                 let (family, model) =
                     (self.field("cpu family")?.parse().ok()?, self.field("model")?.parse().ok()?);
                 let name = format!("{} (family {family} model {model})", self.field("model name")?);
-                (name, cores::x86_name(family, model), self.field("flags")?)
+                (name, cores::x86_name(family, model), words("flags")?)
             }
             Arch::Aarch64 => {
                 let (implementer, part) = (self.hex("CPU implementer")?, self.hex("CPU part")?);
                 let (ids, known) = (
                     format!("implementer {implementer:#04x} part {part:#05x}"),
-                    cores::arm_name(implementer, part),
+                    cores::arm_name(implementer as u32, part as u32),
                 );
-                (
-                    known.map_or(ids.clone(), |known| format!("{known} ({ids})")),
-                    known,
-                    self.field("Features")?,
-                )
+                (known.map_or(ids.clone(), |known| format!("{known} ({ids})")), known, words("Features")?)
             }
             Arch::Riscv64 => {
                 let ids =
                     || Some(format!("vendor {} arch {}", self.field("mvendorid")?, self.field("marchid")?));
                 let named = self.field("uarch").or(self.field("model name"));
                 let name = named.map(str::to_owned).or_else(ids).unwrap_or_else(|| "unnamed".into());
-                (name, named.and_then(cores::riscv_name), self.field("isa")?)
+                (name, self.riscv_name(), self.riscv_features()?)
             }
         };
-        let mut features: Vec<_> =
-            features.split([' ', '_'][usize::from(arch == Arch::Riscv64)]).map(str::to_owned).collect();
-        // "rv64imafdcv" stands for one extension with each letter.
-        if let Some(letters) = features[0].clone().strip_prefix("rv64") {
-            features.splice(..1, letters.chars().map(String::from));
-        }
-        features.retain(|name| name != "v" || !self.has_draft_vectors());
         Some(Identity { name, llvm_name, features })
     }
 }
@@ -84,27 +107,30 @@ impl<'a> CpuInfo<'a> {
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_riscv_board_names_its_core_and_each_extension() {
-        let text = "processor\t: 0\nisa\t\t: rv64imafdcv_zicond_zba\nuarch\t\t: spacemit,x60\nmarchid\t\t: 0x8000000058000001\n";
-        let info = CpuInfo::of(text, 0);
-        let identity = info.identity(Arch::Riscv64).unwrap();
-        assert_eq!(identity.llvm_name, Some("spacemit-x60"));
-        assert_eq!(identity.features.join(" "), "i m a f d c v zicond zba");
-        assert!(!info.is_software());
-        assert!(info.identity(Arch::Aarch64).is_none());
+    fn completed(isa: &str, probed: Option<Vec<&str>>) -> String {
+        let text = format!("isa\t\t: {isa}\nuarch\t\t: spacemit,x60\n");
+        let mut identity = CpuInfo::of(&text, 0).identity(Arch::Riscv64).unwrap();
+        identity.complete(probed);
+        identity.features.join(" ")
     }
 
     #[test]
-    fn qemus_own_processors_are_software() {
-        assert!(CpuInfo("CPU implementer\t: 0x00\nCPU part\t: 0x051").is_software());
-        assert!(CpuInfo("mvendorid\t: 0x0\nmarchid\t\t: 0x2a").is_software());
-        assert!(CpuInfo("uarch\t\t: qemu").is_software());
+    fn hwprobe_adds_extensions_and_outranks_the_cores_name() {
+        assert_eq!(completed("rv64icv_zba", Some(vec!["zba", "zbb", "zvbb"])), "i c v zba zbb zvbb");
     }
 
     #[test]
-    fn the_draft_of_v_is_not_v() {
-        let info = CpuInfo("isa\t\t: rv64imafdcv\nmvendorid\t: 0x5b7\nmarchid\t\t: 0x0");
-        assert_eq!(info.identity(Arch::Riscv64).unwrap().features.join(" "), "i m a f d c");
+    fn a_kernel_without_vectors_gets_no_vector_extension() {
+        assert_eq!(completed("rv64ic", None), "i c zba zbb zbc zbs zicond zfh zfhmin");
+    }
+
+    #[test]
+    fn a_vendors_name_is_not_taken_for_letters() {
+        assert_eq!(completed("rv64icxventana", Some(Vec::new())), "i c");
+    }
+
+    #[test]
+    fn another_architectures_text_gives_no_identity() {
+        assert!(CpuInfo("isa\t\t: rv64imafdc").identity(Arch::Aarch64).is_none());
     }
 }

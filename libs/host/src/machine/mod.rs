@@ -2,7 +2,11 @@
 
 mod cores;
 mod cpuinfo;
+mod emulation;
+mod hwprobe;
 pub mod lock;
+#[cfg(test)]
+mod real_machines;
 mod system;
 
 use anyhow::Result;
@@ -11,6 +15,7 @@ use payoff_model::machine::Machine;
 
 pub use self::cores::{Core, allowed_cpus};
 use self::cpuinfo::{CpuInfo, Identity};
+pub use self::emulation::Emulation;
 pub use self::system::host_arch;
 use self::system::{cpuinfo_text, read_line};
 
@@ -46,19 +51,6 @@ fn riscv_vector_bits() -> Option<u32> {
     None
 }
 
-/// QEMU's processor names itself; its Arm and RISC-V boards are emulated unless they say KVM.
-fn is_system_emulator() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    if std::arch::x86_64::__cpuid(0x4000_0000).ebx.to_le_bytes() == *b"TCGT" {
-        return true;
-    }
-    let product = read_line("/sys/class/dmi/id/product_name").unwrap_or_default();
-    let board = read_line("/sys/firmware/devicetree/base/compatible").unwrap_or_default();
-    let is_qemu_board = board.contains("linux,dummy-virt") || board.contains("riscv-virtio");
-    let is_qemu_product = cfg!(not(target_arch = "x86_64")) && product.starts_with("QEMU");
-    is_qemu_product || is_qemu_board && !product.contains("KVM")
-}
-
 /// x86 cores carry their model in their name, but one Arm core is in many servers.
 fn board() -> Option<String> {
     let firmware = || {
@@ -78,14 +70,23 @@ fn unit() -> Option<String> {
         .then(|| crate::cache::key(&("payoff", ids))[..12].to_owned())
 }
 
+/// What `/proc/cpuinfo` says of one core.
+pub fn cpuinfo_of(core: Core) -> Result<String> {
+    Ok(CpuInfo::of(&cpuinfo_text()?, core.cpu).0.to_owned())
+}
+
+/// Why this machine is taken for an emulator, if it is.
+pub fn emulation(core: Core) -> Result<Option<Emulation>> {
+    emulation::of_this_machine(host_arch()?, &CpuInfo(&cpuinfo_of(core)?))
+}
+
 pub fn describe(core: Core) -> Result<Machine> {
     let (arch, text) = (host_arch()?, cpuinfo_text()?);
     let info = CpuInfo::of(&text, core.cpu);
-    let identity = info.identity(arch);
-    let foreign_kernel = read_line("/proc/sys/kernel/arch").is_some_and(|kernel| kernel != arch.as_str());
-    let emulated = identity.is_none() || info.is_software() || foreign_kernel || is_system_emulator();
-    let Identity { mut name, mut llvm_name, features } =
-        identity.unwrap_or(Identity { name: UNDER_QEMU_USER.into(), llvm_name: None, features: Vec::new() });
+    let unknown = Identity { name: UNDER_QEMU_USER.into(), llvm_name: None, features: Vec::new() };
+    let mut identity = info.identity(arch).unwrap_or(unknown);
+    identity.complete(hwprobe::extensions());
+    let Identity { mut name, mut llvm_name, features } = identity;
     if core.is_atom {
         (name, llvm_name) = (format!("{name}, E-core"), Some("gracemont"));
     }
@@ -102,6 +103,6 @@ pub fn describe(core: Core) -> Result<Machine> {
         cpus: text.lines().filter(|line| line.starts_with("processor")).count(),
         kernel: system.release().display().to_string(),
         governor: read_line(format!("/sys/devices/system/cpu/cpu{}/cpufreq/scaling_governor", core.cpu)),
-        emulated,
+        emulated: emulation::of_this_machine(arch, &info)?.is_some(),
     })
 }
