@@ -2,6 +2,7 @@
 
 pub mod run;
 pub mod sandbox;
+pub mod self_test;
 pub mod survey;
 pub mod task;
 pub mod worker;

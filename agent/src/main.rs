@@ -1,5 +1,6 @@
 //! The `payoff-agent` command.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -7,9 +8,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
-use clap::{Parser, Subcommand};
-use payoff_agent::sandbox::{self, Limits, Sandbox};
-use payoff_agent::task::{Executor, Serves, Task};
+use clap::{CommandFactory, Parser, Subcommand};
+use payoff_agent::sandbox::{self, Limits, Sandbox, refusal};
+use payoff_agent::self_test;
+use payoff_agent::task::Task;
 use payoff_agent::worker::host::{FarmStorage, Host, Isolation};
 use payoff_agent::worker::{Slots, Worker, delivery};
 use payoff_host::cache::Cache;
@@ -69,6 +71,12 @@ struct Args {
     /// Print what it would tell the coordinator, as JSON, and exit
     #[arg(long)]
     describe: bool,
+    /// Try the sandbox, the clock, the counters and one comparison, and exit with 1 if any fails
+    #[arg(long, conflicts_with = "describe")]
+    self_test: bool,
+    /// Print the profile that lets it make sandboxes on Ubuntu 24.04 and later, and exit
+    #[arg(long, help_heading = "Sandbox", conflicts_with_all = ["describe", "self_test"])]
+    apparmor_profile: bool,
     /// Run submitters' code with all of this user's rights
     #[arg(long, help_heading = "Sandbox", conflicts_with_all = ["exposed", "job_memory", "job_time"])]
     no_sandbox: bool,
@@ -91,28 +99,35 @@ struct Args {
 enum Inner {
     #[command(hide = true)]
     Perform,
+    #[command(hide = true)]
+    WriteManuals { prefix: PathBuf },
 }
 
 fn name(text: &str) -> Result<String, String> {
     check_name(text).map(|()| text.trim().to_owned())
 }
 
+fn own_folder() -> Result<PathBuf> {
+    Ok(home::folder()?.join("agent"))
+}
+
+/// None under --no-sandbox.
+fn sandbox(args: &Args) -> Result<Option<Sandbox>> {
+    let secrets = [Some(own_folder()?), args.farm.remote().token_file, std::env::home_dir()];
+    let limits = Limits { memory: args.job_memory, time: args.job_time };
+    let secrets = Vec::from_iter(secrets.into_iter().flatten());
+    (!args.no_sandbox).then(|| Sandbox::new(&args.exposed, &secrets, limits)).transpose()
+}
+
 fn host(args: &Args) -> Result<Arc<Host>> {
-    let folder = home::folder()?.join("agent");
+    let folder = own_folder()?;
     let (cache, spool) = (Cache::open(&folder.join("cache"))?, folder.join("spool"));
     std::fs::create_dir_all(&spool)?;
-    let isolation = if args.no_sandbox {
-        Isolation::InProcess(Executor::new(cache.clone(), Serves::Farm))
-    } else {
-        let secrets = [Some(folder), args.farm.remote().token_file, std::env::home_dir()];
-        let limits = Limits { memory: args.job_memory, time: args.job_time };
-        let secrets = Vec::from_iter(secrets.into_iter().flatten());
-        Isolation::Sandboxed(Sandbox::new(&args.exposed, &secrets, limits).context(NO_SANDBOX)?)
-    };
+    let isolation = Isolation::of_a_farm(sandbox(args).context(NO_SANDBOX)?, &cache);
     Ok(Host::new(cache, isolation, Some(FarmStorage { cache_bytes: args.cache_size.0, spool })))
 }
 
-/// One for each type of core. Surveying goes through the sandbox, and so proves that it works.
+/// One for each type of core. Surveying goes through the sandbox, so it finds what a job will.
 async fn descriptions(args: &Args, host: &Arc<Host>) -> Result<Vec<(Core, AgentDescription)>> {
     let mut descriptions = Vec::new();
     for core in Core::of_each_type(&args.cpus)? {
@@ -182,7 +197,19 @@ async fn stop_when_told(host: &Host, idle_exit: Option<Duration>, mut signals: S
     bail!("stopped with work in hand, which will go to another agent")
 }
 
+async fn test_itself(args: &Args) -> Result<ExitCode> {
+    let cores = Core::of_each_type(&args.cpus)?;
+    let show = |line: &str| _ = writeln!(std::io::stdout(), "{line}");
+    let passed = self_test::run(sandbox(args), &cores, args.emulated, &show).await?;
+    Ok(ExitCode::from(u8::from(!passed)))
+}
+
 async fn run(args: Args) -> Result<()> {
+    if args.apparmor_profile {
+        return Ok(
+            std::io::stdout().write_all(refusal::apparmor_profile(&std::env::current_exe()?)?.as_bytes())?
+        );
+    }
     if args.describe {
         let descriptions: Vec<_> = descriptions(&args, &host(&args)?)
             .await?
@@ -201,9 +228,14 @@ async fn run(args: Args) -> Result<()> {
 fn main() -> ExitCode {
     let args = Args::parse();
     payoff_startup::start_logging("info", args.log_format);
-    let outcome = match args.inner {
-        Some(Inner::Perform) => sandbox::inside::perform(),
-        None => payoff_startup::block_on(run(args)),
+    let done = |()| ExitCode::SUCCESS;
+    let outcome = match &args.inner {
+        Some(Inner::Perform) => sandbox::inside::perform().map(done),
+        Some(Inner::WriteManuals { prefix }) => {
+            payoff_startup::write_manuals(Args::command(), prefix).map(done)
+        }
+        None if args.self_test => payoff_startup::block_on(test_itself(&args)),
+        None => payoff_startup::block_on(run(args)).map(done),
     };
-    outcome.map_or_else(|error| payoff_startup::fail(&error), |()| ExitCode::SUCCESS)
+    outcome.unwrap_or_else(|error| payoff_startup::fail(&error))
 }

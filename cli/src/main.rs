@@ -52,6 +52,7 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
             output::print(script)?;
         }
         Command::KeepPostgres { folder } => keeper::keep(&folder)?,
+        Command::WriteManuals { prefix } => payoff_startup::write_manuals(Cli::command(), &prefix)?,
     }
     Ok(ExitCode::SUCCESS)
 }

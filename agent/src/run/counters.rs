@@ -12,7 +12,6 @@ use payoff_model::finding::Sides;
 
 /// Few enough that nearly any core can hold them at once. No groups: some boards refuse them.
 const AT_ONCE: usize = 2;
-const WITH_KERNEL_NOTE: &str = "this PMU cannot leave the kernel out, so the counters include interrupts";
 
 fn count_together(process: &mut Process<'_>, events: &[String], calls: u64) -> Result<Vec<Reading>> {
     let mut counters: Vec<_> =
@@ -117,8 +116,7 @@ impl Tallies {
 
 /// What a reader of these counters must know.
 pub fn caveat(counted: &IndexMap<String, Sides>, core: Core) -> Option<String> {
-    let sees_kernel = |name: &String| perf::open(name, 0, core).is_ok_and(|opened| opened.sees_kernel);
-    counted.keys().any(sees_kernel).then(|| WITH_KERNEL_NOTE.to_owned())
+    perf::kernel_note(counted.keys().map(String::as_str), core)
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! A run job: check a variant's outputs against the baseline's, then measure, count or model both.
 
 mod check;
-mod clock;
+pub mod clock;
 mod count;
 mod counters;
 mod cycles;
@@ -13,6 +13,7 @@ mod launchers;
 pub mod mca;
 mod measure;
 mod mix;
+mod negotiation;
 mod outputs;
 pub mod perf;
 mod pmu;

@@ -1,12 +1,15 @@
 //! Opens and reads one counter, around the quirks of real PMUs.
 
-use std::{fs, io};
+use std::io;
 
-use payoff_model::event::Event;
+use anyhow::{Error, Result};
 use perf_event::events::Software;
 use perf_event::{Builder, CountAndTime, Counter, SampleFlag};
 
 use payoff_host::machine::Core;
+
+pub use super::negotiation::Refusal;
+use super::negotiation::{self, Request, Scope};
 
 /// A count, or why there is none.
 pub type Reading = Result<f64, String>;
@@ -15,57 +18,14 @@ pub const MULTIPLEXED: &str =
     "the counter was not on the core for the whole time, so its count is incomplete";
 const STUCK: &str = "the counter opens on this core, but stays at zero";
 
-fn explain(error: &io::Error) -> String {
-    match error.raw_os_error() {
-        Some(libc::ENOENT | libc::ENODEV | libc::EOPNOTSUPP | libc::EINVAL) => {
-            "this machine offers no such counter (a virtual machine often has no PMU)".into()
-        }
-        Some(libc::EACCES | libc::EPERM) => {
-            let level = fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap_or_default();
-            format!(
-                "not permitted: kernel.perf_event_paranoid is {}, and must be 2 or less \
-                 (1 on a PMU that cannot leave the kernel out)",
-                level.trim()
-            )
-        }
-        Some(libc::ENOSYS) => "this kernel has no perf_event_open".into(),
-        _ => format!("perf_event_open failed: {error}"),
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Request {
-    event: Event,
-    sees_kernel: bool,
-}
-
-/// Asks in each way that some machine needs, the best first.
-fn negotiate<T>(
-    event: Event,
-    core: Core,
-    mut ask: impl FnMut(Request) -> io::Result<T>,
-) -> Result<(T, Request), String> {
-    // Hybrid Intel needs the PMU named. Arm before Linux 6.6 refuses that, and goes by the core's number.
-    let events: Vec<_> = core.pmu.map(|pmu| event.on_pmu(pmu)).into_iter().chain([event]).collect();
-    let mut refusal = io::Error::from_raw_os_error(libc::ENOENT);
-    // RISC-V without Sscofpmf cannot filter by privilege.
-    for sees_kernel in [false, true] {
-        for request in events.iter().map(|&event| Request { event, sees_kernel }) {
-            match ask(request) {
-                Ok(counter) => return Ok((counter, request)),
-                Err(error) => refusal = error,
-            }
-        }
-        if !matches!(refusal.raw_os_error(), Some(libc::EINVAL | libc::EOPNOTSUPP)) {
-            break;
-        }
-    }
-    Err(explain(&refusal))
+#[allow(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]
+fn unreadable(error: io::Error) -> String {
+    format!("the counter opens, but cannot be used: {error}")
 }
 
 pub struct Opened {
     pub counter: Counter,
-    pub sees_kernel: bool,
+    scope: Scope,
     /// Any code at all moves it.
     always_ticks: bool,
     /// A reset clears the count, and not these.
@@ -75,12 +35,12 @@ pub struct Opened {
 /// Opens a counter, switched off, on a process (0 is this thread) that is pinned to `core`, and on the
 /// threads and children that it starts from now on.
 pub fn open(name: &str, pid: u32, core: Core) -> Result<Opened, String> {
-    open_as(name, core, |builder| builder.observe_pid(pid.cast_signed()))
+    Ok(open_as(name, core, |builder| builder.observe_pid(pid.cast_signed()))?)
 }
 
 /// Opens a counter of the programs that this thread starts from now on, and not of the thread itself.
 pub fn open_for_children(name: &str, core: Core) -> Result<Opened, String> {
-    open_as(name, core, |builder| builder.enable_on_exec(true))
+    Ok(open_as(name, core, |builder| builder.enable_on_exec(true))?)
 }
 
 /// The same, but it records who is where after each `period`, and the files that they map.
@@ -96,18 +56,20 @@ fn open_as(
     name: &str,
     core: Core,
     aim: impl for<'b> Fn(&'b mut Builder<'static>) -> &'b mut Builder<'static>,
-) -> Result<Opened, String> {
-    let (counter, request) = negotiate(name.parse()?, core, |Request { event, sees_kernel }| {
+) -> Result<Opened, Refusal> {
+    let (event, paranoia) = (name.parse().map_err(Refusal::Other)?, negotiation::paranoia);
+    let (counter, request) = negotiation::negotiate(event, core, paranoia, |Request { event, scope }| {
         let mut builder = Builder::new(Software::DUMMY);
         let attributes = builder.attrs_mut();
         (attributes.type_, attributes.config) = (event.kind, event.config);
-        builder.one_cpu(core.cpu).exclude_kernel(!sees_kernel).exclude_hv(!sees_kernel).inherit(true);
+        builder.exclude_kernel(scope != Scope::WithKernel).exclude_hv(scope != Scope::WithKernel);
+        builder.exclude_guest(scope == Scope::UserOutsideGuests).one_cpu(core.cpu).inherit(true);
         aim(&mut builder).build()
     })?;
     let always_ticks =
         ["cycles", "instructions", "branches"].iter().any(|each| each.eq_ignore_ascii_case(name));
     let before = CountAndTime { count: 0, time_enabled: 0, time_running: 0 };
-    Ok(Opened { counter, sees_kernel: request.sees_kernel, always_ticks, before })
+    Ok(Opened { counter, scope: request.scope, always_ticks, before })
 }
 
 fn between(before: &CountAndTime, after: &CountAndTime, always_ticks: bool) -> Reading {
@@ -123,48 +85,70 @@ fn between(before: &CountAndTime, after: &CountAndTime, always_ticks: bool) -> R
 impl Opened {
     /// The count since the last one taken.
     pub fn take(&mut self) -> Reading {
-        let now = self.counter.read_count_and_time().map_err(|error| explain(&error))?;
+        let now = self.counter.read_count_and_time().map_err(unreadable)?;
         between(&std::mem::replace(&mut self.before, now), &self.before, self.always_ticks)
     }
 }
 
+fn count_own_work(opened: &mut Opened, work: impl FnOnce()) -> Reading {
+    opened.counter.enable().map_err(unreadable)?;
+    work();
+    opened.counter.disable().map_err(unreadable)?;
+    opened.take()
+}
+
 /// Counts a moment of this thread's own work on `core`.
-pub fn try_out(name: &str, core: Core) -> Reading {
-    let trial = || {
-        let mut opened = open(name, 0, core)?;
-        opened.counter.enable().and_then(|()| opened.counter.disable()).map_err(|error| explain(&error))?;
-        opened.take()
+pub fn try_out(name: &str, core: Core) -> Result<f64, Refusal> {
+    let trial =
+        || count_own_work(&mut open_as(name, core, |builder| builder)?, || ()).map_err(Refusal::Other);
+    core.run(|| Ok(trial())).map_err(|error| Refusal::Other(error.to_string()))?
+}
+
+/// Each costs the kernel over a cycle, and over an instruction.
+const RANDOM_BYTES: usize = 256 << 10;
+
+/// `count` gives the events while the kernel makes so many random bytes. One trial may be disturbed, so all must agree.
+fn grows_with_bytes(mut count: impl FnMut(usize) -> Reading) -> bool {
+    let mut growth = || Some(count(RANDOM_BYTES).ok()? - count(0).ok()?);
+    (0..3).all(|_| growth().is_some_and(|growth| growth > (RANDOM_BYTES / 4) as f64))
+}
+
+/// Whether the count grows with the work of a system call, which costs this thread's own code nothing.
+fn grows_in_the_kernel(name: &str, core: Core) -> Result<bool> {
+    core.run(|| {
+        let (mut opened, mut buffer) = (open(name, 0, core).map_err(Error::msg)?, vec![1_u8; RANDOM_BYTES]);
+        Ok(grows_with_bytes(|bytes| {
+            // SAFETY: the buffer holds `bytes`. The C library's `getrandom` might not enter the kernel.
+            let fill = || _ = unsafe { libc::syscall(libc::SYS_getrandom, buffer.as_mut_ptr(), bytes, 0) };
+            count_own_work(&mut opened, fill)
+        }))
+    })
+}
+
+/// Names those of `events` whose counts include the kernel's work.
+pub fn kernel_note<'a>(events: impl IntoIterator<Item = &'a str>, core: Core) -> Option<String> {
+    let includes_kernel = |name: &&str| {
+        // RISC-V's firmware falls back on a fixed counter, which ignores the filter, and reports no error.
+        let may_be_fixed = ["cycles", "instructions"].iter().any(|fixed| fixed.eq_ignore_ascii_case(name));
+        open(name, 0, core).is_ok_and(|opened| opened.scope == Scope::WithKernel)
+            || may_be_fixed && grows_in_the_kernel(name, core).unwrap_or(false)
     };
-    core.run(|| Ok(trial())).map_err(|error| error.to_string())?
+    let names = Vec::from_iter(events.into_iter().filter(includes_kernel)).join(", ");
+    (!names.is_empty())
+        .then(|| format!("this PMU cannot leave the kernel out, so interrupts count in {names}"))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const HYBRID: Core = Core { cpu: 7, isolated: false, pmu: Some(10), is_atom: true };
-
-    /// The request that succeeds, on a kernel that refuses with the code that `refusal` gives.
-    fn agreed(core: Core, refusal: impl Fn(Request) -> Option<i32>) -> Result<(u64, bool), String> {
-        let kernel =
-            |request| refusal(request).map_or(Ok(()), |code| Err(io::Error::from_raw_os_error(code)));
-        let ((), request) = negotiate("instructions".parse()?, core, kernel)?;
-        Ok((request.event.config, request.sees_kernel))
-    }
-
     #[test]
-    fn a_hybrid_core_counts_on_its_own_pmu() {
-        assert_eq!(agreed(HYBRID, |_| None), Ok((10 << 32 | 1, false)));
-        let old_arm = |request: Request| (request.event.config > 1).then_some(libc::ENOENT);
-        assert_eq!(agreed(HYBRID, old_arm), Ok((1, false)));
-    }
-
-    #[test]
-    fn the_kernel_is_counted_only_where_it_cannot_be_left_out() {
-        let no_filter = |request: Request| (!request.sees_kernel).then_some(libc::EINVAL);
-        assert_eq!(agreed(Core::default(), no_filter), Ok((1, true)));
-        let paranoid = |request: Request| no_filter(request).or(Some(libc::EACCES));
-        assert!(agreed(Core::default(), paranoid).unwrap_err().contains("perf_event_paranoid"));
+    fn a_counter_that_takes_in_the_kernels_work_is_found_out() {
+        assert!(grows_with_bytes(|bytes| Ok(900.0 + 2.0 * bytes as f64)));
+        let mut disturbed_once = [1e6, 40.0, 45.0, 40.0].into_iter();
+        assert!(!grows_with_bytes(|_| Ok(disturbed_once.next().unwrap())));
+        // Every machine has this counter.
+        assert!(!grows_in_the_kernel("page-faults", Core::choose(None).unwrap()).unwrap());
     }
 
     #[test]

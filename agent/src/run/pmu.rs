@@ -3,21 +3,22 @@
 use std::fs;
 
 use anyhow::{Result, anyhow, bail};
+use nix::unistd::Pid;
+use payoff_host::processes;
 use payoff_model::failure::{Fault, Side, Stage};
 use payoff_model::finding::Finding;
 use payoff_stats::verdict;
 
 use super::check::Check;
-use super::counters;
 use super::launchers::Launchers;
 use super::process::Process;
 use super::settle::{Count, Settled, settle};
+use super::{counters, perf};
 
 /// A counter takes in the threads and children that a call starts and waits for, and no others.
 fn ensure_alone(side: Side, pid: u32) -> Result<()> {
     let threads = fs::read_dir(format!("/proc/{pid}/task"))?.count();
-    let children = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
-    if threads > 1 || !children.is_empty() {
+    if threads > 1 || processes::has_children(Pid::from_raw(pid.cast_signed()))? {
         let why = "the code keeps a second thread or process between calls, so its count would be incomplete";
         bail!(Fault::no_figure(why).of(side, Stage::Evaluate));
     }
@@ -40,6 +41,7 @@ pub fn count(launchers: &Launchers<'_>) -> Result<Finding> {
     let settled = settle(margin, |calls| count_calls(&mut processes, calls));
     let (Settled { figure, note }, mut notes) = check.finish_beside(settled, processes[0].calls)?;
     notes.push(note.into());
+    notes.extend(perf::kernel_note(["instructions"], launchers.baseline.core).map(Into::into));
     let emulator = Some("the PMU of an emulated system".to_owned());
     Ok(Finding { emulator, notes, ..verdict::exact(figure.instructions, margin) })
 }

@@ -1,6 +1,7 @@
 //! Does a task inside bubblewrap: no network, no sight of the agent or its files, and within limits.
 
 pub mod inside;
+pub mod refusal;
 mod watch;
 
 use std::fs::{self, File};
@@ -13,10 +14,12 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 use nix::unistd::Uid;
 use payoff_host::command::{self, memory_file, read_back};
+use payoff_host::processes::Newcomers;
 use payoff_model::text::diagnostic;
 use prost::Message;
 use tokio_util::sync::CancellationToken;
 
+use self::refusal::Refusal;
 pub use self::watch::Limits;
 use crate::task::{Envelope, Task};
 
@@ -29,36 +32,37 @@ const SCRATCH_BYTES: u64 = 1 << 30;
 /// Who root's jobs run as. Root with no capabilities would still own the system's files, and escape the process limit.
 const NOBODY: u32 = 65534;
 
-pub struct Sandbox {
+/// What a sandbox shows of this machine.
+struct View {
     bubblewrap: PathBuf,
     program: PathBuf,
     exposed: Vec<PathBuf>,
+}
+
+pub struct Sandbox {
+    view: View,
     pub limits: Limits,
 }
 
-impl Sandbox {
-    /// Jobs may read the `exposed` folders, and none of the `secrets`.
-    pub fn new(exposed: &[PathBuf], secrets: &[PathBuf], limits: Limits) -> Result<Self> {
-        let real =
-            |path: &PathBuf| path.canonicalize().with_context(|| format!("cannot find {}", path.display()));
-        let exposed = exposed.iter().map(real).collect::<Result<Vec<_>>>()?;
-        for secret in secrets.iter().filter_map(|path| path.canonicalize().ok()) {
-            let mut visible = SYSTEM.iter().map(Path::new).chain(exposed.iter().map(PathBuf::as_path));
-            if let Some(folder) = visible.find(|folder| secret.starts_with(folder)) {
-                anyhow::bail!("jobs could read {}, since they see {}", secret.display(), folder.display());
-            }
-        }
-        anyhow::ensure!(
-            Path::new("/proc/thread-self/children").exists(),
-            "this kernel lacks CONFIG_PROC_CHILDREN, so a job's memory and processes cannot be limited"
-        );
-        let bubblewrap = which::which("bwrap").context("bwrap is not on PATH; install bubblewrap")?;
-        Ok(Self { bubblewrap, program: std::env::current_exe()?, exposed, limits })
+/// Whether this program, run by this user, can enter a sandbox.
+pub fn try_out() -> Result<(), Refusal> {
+    View::tried(Vec::new()).map(drop)
+}
+
+impl View {
+    fn tried(exposed: Vec<PathBuf>) -> Result<Self, Refusal> {
+        let bubblewrap = which::which("bwrap").map_err(|_| Refusal::no_bubblewrap())?;
+        let explain = |error: std::io::Error| Refusal::explain(&error.to_string());
+        let view = Self { bubblewrap, program: std::env::current_exe().map_err(explain)?, exposed };
+        let trial = view.command(None).arg("--version").output().map_err(explain)?;
+        if trial.status.success() { Ok(view) } else { Err(Refusal::explain(&diagnostic(&trial.stderr))) }
     }
 
     fn command(&self, cache: Option<&Path>) -> Command {
         let mut command = Command::new(&self.bubblewrap);
-        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).current_dir("/");
+        let kept =
+            ["PATH", "PAYOFF_QEMU"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        command.env_clear().envs(kept).current_dir("/");
         command.args([
             "--unshare-net",
             "--unshare-pid",
@@ -98,8 +102,24 @@ impl Sandbox {
             Some(folder) => command.arg("--bind").arg(folder).arg(CACHE),
             None => command.args(["--symlink", "/tmp", CACHE]),
         };
-        command.args(["--remount-ro", "/", "--", PROGRAM, "perform"]).process_group(0);
+        command.args(["--remount-ro", "/", "--", PROGRAM]).process_group(0);
         command
+    }
+}
+
+impl Sandbox {
+    /// Jobs may read the `exposed` folders, and none of the `secrets`.
+    pub fn new(exposed: &[PathBuf], secrets: &[PathBuf], limits: Limits) -> Result<Self> {
+        let real =
+            |path: &PathBuf| path.canonicalize().with_context(|| format!("cannot find {}", path.display()));
+        let exposed = exposed.iter().map(real).collect::<Result<Vec<_>>>()?;
+        for secret in secrets.iter().filter_map(|path| path.canonicalize().ok()) {
+            let mut visible = SYSTEM.iter().map(Path::new).chain(exposed.iter().map(PathBuf::as_path));
+            if let Some(folder) = visible.find(|folder| secret.starts_with(folder)) {
+                anyhow::bail!("jobs could read {}, since they see {}", secret.display(), folder.display());
+            }
+        }
+        Ok(Self { view: View::tried(exposed)?, limits })
     }
 
     /// `cache` is the only folder that the task can write to and that outlasts it.
@@ -120,9 +140,10 @@ impl Sandbox {
         let (mut request, answer, log) = (memory_file()?, memory_file()?, memory_file()?);
         request.write_all(&Envelope::new(task, files).encode_to_vec())?;
         request.rewind()?;
-        let mut command = self.command(cache);
+        let (mut command, newcomers) = (self.view.command(cache), Newcomers::from_now()?);
+        command.arg("perform");
         let child = command.stdin(request).stdout(answer.try_clone()?).stderr(log.try_clone()?).spawn()?;
-        let watched = self.limits.watch(&child, abort);
+        let watched = self.limits.watch(&child, newcomers, abort);
         let status = command::end(&child)?.status;
         watched?;
         ensure!(status.success(), "the job {}: {}", command::describe(status), diagnostic(&read_back(&log)?));

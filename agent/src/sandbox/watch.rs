@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use bytesize::ByteSize;
-use payoff_host::command::exits_within;
+use nix::unistd::Pid;
+use payoff_host::command::{self, exits_within};
+use payoff_host::processes::Newcomers;
 use payoff_model::failure::{FailureKind, Fault};
 use tokio_util::sync::CancellationToken;
 
@@ -20,31 +22,24 @@ pub struct Limits {
     pub time: Duration,
 }
 
-/// A process and all below it. In a PID namespace no orphan leaves the tree.
-fn family(root: u32) -> Vec<u32> {
-    let (mut family, mut next) = (vec![root], 0);
-    while let Some(pid) = family.get(next) {
-        for thread in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
-            let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-            family.extend(children.split_whitespace().filter_map(|child| child.parse::<u32>().ok()));
-        }
-        next += 1;
-    }
-    family
-}
-
-fn resident(pid: u32) -> Option<ByteSize> {
+fn resident(pid: Pid) -> Option<ByteSize> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     status.split_once("\nVmRSS:")?.1.split_whitespace().next()?.parse().ok().map(ByteSize::kib)
 }
 
 impl Limits {
     /// Returns when the sandbox has ended, or must be. A broken limit is a [`Fault`].
-    pub(super) fn watch(self, sandbox: &Child, abort: &CancellationToken) -> Result<()> {
+    pub(super) fn watch(
+        self,
+        sandbox: &Child,
+        mut newcomers: Newcomers,
+        abort: &CancellationToken,
+    ) -> Result<()> {
         let started = Instant::now();
         while !exits_within(sandbox, INTERVAL)? {
             ensure!(!abort.is_cancelled(), "the job is no longer this agent's");
-            let family = family(sandbox.id());
+            // In a PID namespace no orphan leaves the tree.
+            let family = newcomers.family(command::pid(sandbox))?;
             let excess = if started.elapsed() > self.time {
                 format!(
                     "ran for more than {} (the agent's --job-time)",

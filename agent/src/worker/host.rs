@@ -26,6 +26,12 @@ pub enum Isolation {
     Sandboxed(Sandbox),
 }
 
+impl Isolation {
+    pub fn of_a_farm(sandbox: Option<Sandbox>, cache: &Cache) -> Self {
+        sandbox.map_or_else(|| Self::InProcess(Executor::new(cache.clone(), Serves::Farm)), Self::Sandboxed)
+    }
+}
+
 pub struct Host {
     pub cache: Cache,
     pub isolation: Isolation,

@@ -106,4 +106,6 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     KeepPostgres { folder: PathBuf },
+    #[command(hide = true)]
+    WriteManuals { prefix: PathBuf },
 }

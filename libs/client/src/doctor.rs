@@ -143,32 +143,35 @@ fn modelling() -> [Requirement; 2] {
     ]
 }
 
-fn measuring(machine: &Machine, core: Core) -> Vec<Requirement> {
-    let hardware = if machine.emulated {
-        Err("this machine is emulated".to_owned())
-    } else {
-        Ok(format!("{}, core {}", machine.core, core.cpu))
+fn measuring(machine: &Machine, core: Core) -> Result<Vec<Requirement>> {
+    let (hardware, to_measure) = match machine::emulation(core)? {
+        Some(sign) => (Err(format!("this machine is emulated: {sign}")), sign.mend()),
+        None => (Ok(format!("{}, core {}", machine.core, core.cpu)), String::new()),
     };
-    let cycles = perf::try_out("cycles", core).map(|_| "available".to_owned());
-    let forbidden = cycles.as_ref().is_err_and(|why| why.contains("perf_event_paranoid"));
+    let (cycles, to_count) = match perf::try_out("cycles", core) {
+        Ok(_) => (Ok("available".to_owned()), String::new()),
+        Err(refusal) => (Err(refusal.to_string()), refusal.mend()),
+    };
     let governor = match machine.governor.as_deref() {
         None => Ok("none; the frequency is not this system's to set".to_owned()),
         Some("performance") => Ok("performance".to_owned()),
         Some(other) => Err(format!("{other}, which makes verdicts take longer")),
     };
-    vec![
-        Requirement::new(format!("measured {}", machine.arch), hardware, "run on real hardware"),
-        Requirement::new(
-            "hardware counters",
-            cycles,
-            if forbidden {
-                "sudo sysctl kernel.perf_event_paranoid=2"
-            } else {
-                "pass the PMU through to this machine; time is measured without it"
-            },
-        ),
+    Ok(vec![
+        Requirement::new(format!("measured {}", machine.arch), hardware, to_measure),
+        Requirement::new("hardware counters", cycles, to_count),
         Requirement::new("frequency governor", governor, "sudo cpupower frequency-set -g performance"),
-    ]
+    ])
+}
+
+fn sandboxing() -> Requirement {
+    // AppArmor may allow the agent what it denies this program.
+    let agent_can = || Tool::new("payoff-agent").args(["--describe", "--no-build"]).run().is_ok();
+    let (finding, mend) = match payoff_agent::sandbox::try_out() {
+        Err(refusal) if !agent_can() => (Err(refusal.why), refusal.mend),
+        _ => (Ok("entered".to_owned()), ""),
+    };
+    Requirement::new("sandbox, for payoff-agent", finding, mend)
 }
 
 pub fn examine() -> Result<Vec<Requirement>> {
@@ -178,12 +181,7 @@ pub fn examine() -> Result<Vec<Requirement>> {
     requirements.extend(compilers(machine.arch)?);
     requirements.extend(Arch::ALL.iter().copied().map(counting));
     requirements.extend(modelling());
-    requirements.extend(measuring(&machine, core));
-    requirements.push(Requirement::new(
-        "sandbox, for payoff-agent",
-        located(which::which("bwrap").ok()),
-        install("bubblewrap"),
-    ));
-
+    requirements.extend(measuring(&machine, core)?);
+    requirements.push(sandboxing());
     Ok(requirements)
 }

@@ -1,11 +1,12 @@
-//! What `payoff` and `payoff-agent` share as commands: the flags that name a farm, logs, and how they end.
+//! What `payoff` and `payoff-agent` share as commands: the flags that name a farm, logs, manuals, and how they end.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::builder::FalseyValueParser;
+use clap_complete::Shell;
 use payoff_proto::remote::Remote;
 use tracing_subscriber::EnvFilter;
 
@@ -64,6 +65,25 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     // A job may still be running. Its processes die with this one.
     runtime.shutdown_background();
     outcome
+}
+
+/// Writes a command's manual pages and completions under `prefix`, such as a package's `usr`.
+pub fn write_manuals(mut command: clap::Command, prefix: &Path) -> Result<()> {
+    let folder = |path: &str| {
+        let folder = prefix.join("share").join(path);
+        std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        anyhow::Ok(folder)
+    };
+    clap_mangen::generate_to(command.clone(), folder("man/man1")?)?;
+    let name = command.get_name().to_owned();
+    for (shell, path) in [
+        (Shell::Bash, "bash-completion/completions"),
+        (Shell::Fish, "fish/vendor_completions.d"),
+        (Shell::Zsh, "zsh/vendor-completions"),
+    ] {
+        clap_complete::generate_to(shell, &mut command, &name, folder(path)?)?;
+    }
+    Ok(())
 }
 
 /// The exit status when a command could not do its work.
