@@ -8,21 +8,15 @@ use payoff_sweep_file::syntax::{ProgramOutputs, ProgramSection};
 use super::common::setting;
 use super::farm::SendingArgs;
 use super::running::{JudgingArgs, RunningArgs};
+use super::sides::SidesArgs;
 
 const NOT_A_FUNCTION: [&str; 2] = ["corpus", "project"];
 const NOT_A_PROJECT: [&str; 2] = ["file", "corpus"];
 
 #[derive(Args)]
 pub struct CompareArgs {
-    /// The baseline's compiler and flags, such as 'clang-19 -O2'
-    #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
-    pub base: String,
-    /// The same for the side under test
-    #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
-    pub head: String,
-    /// native to measure time; neon, sve-BITS or rvv-BITS to count instructions; a core, such as spacemit-x60, to model it (repeatable)
-    #[arg(long = "target", value_name = "NAME", value_delimiter = ',', default_value = "native")]
-    pub targets: Vec<String>,
+    #[command(flatten)]
+    pub sides: SidesArgs,
     /// Build both sides with a profile of the run
     #[arg(long)]
     pub pgo: bool,
@@ -66,7 +60,7 @@ pub struct Function {
 pub struct SubjectArgs {
     /// A C, C++ or Fortran file that defines a function
     #[arg(help_heading = None)]
-    file: Option<PathBuf>,
+    pub file: Option<PathBuf>,
     /// The function to call, if the file has several
     #[arg(long, value_name = "NAME", conflicts_with_all = NOT_A_FUNCTION)]
     function: Option<String>,

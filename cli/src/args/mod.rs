@@ -9,6 +9,7 @@ pub mod executable;
 pub mod farm;
 pub mod reading;
 pub mod running;
+pub mod sides;
 pub mod tools;
 pub mod typed;
 

@@ -4,9 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use payoff_driver::Driver;
-use payoff_host::machine::host_arch;
 use payoff_host::{cache, home};
 use payoff_model::report::Report;
 use payoff_model::target::Target;
@@ -16,14 +15,8 @@ use payoff_sweep_file::syntax::{KernelSection, SweepFile, VariantSection};
 
 use super::{run, submit};
 use crate::args::compare::{CompareArgs, Function, Subject, SubjectArgs};
+use crate::args::sides::Sides;
 use crate::args::typed;
-
-/// A command such as `clang-22 -O2`, or only its flags.
-fn variant(name: &str, command: &str) -> Result<VariantSection> {
-    let mut flags = shlex::split(command).with_context(|| format!("--{name} has an unclosed quote"))?;
-    let toolchain = flags.first().is_some_and(|word| !word.starts_with('-')).then(|| flags.remove(0));
-    Ok(VariantSection { name: name.into(), toolchain, flags, ..VariantSection::default() })
-}
 
 /// The part of a sweep that its subject gives.
 struct Draft {
@@ -113,12 +106,15 @@ fn command(args: &CompareArgs) -> (Vec<String>, Vec<String>) {
     let words = |words: &[&str]| Vec::from_iter(words.iter().map(|&word| word.to_owned()));
     let (mut narrowing, subject): (Vec<_>, _) =
         typed::words::<CompareArgs, SubjectArgs>().into_iter().partition(|word| typed::narrows(word));
-    if args.targets != ["native"] {
-        narrowing.extend(args.targets.iter().map(|name| format!("--target={name}")));
+    if args.sides.targets != ["native"] {
+        narrowing.extend(args.sides.targets.iter().map(|name| format!("--target={name}")));
     }
-    let mut command =
-        [words(&["payoff", "compare"]), subject, words(&["--base", &args.base, "--head", &args.head])]
-            .concat();
+    let mut command = [
+        words(&["payoff", "compare"]),
+        subject,
+        words(&["--base", &args.sides.base, "--head", &args.sides.head]),
+    ]
+    .concat();
     command.extend(args.pgo.then(|| "--pgo".to_owned()));
     command.extend(args.submit.then(|| "--submit".to_owned()));
     (command, narrowing)
@@ -127,17 +123,18 @@ fn command(args: &CompareArgs) -> (Vec<String>, Vec<String>) {
 pub async fn compare(args: CompareArgs) -> Result<ExitCode> {
     ensure!(args.submit || !args.sending.names_a_farm(), "--url, --priority and --build go with --submit");
     let farm = args.submit.then(|| args.sending.client()).transpose()?;
-    let (variants, host) = (vec![variant("base", &args.base)?, variant("head", &args.head)?], host_arch()?);
-    let targets: Result<Vec<_>, _> = args.targets.iter().map(|name| Target::named(name, host)).collect();
-    let targets = targets.map_err(anyhow::Error::msg)?;
+    let Sides { variants, mut targets } = args.sides.read(args.subject.file.as_deref())?;
     let subject = args.subject.clone().subject()?;
     let mut options = args.judging.options();
     options.estimate_compile_time |=
         matches!(subject, Subject::Corpus(_)) && !options.no_run && !options.time_builds;
     let Draft { file, stem, companions } = Draft::new(subject, &variants, &targets[0], args.save)?;
+    if file.kernel.is_empty() {
+        args.sides.for_a_program(&mut targets);
+    }
     let name = file.name.clone();
     let file = SweepFile {
-        name: format!("{name} ({} to {})", args.base, args.head).chars().take(200).collect(),
+        name: format!("{name} ({} to {})", args.sides.base, args.sides.head).chars().take(200).collect(),
         pgo: args.pgo,
         variant: variants,
         target: targets.into_iter().map(Into::into).collect(),

@@ -11,6 +11,7 @@ use crate::output;
 pub fn plugin(args: &PluginArgs) -> Result<()> {
     let cache = home::cache()?;
     let toolchain = Toolchain::resolve(args.toolchain.as_deref(), Path::new("."), &cache)?;
+    toolchain.require_clang("the pass plugin")?;
     eprintln!("For {} ({}):", toolchain.identity.path.display(), toolchain.identity.version);
     let library = plugin::build(&toolchain, &args.transforms, &cache)?;
     let flags_for = if args.opt { payoff_passes::opt_flags } else { payoff_passes::clang_flags };

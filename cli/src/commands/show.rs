@@ -54,7 +54,7 @@ pub async fn show(args: ShowArgs) -> Result<()> {
             match built.artifacts.get(&kind) {
                 Some(hash) => farm.connection.download(hash).await?,
                 None => deferred::listing(built, kind, usize::MAX)?
-                    .with_context(|| format!("that build has no {kind}"))?,
+                    .with_context(|| format!("that build, by {}, has no {kind}", built.toolchain.version))?,
             }
         }
         None => render::report(&report, &args.output)?.into_bytes(),

@@ -6,6 +6,7 @@ mod builds;
 mod checks;
 mod commands;
 mod compare;
+mod compilers;
 mod corpus;
 mod counted;
 mod counts;

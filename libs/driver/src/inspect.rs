@@ -7,8 +7,7 @@ use payoff_host::home;
 use payoff_model::language::Language;
 use payoff_model::target::Target;
 use payoff_model::text::unknown;
-use payoff_toolchain::build::{as_argument, flags};
-use payoff_toolchain::compiler::Toolchain;
+use payoff_toolchain::build::{as_argument, front_end};
 
 use crate::signature::{Module, Shape, Signature};
 
@@ -47,13 +46,9 @@ pub struct Inspected {
 
 pub fn inspect(subject: &Subject<'_>, language: Language) -> Result<Inspected> {
     let (here, scratch) = (Path::new("."), tempfile::tempdir()?);
-    let compiler = Toolchain::for_language(subject.toolchain, language, here, &home::cache()?)?.clang();
-    let mut compiler = compiler.args(flags::for_compiling(subject.target, subject.flags)).args([
-        "-S",
-        "-emit-llvm",
-        "-o",
-        "-",
-    ]);
+    let reader =
+        front_end::reader(subject.toolchain, subject.flags, subject.target, language, here, &home::cache()?)?;
+    let mut compiler = reader.args(["-S", "-emit-llvm", "-o", "-"]);
     compiler = match language {
         Language::Fortran => compiler.arg("-module-dir").arg(scratch.path()),
         _ => compiler.arg("-fstandalone-debug"),

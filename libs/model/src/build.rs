@@ -39,6 +39,32 @@ pub struct BuildJob {
     pub driver_flags: Vec<String>,
 }
 
+/// Flags that turn a pass off in clang's own pipeline, and leave no trace in the bitcode for `-flto`.
+pub struct PipelineSwitch {
+    pub off: &'static [&'static str],
+    pub on: &'static [&'static str],
+    /// LLVM's option that does the same as `off`.
+    pub option: &'static str,
+}
+
+pub const PIPELINE_SWITCHES: [PipelineSwitch; 3] = [
+    PipelineSwitch {
+        off: &["-fno-vectorize", "-fno-tree-vectorize"],
+        on: &["-fvectorize", "-ftree-vectorize"],
+        option: "-vectorize-loops=false",
+    },
+    PipelineSwitch {
+        off: &["-fno-slp-vectorize", "-fno-tree-slp-vectorize"],
+        on: &["-fslp-vectorize", "-ftree-slp-vectorize"],
+        option: "-vectorize-slp=false",
+    },
+    PipelineSwitch {
+        off: &["-fno-unroll-loops"],
+        on: &["-funroll-loops"],
+        option: "-interleave-loops=false",
+    },
+];
+
 /// How a variant's compile time is set against that of its baseline, whose job this holds.
 #[derive(Clone, Debug, PartialEq)]
 pub enum CompileTiming {

@@ -1,5 +1,6 @@
 //! The parts of a job that an agent may be too old to understand.
 
+use crate::build::PIPELINE_SWITCHES;
 use crate::keyword::keyword_enum;
 use crate::plan::{Options, Plan};
 use crate::sweep::{Sweep, Variant};
@@ -16,6 +17,8 @@ keyword_enum!(
     CompileEstimates = "compile-estimates",
     Lto = "lto",
     ProgramPgo = "program-pgo",
+    /// `-fno-vectorize` and its like reach the link-time optimizer.
+    LtoSwitches = "lto-switches",
 });
 
 impl JobFeature {
@@ -32,6 +35,7 @@ impl JobFeature {
             | Self::PairedBuilds
             | Self::CompileEstimates
             | Self::Lto
+            | Self::LtoSwitches
             | Self::ProgramPgo => false,
         }
     }
@@ -81,16 +85,20 @@ impl JobFeature {
             policy.as_ref().map(|_| Self::Policies)
         };
         let programs = Vec::from_iter(workloads.iter().filter_map(|workload| workload.kind.program()));
-        let mut flags = (targets.iter().map(|target| &target.flags))
+        let flags = (targets.iter().map(|target| &target.flags))
             .chain(workloads.iter().map(|workload| &workload.flags))
             .chain(programs.iter().flat_map(|program| &program.units).map(|unit| &unit.flags))
             .chain(variants.iter().flat_map(|variant| variant.target_flags.values().chain([&variant.flags])))
             .flatten();
+        let has_lto = flags.clone().any(|flag| flag == "-flto" || flag.starts_with("-flto="));
+        let is_switch =
+            |flag: &String| PIPELINE_SWITCHES.iter().any(|switch| switch.off.contains(&flag.as_str()));
         let of_sweep = [
             pgo.then_some(Self::Pgo),
             time_builds.then_some(Self::PairedBuilds),
             (estimate_compile_time && !programs.is_empty()).then_some(Self::CompileEstimates),
-            flags.any(|flag| flag == "-flto" || flag.starts_with("-flto=")).then_some(Self::Lto),
+            has_lto.then_some(Self::Lto),
+            (has_lto && flags.clone().any(is_switch)).then_some(Self::LtoSwitches),
             (*pgo && !programs.is_empty()).then_some(Self::ProgramPgo),
         ];
         let used = workloads.iter().map(of_workload).chain(variants.iter().map(of_variant)).chain(of_sweep);

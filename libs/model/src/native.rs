@@ -19,7 +19,8 @@ pub fn isa_flags(machine: &Machine, extensions: &[&str]) -> Vec<String> {
 }
 
 pub fn is_native(flag: &str) -> bool {
-    matches!(flag, "-march=native" | "-mcpu=native" | "-mtune=native")
+    // rustc's `-C` may be a word of its own.
+    matches!(flag, "-march=native" | "-mcpu=native" | "-mtune=native") || flag.ends_with("target-cpu=native")
 }
 
 /// Replaces `native` in `flags`. The replacements go first, where any other flag overrides them.

@@ -24,8 +24,13 @@ const NATIVE: &str = "native";
 const USUAL_BITS: u32 = 128;
 
 /// Counted targets, by name. A scalable one takes its length as a suffix, as in `rvv-256`.
-const COUNTED: &[(&str, Isa)] =
-    &[("neon", cores::ARM_V8_2), ("sve", cores::sve(USUAL_BITS)), ("rvv", cores::rvv(USUAL_BITS))];
+const COUNTED: &[(&str, Isa)] = &[
+    ("neon", cores::ARM_V8_2),
+    ("sve", cores::sve(USUAL_BITS)),
+    ("rvv", cores::rvv(USUAL_BITS)),
+    ("rv64gc", cores::RV64GC),
+    ("x86-64", cores::X86_V3),
+];
 
 impl<A> Target<A> {
     pub fn new(name: &str, arch: A, method: Method) -> Self {
@@ -124,6 +129,8 @@ mod tests {
         for (name, expected) in [
             ("native", "x86_64 measured None"),
             ("NEON", "aarch64 counted None"),
+            ("rv64gc", "riscv64 counted None"),
+            ("x86-64", "x86_64 counted None"),
             ("sve", "aarch64 counted Some(128)"),
             ("rvv-256", "riscv64 counted Some(256)"),
             ("spacemit-x60", "riscv64 modelled Some(256)"),

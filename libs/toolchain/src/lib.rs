@@ -6,4 +6,5 @@ pub mod compiler;
 pub mod hand_over;
 pub mod snapshot;
 pub mod sources;
+pub mod spelled;
 pub mod survey;

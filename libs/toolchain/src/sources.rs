@@ -15,6 +15,8 @@ use payoff_model::program::tidy;
 use payoff_model::workload::WorkloadKind;
 use walkdir::WalkDir;
 
+use crate::compiler::CompilerKind;
+
 const SEARCH_FLAGS: [&str; 4] = ["-I", "-iquote", "-isystem", "-idirafter"];
 const HEADER_ENDINGS: [&str; 8] = ["h", "hh", "hpp", "hxx", "inc", "inl", "def", "tcc"];
 
@@ -59,7 +61,7 @@ impl Sources {
     fn scan(&mut self, path: &Path, search: &[PathBuf]) {
         let file = self.add(path);
         if !self.scanned.insert((file.clone(), search.to_vec()))
-            || matches!(Language::of(&file), Some(Language::Ir | Language::Object))
+            || matches!(Language::of(&file), Some(Language::Ir | Language::Rust | Language::Object))
         {
             return;
         }
@@ -96,7 +98,8 @@ impl Sources {
 
     fn compilation(&mut self, source: &Path, flags: &[String]) {
         self.require(source.is_relative(), || format!("{} is an absolute path", source.display()));
-        self.require(Language::of(source) != Some(Language::Fortran), || "builders have no flang".into());
+        let usual = Language::of(source).map_or(CompilerKind::Clang, CompilerKind::usual_for);
+        self.require(usual == CompilerKind::Clang, || format!("builders have no {usual}"));
         let (folder, mut search, mut named) = (self.folder.clone(), Vec::new(), Vec::new());
         for (index, flag) in flags.iter().enumerate() {
             let after_flag = index > 0 && SEARCH_FLAGS.contains(&flags[index - 1].as_str());

@@ -9,7 +9,6 @@ use payoff_model::arch::Arch;
 use payoff_model::artifact;
 use payoff_model::fleet::{Compiler, Tools};
 
-use crate::build::flags::triple;
 use crate::build::{plugin, support};
 use crate::compiler::{self, Toolchain};
 
@@ -19,8 +18,8 @@ pub fn link_a_program(toolchain: &Toolchain, arch: Arch, cpp: bool) -> Result<St
     let (source, header) = if cpp { ("probe.cpp", "string") } else { ("probe.c", "stdio.h") };
     fs::write(scratch.path().join(source), format!("#include <{header}>\nint main(void) {{ return 0; }}\n"))?;
     let linker = format!("--ld-path={}", toolchain.linker()?.display());
-    let clang = toolchain.clang().args(cpp.then_some("--driver-mode=g++")).within(scratch.path());
-    clang.args([&triple(arch), "-static", "-fuse-ld=lld", &linker, source, "-o", "probe"]).run()?;
+    let clang = toolchain.for_arch(arch).args(cpp.then_some("--driver-mode=g++")).within(scratch.path());
+    clang.args(["-static", "-fuse-ld=lld", &linker, source, "-o", "probe"]).run()?;
     Ok(artifact::hash(&fs::read(scratch.path().join("probe"))?))
 }
 

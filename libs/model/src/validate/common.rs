@@ -23,7 +23,10 @@ pub fn check_known(what: &str, name: &str, names: &[&str], path: &[&dyn ToString
 
 pub fn language(source: &Path, path: &[&dyn ToString]) -> Result<Language, Problem> {
     Language::of(source).ok_or_else(|| {
-        Problem::new(path, "a source's name ends in .c, .cc, .cpp, .cxx, .f, .f90, .ll, .bc, .s, .S or .o")
+        Problem::new(
+            path,
+            "a source's name ends in .c, .cc, .cpp, .cxx, .f, .f90, .rs, .ll, .bc, .s, .S or .o",
+        )
     })
 }
 

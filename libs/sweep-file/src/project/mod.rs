@@ -160,7 +160,8 @@ pub fn ingredients(
     let &Surroundings { folder, host, note } = surroundings;
     let (database, cache) = (Database::read(&folder.join(database))?, home::cache()?);
     let baseline = sweep.variants.first().and_then(|baseline| baseline.toolchain.as_deref());
-    let (toolchain, places) = (Toolchain::resolve(baseline, folder, &cache)?, Places::new(&database, folder));
+    let (toolchain, places) =
+        (Toolchain::clang_for(baseline, folder, &cache)?, Places::new(&database, folder));
     let mut translator = Translator::new(&toolchain, &places, &sweep.targets, host);
     let mut all =
         Vec::from_iter(database.compilations.iter().map(|each| Source::new(each, &mut translator, &places)));

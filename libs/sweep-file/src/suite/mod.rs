@@ -127,7 +127,7 @@ fn configure(
     let source = surroundings.folder.join(&section.cmake);
     let source = source.canonicalize().with_context(|| format!("cannot read {}", source.display()))?;
     let cache = home::cache()?;
-    let toolchain = Toolchain::resolve(toolchain, surroundings.folder, &cache)?;
+    let toolchain = Toolchain::clang_for(toolchain, surroundings.folder, &cache)?;
     let build = cache
         .shelf(&format!("suites/{}", cache::key(&(&source, &section.options, &toolchain.identity.path))))?;
     let lock = File::open(&build)?;

@@ -35,7 +35,10 @@ impl Steps {
     /// Also leaves their record in `out`.
     pub fn run_recorded(steps: Vec<Step>, first_flags: &[String], out: &Path) -> Result<Self> {
         let files = Vec::from_iter((0..steps.len()).map(|step| RawFiles::new(out, step)));
-        let tools = steps.into_iter().zip(&files).map(|(step, raw)| step.tool.args(raw.flags(step.recorder)));
+        let tools = steps
+            .into_iter()
+            .zip(&files)
+            .map(|(step, raw)| step.tool.args(step.recorder.into_iter().flat_map(|kind| raw.flags(kind))));
         let steps = Self::run(tools, first_flags)?;
         records::gather(&files, out).map(|()| steps)
     }
@@ -50,8 +53,7 @@ pub struct Compiled {
 impl Compiled {
     pub fn new(recipe: Arc<Recipe>, source: &Path, cache: &Cache) -> Result<Self> {
         let source = as_argument(source);
-        let is_recorded =
-            recipe.recording == Recording::WithTheObject && !recipe.invocation.language.is_machine_code();
+        let is_recorded = recipe.recording == Recording::WithTheObject && recipe.recorder().is_some();
         let also = cache::key(&(&recipe.opt_key, recipe.recording));
         let entry = recipe.invocation.cached(&source, &also, cache, |out, first_flags| {
             let steps = recipe.steps(&source, out);

@@ -1,10 +1,7 @@
 //! The flags that each stage gets.
 
-use std::path::Path;
-
 use payoff_model::arch::Arch;
-use payoff_model::failure::Fault;
-use payoff_model::language::Language;
+use payoff_model::build::PIPELINE_SWITCHES;
 use payoff_model::native::is_native;
 use payoff_model::target::Target;
 
@@ -17,18 +14,27 @@ fn is_for_linker(flag: &str) -> bool {
 }
 
 /// Splits off `-mllvm X` pairs and their like, whose second word may look like anything.
-fn with_values(flags: &[String]) -> impl Iterator<Item = &[String]> {
+pub(crate) fn with_values(flags: &[String]) -> impl Iterator<Item = &[String]> {
     let mut rest = flags;
     std::iter::from_fn(move || {
-        let takes_value = matches!(rest.first()?.as_str(), "-mllvm" | "-Xclang" | "-Xlinker" | "-L" | "-l");
+        const TAKE_VALUES: [&str; 14] = [
+            "-mllvm", "-Xclang", "-Xlinker", "-L", "-l", "-D", "-U", "-I", "-isystem", "-include", "-x",
+            "--param", "-iquote", "-imacros",
+        ];
+        let takes_value = TAKE_VALUES.contains(&rest.first()?.as_str());
         let (flag, after) = rest.split_at(rest.len().min(1 + usize::from(takes_value)));
         rest = after;
         Some(flag)
     })
 }
 
-/// The target's flags, then `own`, less the linker's.
+/// As [`for_core`], for a clang of any architecture.
 pub fn for_compiling(target: &Target, own: &[String]) -> Vec<String> {
+    [vec![triple(target.arch)], for_core(target, own)].concat()
+}
+
+/// The target's flags, then `own`, less the linker's.
+pub fn for_core(target: &Target, own: &[String]) -> Vec<String> {
     let all = [&target.flags, own].concat();
     let compiling = with_values(&all).filter(|flag| !is_for_linker(&flag[0]) && flag[0] != "-Xlinker");
     let mut flags: Vec<_> = compiling.flatten().cloned().collect();
@@ -42,7 +48,6 @@ pub fn for_compiling(target: &Target, own: &[String]) -> Vec<String> {
     if wants_core && !flags.iter().any(|flag| flag.starts_with("-march=") || flag.starts_with("-mcpu=")) {
         flags.insert(0, target.default_isa().flag.to_owned());
     }
-    flags.insert(0, triple(target.arch));
     flags
 }
 
@@ -112,6 +117,16 @@ pub fn for_link_time(clang: &[String], link: &[String]) -> Vec<String> {
     words.filter(|word| !link.contains(word)).collect()
 }
 
+/// What makes lld's optimizer obey `-fno-vectorize` and its like among these flags, which it would never hear of.
+pub fn switches_for_link_time(flags: &[String]) -> impl Iterator<Item = String> {
+    let turned_off = PIPELINE_SWITCHES.iter().filter(|switch| {
+        let mut words = flags.iter().map(String::as_str);
+        let last = words.rfind(|word| switch.off.contains(word) || switch.on.contains(word));
+        last.is_some_and(|word| switch.off.contains(&word))
+    });
+    turned_off.map(|switch| format!("-plugin-opt={}", switch.option))
+}
+
 /// A driver stays machine code, or its kernel could be inlined into it.
 pub fn without_lto(mut flags: Vec<String>) -> Vec<String> {
     let starts = ["-flto", "-fwhole-program-vtables", "-fvirtual-function-elimination"];
@@ -149,29 +164,12 @@ pub fn portable(flags: &[String]) -> Vec<String> {
     kept.flatten().cloned().collect()
 }
 
-/// They go before the user's flags, which may ask for more. Files are named from `folder`, wherever that is.
-pub fn line_tables(language: Language, folder: &Path) -> Vec<String> {
-    let tables = "-gline-tables-only".to_owned();
-    match language {
-        Language::C | Language::Cpp => {
-            // Clang would split the flag at an `=` in the folder's name.
-            let map = folder.to_str().filter(|name| !name.contains('='));
-            let map = map.map(|name| format!("-fdebug-prefix-map={name}/="));
-            // Line tables alone do not give an inlined function's symbol, or the line where it is declared.
-            let more = ["-fdebug-info-for-profiling", "-fdebug-compilation-dir=."].map(str::to_owned);
-            [tables].into_iter().chain(more).chain(map).collect()
-        }
-        Language::Fortran => vec![tables],
-        Language::Ir | Language::Assembly | Language::PreprocessedAssembly | Language::Object => Vec::new(),
-    }
-}
-
 pub fn has_optimization_level(flags: &[String]) -> bool {
     flags.iter().any(|flag| flag.starts_with("-O"))
 }
 
 /// The values that follow each `name` in a command of clang's front end.
-fn values<'a>(front_end: &'a [String], name: &'a str) -> impl Iterator<Item = &'a str> {
+pub fn values<'a>(front_end: &'a [String], name: &'a str) -> impl Iterator<Item = &'a str> {
     front_end.windows(2).filter(move |pair| pair[0] == name).map(|pair| pair[1].as_str())
 }
 
@@ -186,46 +184,24 @@ pub fn same_triple(front_end: &[String]) -> Option<String> {
     values(front_end, "-triple").next().map(|triple| format!("--target={triple}"))
 }
 
-/// What `opt` needs to see the same target and options as clang's own optimizer.
-pub fn for_opt(front_end: &[String]) -> Vec<String> {
-    let mut flags: Vec<_> = values(front_end, "-target-cpu").map(|cpu| format!("-mcpu={cpu}")).collect();
+/// The core and the features of a command of clang's front end, after the two `options` of another tool.
+pub fn core_and_features(front_end: &[String], [core, list]: [&str; 2]) -> Vec<String> {
+    let mut flags: Vec<_> = values(front_end, "-target-cpu").map(|cpu| format!("{core}{cpu}")).collect();
     let features: Vec<_> =
         values(front_end, "-target-feature").filter(|feature| feature.starts_with('+')).collect();
     if !features.is_empty() {
-        flags.push(format!("-mattr={}", features.join(",")));
+        flags.push(format!("{list}{}", features.join(",")));
     }
+    flags
+}
+
+/// What `opt` needs to see the same target and options as clang's own optimizer.
+pub fn for_opt(front_end: &[String]) -> Vec<String> {
+    let mut flags = core_and_features(front_end, ["-mcpu=", "-mattr="]);
     let plugins = front_end.iter().filter_map(|word| word.strip_prefix("-fpass-plugin="));
     flags.extend(plugins.map(|plugin| format!("-load-pass-plugin={plugin}")));
     flags.extend(values(front_end, "-mllvm").map(str::to_owned));
     flags
-}
-
-/// Code built for longer vectors than it runs on computes nonsense, which would pass for a miscompile.
-pub fn check_vector_length(target: &Target, front_end: &[String]) -> Result<(), Fault> {
-    let Some(bits) =
-        target.vector_bits.or((!target.method.has_real_core()).then(|| target.emulated_vector_bits()))
-    else {
-        return Ok(());
-    };
-    let number = |prefix: &str, suffix: &str| {
-        front_end
-            .iter()
-            .filter_map(|word| word.strip_prefix(prefix)?.strip_suffix(suffix)?.parse::<u32>().ok())
-            .max()
-    };
-    let scale_bits = if target.arch == Arch::Riscv64 { 64 } else { 128 };
-    let least =
-        number("+zvl", "b").max(number("-mvscale-min=", "").map(|scale| scale * scale_bits)).unwrap_or(0);
-    let most =
-        number("-mvscale-max=", "").filter(|&scale| scale > 0).map_or(u32::MAX, |scale| scale * scale_bits);
-    if (least..=most).contains(&bits) {
-        return Ok(());
-    }
-    let assumed = bits.clamp(least, most.max(least));
-    Err(Fault::unsupported(format!(
-        "the flags assume vectors of {assumed} bits, but target `{}` has {bits}; set its `vector_bits`",
-        target.name
-    )))
 }
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ pub struct Headers {
     pub key: String,
     /// The same without the system's headers. Series are stored under it.
     pub own_key: String,
-    /// The assembler finds some files by itself, as flang does modules.
+    /// The assembler finds some files by itself, as the compilers of Fortran and Rust do modules.
     pub are_all_known: bool,
     /// One may have been edited after the compiler read it, and before it was hashed.
     pub may_be_newer: bool,
@@ -68,7 +68,7 @@ fn may_have_changed_since(file: &Path, time: SystemTime) -> bool {
 
 impl Headers {
     pub fn read(paths: IndexSet<PathBuf>, front_end: &[String], folder: &Path, cache: &Cache) -> Self {
-        let mut are_all_known = Language::of(&paths[0]) != Some(Language::Fortran)
+        let mut are_all_known = !matches!(Language::of(&paths[0]), Some(Language::Fortran | Language::Rust))
             && !front_end.iter().any(|word| has_the_assembler_read(word));
         let mut files = Vec::new();
         for path in paths {

@@ -7,21 +7,24 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 use payoff_host::cache::{self, Cache, Entry};
 use payoff_host::command::Tool;
+use payoff_model::build::BuildJob;
 use payoff_model::language::Language;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::headers::{self, Headers};
-use crate::compiler::{Toolchain, planned_command};
+use crate::compiler::{CompilerKind, Toolchain, planned_command};
 
 const RULE: &str = "headers.d";
 
-/// A clang with its flags and its folder, for any number of sources in one language.
+/// A compiler with its flags and its folder, for any number of sources in one language.
 pub struct Invocation {
     pub toolchain: Toolchain,
-    pub clang: Tool,
+    /// With the flags, and for the target's architecture.
+    pub command: Tool,
+    pub flags: Vec<String>,
     pub language: Language,
-    /// The command that clang's driver would run, with `native`, response files and defaults spelled out.
+    /// The command that its driver would run, with `native`, response files and defaults spelled out.
     pub front_end: Vec<String>,
     folder: PathBuf,
     /// Plugins, profiles and the like.
@@ -60,17 +63,55 @@ pub fn named_files(words: &[String], folder: &Path) -> BTreeSet<PathBuf> {
     named.filter(|path| path.is_file()).collect()
 }
 
+/// Each folder of GCC's own headers, after `-isystem`. Unlike clang's front end, GCC's is not told them.
+fn system_folders(gcc: &Toolchain, language: Language) -> Result<Vec<String>> {
+    let name = if language == Language::Cpp { "c++" } else { "c" };
+    let report = gcc.clang().args(["-E", "-Wp,-v", "-x", name, "/dev/null"]).run()?.stderr;
+    let report = String::from_utf8_lossy(&report);
+    let folders = report.lines().filter_map(|line| Path::new(line.strip_prefix(' ')?).canonicalize().ok());
+    Ok(folders.flat_map(|folder| ["-isystem".into(), folder.display().to_string()]).collect())
+}
+
+/// All that a command means on this machine, as words.
+fn spelled_out(
+    toolchain: &Toolchain,
+    command: &Tool,
+    flags: &[String],
+    example: &Path,
+) -> Result<Vec<String>> {
+    let planned = |more: &[&str]| anyhow::Ok(planned_command(&command.clone().args(more).arg(example))?.1);
+    // These have no driver. What they say of themselves holds the meaning of `native`.
+    let with_answer = |question: Tool| {
+        let program = toolchain.identity.path.display().to_string();
+        anyhow::Ok([&[program], flags, &[question.stdout_text()?]].concat())
+    };
+    match toolchain.kind {
+        CompilerKind::Clang => planned(&["-Qunused-arguments", "-c", "-o", "/dev/null"]),
+        CompilerKind::Flang => planned(&["-c", "-o", "/dev/null"]),
+        CompilerKind::Gcc => match Language::of(example) {
+            Some(language) if !language.is_machine_code() => {
+                Ok([planned(&["-S", "-o", "/dev/null"])?, system_folders(toolchain, language)?].concat())
+            }
+            _ => with_answer(toolchain.clang().arg("-dumpmachine")),
+        },
+        CompilerKind::Rustc => with_answer(command.clone().arg("--print=cfg")),
+        CompilerKind::Opt | CompilerKind::Llc => with_answer(toolchain.clang().arg("--version")),
+    }
+}
+
 impl Invocation {
     /// `example` is any one of the sources.
-    pub fn new(toolchain: &Toolchain, clang: Tool, folder: &Path, example: &Path) -> Result<Self> {
-        let language = Language::of(example).context("a source of no known language")?;
-        let quiet = clang.clone().args((language != Language::Fortran).then_some("-Qunused-arguments"));
-        let (_, mut front_end) = planned_command(&quiet.arg(example).args(["-c", "-o", "/dev/null"]))?;
+    pub fn new(toolchain: &Toolchain, job: &BuildJob, flags: Vec<String>, example: &Path) -> Result<Self> {
+        let (language, folder) =
+            (Language::of(example).context("a source of no known language")?, &job.folder);
+        let command = toolchain.for_arch(job.target.arch).within(folder).args(&flags);
+        let mut front_end = spelled_out(toolchain, &command, &flags, example)?;
         front_end.retain(|word| Path::new(word) != example && example.file_name() != Some(word.as_ref()));
         let named_files = named_files(&front_end[1..], folder);
         Ok(Self {
             toolchain: toolchain.clone(),
-            clang,
+            command,
+            flags,
             language,
             front_end,
             folder: folder.into(),
@@ -78,12 +119,18 @@ impl Invocation {
         })
     }
 
-    /// It is for clang to complain of a file that is missing.
+    /// It is for the compiler to complain of a file that is missing.
     fn key(&self, source: &Path, cache: &Cache) -> String {
         let path = self.folder.join(source);
         let files =
             Vec::from_iter(self.named_files.iter().chain([&path]).map(|file| cache.hash_file(file).ok()));
-        cache::key(&(&self.toolchain.identity.fingerprint, self.clang.line(), &self.front_end, source, files))
+        cache::key(&(
+            &self.toolchain.identity.fingerprint,
+            self.command.line(),
+            &self.front_end,
+            source,
+            files,
+        ))
     }
 
     fn headers(&self, source: &Path, rule: &str, cache: &Cache) -> Headers {
@@ -94,8 +141,9 @@ impl Invocation {
     fn present_headers(&self, source: &Path, cache: &Cache) -> Result<Headers> {
         let mut rule = String::new();
         if self.language.is_preprocessed() {
-            let clang = self.clang.clone().args(["-Qunused-arguments", "-M", "-MT", "o", "-MF", "-"]);
-            rule = clang.arg(source).args(["-o", "/dev/null"]).stdout_text()?;
+            let quiet = (self.toolchain.kind == CompilerKind::Clang).then_some("-Qunused-arguments");
+            let command = self.command.clone().args(quiet).args(["-M", "-MT", "o", "-MF", "-"]);
+            rule = command.arg(source).args(["-o", "/dev/null"]).stdout_text()?;
         }
         Ok(self.headers(source, &rule, cache))
     }

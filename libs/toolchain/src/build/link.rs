@@ -8,7 +8,6 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use payoff_host::cache::{self, Cache, Entry};
 use payoff_host::command::Tool;
-use payoff_host::machine::host_arch;
 use payoff_model::arch::Arch;
 use payoff_model::artifact;
 use payoff_model::target::Target;
@@ -16,7 +15,6 @@ use payoff_profile::OWN_SECTION;
 use serde::{Deserialize, Serialize};
 
 use super::code_map::CodeMapper;
-use super::flags;
 use super::object_file::{Code, LINE_BYTES, Library};
 use crate::compiler::{Toolchain, fingerprint, planned_command};
 
@@ -68,16 +66,6 @@ fn dependencies(rule: &str, folder: &Path) -> Vec<PathBuf> {
     targets.map(|path| folder.join(path.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$"))).collect()
 }
 
-/// The flags by which flang would link its own runtime.
-pub fn fortran_runtime(flang: &Toolchain, target: &Target) -> Result<Vec<String>> {
-    // Its runtime is filed under its own spelling of the host's triple.
-    let triple = (target.arch != host_arch()?).then(|| flags::triple(target.arch));
-    let probe = flang.clang().args(triple).args(["-static", "-x", "f95", "/dev/null"]);
-    let is_wanted =
-        |word: &String| ["-L", "-lflang", "-lFortran"].iter().any(|start| word.starts_with(start));
-    Ok(planned_command(&probe)?.1.into_iter().filter(is_wanted).collect())
-}
-
 impl Link<'_> {
     /// A static PIE lands somewhere new in every process. Debian's RISC-V C library cannot start one.
     fn is_movable(&self) -> bool {
@@ -93,12 +81,11 @@ impl Link<'_> {
     pub fn clang(&self, linker: &Path) -> Result<Tool> {
         let kernel = self.code;
         let support = self.support.iter().map(|object| Code::read(object)).collect::<Result<Vec<_>>>()?;
-        let mut clang = self.toolchain.clang().within(self.folder);
+        let mut clang = self.toolchain.for_arch(self.target.arch).within(self.folder);
         if support.iter().chain([kernel]).any(|code| code.needs.contains(&Library::Cpp)) {
             clang = clang.arg("--driver-mode=g++");
         }
         Ok(clang
-            .arg(flags::triple(self.target.arch))
             .arg(match (self.is_dynamic, self.is_movable()) {
                 (false, true) => "-static-pie",
                 (false, false) => "-static",

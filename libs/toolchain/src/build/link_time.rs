@@ -19,8 +19,8 @@ use payoff_model::workload::WorkloadKind;
 use super::inputs::named_files;
 use super::recipe::{Lto, Recipe};
 use super::unit_objects::{UnitObject, linker_words};
-use super::{flags, link, support};
-use crate::compiler::{fingerprint, planned_command};
+use super::{flags, runtime, support};
+use crate::compiler::{CompilerKind, fingerprint, planned_command};
 
 /// It does most of the work of compiling a whole program.
 const TIME_LIMIT: Duration = Duration::from_mins(30);
@@ -55,8 +55,8 @@ fn commonest_recipe(objects: &[UnitObject]) -> Option<(&Arc<Recipe>, Lto)> {
 /// The language's own library may call a function that the program replaces, such as `operator new`.
 fn runtime_flags(job: &BuildJob, objects: &[UnitObject], recipe: &Recipe) -> Result<Vec<String>> {
     let toolchain = &recipe.invocation.toolchain;
-    if toolchain.is_flang() {
-        return link::fortran_runtime(toolchain, &job.target);
+    if toolchain.kind == CompilerKind::Flang {
+        return runtime::of_flang(toolchain, job.target.arch);
     }
     let has_cpp = objects.iter().any(|object| Language::of(&object.unit.source) == Some(Language::Cpp));
     let flags =
@@ -74,7 +74,7 @@ impl LinkTime {
         let input = |(place, object): (usize, &UnitObject)| {
             linker_words(Path::new(&format!("-Wl,{OUT}/{}", input_name(place))), object.unit.in_library)
         };
-        let mut clang = invocation.clang.clone().args(runtime_flags(job, objects, recipe)?);
+        let mut clang = invocation.command.clone().args(runtime_flags(job, objects, recipe)?);
         clang = clang.args(objects.iter().enumerate().flat_map(input));
         if let WorkloadKind::Kernel { driver, .. } = &job.workload {
             // As machine code, it keeps what it calls from being dropped, and inlines none of it.
@@ -85,6 +85,7 @@ impl LinkTime {
         let (_, planned) = planned_command(&clang.arg("-o").arg(out.join(EXECUTABLE)))?;
 
         let mut words = vec![lld.display().to_string()];
+        words.extend(flags::switches_for_link_time(&invocation.flags));
         words.extend(flags::for_link_time(&invocation.front_end, &planned));
         words.extend_from_slice(&planned[1..]);
         words.push(format!("--lto-obj-path={OUT}/{GENERATED}"));

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::compile::{Compiled, Steps};
 use super::debug_text;
 use super::object_file::Code;
-use super::recipe::{OPTIMIZED, Recording, UNOPTIMIZED};
+use super::recipe::{Chain, Product, Recording, UNOPTIMIZED};
 use super::records::Record;
 
 const TEXT: &str = "listing";
@@ -49,19 +49,15 @@ impl Listing {
 }
 
 impl Compiled {
-    /// The command that runs the optimizer, with its input.
-    fn optimizer(&self, out: &Path) -> Tool {
-        match self.recipe.opt.clone() {
-            Some(opt) => opt.arg(self.entry.folder.join(UNOPTIMIZED)),
-            None => self.back_end(out).arg("-emit-llvm"),
-        }
-    }
-
-    /// The clang that generates the code, with its input.
-    fn back_end(&self, out: &Path) -> Tool {
-        match self.recipe.opt {
-            Some(_) => self.recipe.without_optimizer().arg(self.entry.folder.join(OPTIMIZED)),
-            None => self.recipe.clang(out).arg(&self.source),
+    /// The command that writes a product, less its output.
+    fn writer(&self, product: Product, out: &Path) -> Tool {
+        let flags = product.flags(self.recipe.kind()).unwrap_or_default();
+        match (product, &self.recipe.chain) {
+            (Product::Ir, Chain::ClangAroundOpt(opt)) => {
+                opt.clone().arg(self.entry.folder.join(UNOPTIMIZED)).arg("-S")
+            }
+            (Product::Ir, _) => self.recipe.compiler(out).arg(&self.source).args(flags),
+            _ => self.recipe.back_end(&self.source, &self.entry.folder, out).args(flags),
         }
     }
 
@@ -80,7 +76,8 @@ impl Compiled {
             .iter()
             .filter(|word| word.starts_with('-') && word.contains("asm"));
         let code = Code::read(&self.object())?.hash;
-        Ok(cache::key(&(code, &self.source, self.entry.value.sources(), Vec::from_iter(syntax))))
+        let syntax = (self.recipe.kind().to_string(), Vec::from_iter(syntax));
+        Ok(cache::key(&(code, &self.source, self.entry.value.sources(), syntax)))
     }
 
     /// A folder of what `make` gets by compiling the source again.
@@ -97,8 +94,13 @@ impl Compiled {
         Ok(entry.folder)
     }
 
-    pub fn has_listings(&self) -> bool {
-        !self.recipe.invocation.language.is_machine_code()
+    pub fn has(&self, listing: Listing) -> bool {
+        match listing {
+            _ if self.recipe.invocation.language.is_machine_code() => false,
+            Listing::Ir => Product::Ir.flags(self.recipe.kind()).is_some(),
+            Listing::Assembly => true,
+            Listing::Remarks => self.recipe.recorder().is_some(),
+        }
     }
 
     pub fn record(&self, cache: &Cache) -> Result<Record> {
@@ -120,11 +122,11 @@ impl Compiled {
         };
         let folder = self.derived(&(listing, key), cache, |out| {
             let (tool, strip): (_, fn(&str) -> String) = match listing {
-                Listing::Ir => (self.optimizer(out), debug_text::strip_ir),
-                _ => (self.back_end(out), debug_text::strip_assembly),
+                Listing::Ir => (self.writer(Product::Ir, out), debug_text::strip_ir),
+                _ => (self.writer(Product::Assembly, out), debug_text::strip_assembly),
             };
             let file = out.join(TEXT);
-            tool.args(["-S", "-o"]).arg(&file).run()?;
+            tool.arg("-o").arg(&file).run()?;
             if is_of_a_program {
                 fs::write(&file, strip(&String::from_utf8_lossy(&fs::read(&file)?)))?;
             }

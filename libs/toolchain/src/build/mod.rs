@@ -5,8 +5,10 @@ mod compile;
 mod compile_estimate;
 mod debug_text;
 pub mod deferred;
+pub mod dialect;
 mod files;
 pub mod flags;
+pub mod front_end;
 mod headers;
 mod inputs;
 mod inventory;
@@ -22,12 +24,14 @@ mod promoted;
 mod recipe;
 pub mod records;
 mod remarks;
+mod runtime;
 pub mod stages;
 pub mod support;
 mod timing;
 mod training;
 mod unit_objects;
 mod units;
+pub(crate) mod vector_length;
 
 use std::fs;
 
@@ -37,7 +41,6 @@ use payoff_host::cache::{self, Cache};
 use payoff_model::artifact;
 use payoff_model::build::{ArtifactKind, BuildJob, BuildOutcome, Built, Executables, Upload};
 use payoff_model::failure::Fault;
-use payoff_model::language::Language;
 use payoff_model::text::shell_line;
 use payoff_model::workload::WorkloadKind;
 
@@ -48,7 +51,6 @@ use self::listing::Listing;
 pub use self::listing::When;
 use self::object_file::{Code, Library};
 use self::units::{MOST_LISTING_BYTES, Units};
-use crate::compiler::Toolchain;
 
 /// Each costs whole runs, and one cold function that is aligned to a byte would make them 64.
 const MOST_PROGRAM_PLACEMENTS: usize = 4;
@@ -118,11 +120,7 @@ fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
     let units = Units::compile(job, &job.units(), cache)?;
     let (mut code, toolchain) =
         (Code::of_all(&units.objects())?, support::linking_toolchain(job, &units.toolchain, cache)?);
-    let mut flags = units.linker_flags(job);
-    if code.needs.contains(&Library::Fortran) {
-        let flang = Toolchain::for_language(job.toolchain.as_deref(), Language::Fortran, &job.folder, cache)?;
-        flags.extend(link::fortran_runtime(&flang, &job.target)?);
-    }
+    let flags = runtime::added_to(units.linker_flags(job), job, &units.toolchain, &code, cache)?;
     let mut artifacts = artifacts(&units, listings, cache)?;
     let (mut commands, mut sources) = (units.commands(), units.sources());
     let (mut support, mut files) = (Vec::new(), Vec::new());

@@ -3,18 +3,18 @@
 use payoff_model::build::BuildJob;
 use payoff_model::native;
 
-use super::flags::{for_compiling, triple};
+use super::flags::for_core;
 use crate::compiler::Toolchain;
 
 /// The flags for compiling. What this clang is too old to know is left out, as its own `native` would.
 pub fn flags(job: &BuildJob, own: &[String], toolchain: &Toolchain) -> Vec<String> {
-    let flags = for_compiling(&job.target, own);
+    let flags = for_core(&job.target, own);
     let Some(machine) = job.runs_on.as_ref().filter(|_| flags.iter().any(|flag| native::is_native(flag)))
     else {
         return flags;
     };
     let accepts = |flags: &[String]| {
-        let clang = toolchain.clang().arg(triple(machine.arch)).args(flags);
+        let clang = toolchain.for_arch(machine.arch).args(flags);
         clang.args(["-Werror", "-fsyntax-only", "-x", "c", "/dev/null"]).run().is_ok()
     };
     let mut extensions = machine.extensions();

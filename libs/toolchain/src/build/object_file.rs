@@ -8,7 +8,7 @@ use object::elf::{SHF_ALLOC, SHF_EXECINSTR};
 use object::read::elf::SectionHeader;
 use object::{
     Object, ObjectComdat, ObjectSection, ObjectSymbol, RelocationKind, RelocationTarget, SectionFlags,
-    SectionIndex,
+    SectionIndex, SymbolKind,
 };
 use payoff_model::failure::Fault;
 
@@ -18,17 +18,19 @@ pub const LINE_BYTES: usize = 64;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Library {
     Cpp,
-    Fortran,
+    Flang,
+    Gfortran,
     GoogleBenchmark,
 }
 
 /// How each library's symbols begin.
-const PREFIXES: [(&str, Library); 6] = [
+const PREFIXES: [(&str, Library); 7] = [
     ("_Z", Library::Cpp),
     ("__cxa_", Library::Cpp),
     ("__gxx_", Library::Cpp),
     ("__dynamic_cast", Library::Cpp),
-    ("_Fortran", Library::Fortran),
+    ("_Fortran", Library::Flang),
+    ("_gfortran_", Library::Gfortran),
     ("_ZN9benchmark5State", Library::GoogleBenchmark),
 ];
 
@@ -40,6 +42,8 @@ pub struct Code {
     pub placements: usize,
     pub needs: BTreeSet<Library>,
     pub position_independent: bool,
+    /// The modules and names of the procedures that gfortran exports, as in `__module_MOD_name`.
+    pub module_procedures: Vec<(String, String)>,
 }
 
 fn flags<'a>(section: &impl ObjectSection<'a>) -> u64 {
@@ -102,6 +106,7 @@ impl Code {
             bytes: all.bytes + next.bytes,
             placements: all.placements.max(next.placements),
             needs: &all.needs | &next.needs,
+            module_procedures: [all.module_procedures, next.module_procedures].concat(),
             position_independent: all.position_independent && next.position_independent,
         };
         let each = paths.iter().map(|path| Self::read(path)).collect::<Result<Vec<_>>>()?;
@@ -134,7 +139,7 @@ impl Code {
             }
         }
         let mut exported = Vec::new();
-        let mut needs = BTreeSet::new();
+        let (mut needs, mut module_procedures) = (BTreeSet::new(), Vec::new());
         for symbol in file.symbols().filter(|symbol| !symbol.is_local()) {
             exported.push(identity(&sections, &symbol)?);
             let name = symbol.name_bytes()?;
@@ -142,6 +147,10 @@ impl Code {
                 .iter()
                 .filter(|(prefix, _)| symbol.is_undefined() && name.starts_with(prefix.as_bytes()));
             needs.extend(known.map(|(_, library)| *library));
+            let procedure =
+                str::from_utf8(name).ok().and_then(|name| name.strip_prefix("__")?.split_once("_MOD_"));
+            let procedure = procedure.filter(|_| symbol.kind() == SymbolKind::Text);
+            module_procedures.extend(procedure.map(|(module, name)| (module.to_owned(), name.to_owned())));
         }
         exported.sort();
         hasher.update(directions(&file, &sections)?.as_bytes());
@@ -151,6 +160,7 @@ impl Code {
             placements: LINE_BYTES / alignment as usize,
             needs,
             position_independent,
+            module_procedures,
         })
     }
 }

@@ -56,7 +56,7 @@ fn run(link_time: &LinkTime, inputs: &[PathBuf], is_recorded: bool, cache: &Cach
         let (tool, rule) = (link_time.command(inputs, out)?, out.join("linked.d"));
         let listing_inputs = [format!("--dependency-file={}", rule.display())];
         let steps = if is_recorded {
-            Steps::run_recorded(vec![Step { tool, recorder: Recorder::Lld }], &listing_inputs, out)?
+            Steps::run_recorded(vec![Step { tool, recorder: Some(Recorder::Lld) }], &listing_inputs, out)?
         } else {
             Steps::run([tool], &listing_inputs)?
         };

@@ -11,18 +11,16 @@ use payoff_model::target::Target;
 
 use super::inputs::{Invocation, as_argument};
 use super::{flags, native};
-use crate::compiler::Toolchain;
+use crate::compiler::{CompilerKind, Toolchain};
 
 pub static HARNESS: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/harness");
 
-/// The baseline's clang, which compiles the driver and links.
+/// The clang that compiles the driver and links: the baseline's, if that is one.
 pub fn linking_toolchain(job: &BuildJob, own: &Toolchain, cache: &Cache) -> Result<Toolchain> {
-    let toolchain = if job.driver_toolchain == job.toolchain && !own.is_flang() {
-        own.clone()
-    } else {
-        Toolchain::resolve(job.driver_toolchain.as_deref(), &job.folder, cache)?
-    };
-    if toolchain.is_flang() { Toolchain::resolve(None, &job.folder, cache) } else { Ok(toolchain) }
+    if job.driver_toolchain == job.toolchain && own.kind == CompilerKind::Clang {
+        return Ok(own.clone());
+    }
+    Toolchain::clang_for(job.driver_toolchain.as_deref(), &job.folder, cache)
 }
 
 pub fn objects(entry: &Entry<Vec<PathBuf>>) -> impl Iterator<Item = PathBuf> {
@@ -46,14 +44,14 @@ pub struct Driver {
 
 pub fn driver(job: &BuildJob, driver: &Path, toolchain: &Toolchain, cache: &Cache) -> Result<Driver> {
     let (source, name) = (as_argument(driver), "driver.o");
-    let clang = toolchain.clang().within(&job.folder).args(["-O2", "-fPIE", "-falign-functions=64"]);
-    let clang = clang
-        .args(flags::without_lto(native::flags(job, &job.driver_flags, toolchain)))
-        .arg("-I")
-        .arg(cache.unpack(&HARNESS)?);
-    let invocation = Invocation::new(toolchain, clang, &job.folder, &source)?;
+    let flags = [
+        ["-O2", "-fPIE", "-falign-functions=64"].map(str::to_owned).into(),
+        flags::without_lto(native::flags(job, &job.driver_flags, toolchain)),
+        vec!["-I".into(), cache.unpack(&HARNESS)?.display().to_string()],
+    ];
+    let invocation = Invocation::new(toolchain, job, flags.concat(), &source)?;
     let entry = invocation.cached(&source, name, cache, |out, last_flags| {
-        let tool = invocation.clang.clone().arg("-c").arg(&source).arg("-o").arg(out.join(name));
+        let tool = invocation.command.clone().arg("-c").arg(&source).arg("-o").arg(out.join(name));
         tool.clone().args(last_flags).run().map(|_| tool.line())
     })?;
     Ok(Driver { object: entry.folder.join(name), sources: entry.value.sources(), command: entry.value.made })
@@ -67,11 +65,7 @@ pub fn harness(target: &Target, toolchain: &Toolchain, cache: &Cache) -> Result<
         .filter(|path| path.extension() == Some("c".as_ref()))
         .collect();
     let system = flags::for_linking(target, &[]);
-    let clang = toolchain
-        .clang()
-        .arg(flags::triple(target.arch))
-        .args(["-O2", "-fPIE", "-Qunused-arguments"])
-        .args(system);
+    let clang = toolchain.for_arch(target.arch).args(["-O2", "-fPIE", "-Qunused-arguments"]).args(system);
     let key = cache::key(&(&toolchain.identity.fingerprint, clang.line(), &sources));
     cache.entry("harnesses", &key, |out| compile_each(&clang, &sources, out))
 }

@@ -203,6 +203,7 @@ fn train(
 }
 
 fn try_record(job: &BuildJob, training: &Training, reader: &Toolchain, cache: &Cache) -> Result<PgoProfile> {
+    reader.require_clang("`pgo`")?;
     let writer = Toolchain::resolve(None, &job.folder, cache)?;
     let mut instrumented = instrumented_job(job)?;
     let folder = train(&instrumented, training, [&writer, reader], cache)?;

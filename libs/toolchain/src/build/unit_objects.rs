@@ -69,18 +69,22 @@ pub fn compile_each(
     cache: &Cache,
 ) -> Result<(Toolchain, Vec<UnitObject>)> {
     let (mut all, mut compilers, mut recipes) = (Vec::new(), IndexMap::new(), IndexMap::new());
+    let mut profiles = IndexMap::new();
     for unit in units {
         let language = Language::of(&unit.source).context("a source of no known language")?;
-        let is_fortran = language == Language::Fortran;
-        if !compilers.contains_key(&is_fortran) {
-            let toolchain = Toolchain::for_language(job.toolchain.as_deref(), language, &job.folder, cache)?;
-            compilers.insert(is_fortran, (profile(&toolchain)?, toolchain));
+        if !compilers.contains_key(&language) {
+            let name = job.toolchain.as_deref();
+            let toolchain = Toolchain::for_source(name, language, job.target.arch, &job.folder, cache)?;
+            if !profiles.contains_key(&toolchain.identity.path) {
+                profiles.insert(toolchain.identity.path.clone(), profile(&toolchain)?);
+            }
+            compilers.insert(language, toolchain);
         }
         let origin = if language == Language::Object {
             Origin::Given(compile::adopt(&job.folder.join(&unit.source), cache)?)
         } else {
-            let ((profile, toolchain), kind) =
-                (&compilers[&is_fortran], (&unit.flags, unit.source.extension()));
+            let (toolchain, kind) = (&compilers[&language], (&unit.flags, unit.source.extension()));
+            let profile = &profiles[&toolchain.identity.path];
             if !recipes.contains_key(&kind) {
                 recipes.insert(kind, Arc::new(Recipe::new(job, unit, profile.as_ref(), toolchain, cache)?));
             }
@@ -88,6 +92,6 @@ pub fn compile_each(
         };
         all.push(UnitObject { unit: unit.clone(), origin });
     }
-    let (_, toolchain) = compilers.into_values().next().context("there is no source")?;
+    let toolchain = compilers.into_values().next().context("there is no source")?;
     Ok((toolchain, all))
 }

@@ -126,7 +126,8 @@ impl Units {
 
     /// The job's flags for linking [`Self::objects`].
     pub fn linker_flags(&self, job: &BuildJob) -> Vec<String> {
-        let all = flags::for_linking(&job.target, &job.flags);
+        let own = if self.toolchain.kind.takes_driver_flags() { &job.flags[..] } else { &[] };
+        let all = flags::for_linking(&job.target, own);
         if self.optimized.is_some() { flags::without_link_time_options(&all) } else { all }
     }
 
@@ -160,7 +161,7 @@ impl Units {
         })
     }
 
-    /// None if every source is machine code. Under `-flto`, it shows the code after link-time optimization.
+    /// None if no source has one. Under `-flto`, it shows the code after link-time optimization.
     pub fn listing(&self, listing: Listing, most_bytes: usize, cache: &Cache) -> Result<Option<Vec<u8>>> {
         let (comment, is_of_code) = match listing {
             Listing::Ir => (";", true),
@@ -178,7 +179,7 @@ impl Units {
         };
         let first = self.optimized.as_ref().map(at_link_time).transpose()?;
         let is_superseded = |part: &Compiled| is_of_code && part.recipe.lto().is_some();
-        let parts = self.compiled().filter(|part| part.has_listings() && !is_superseded(part));
+        let parts = self.compiled().filter(|part| part.has(listing) && !is_superseded(part));
         self.joined(first, parts, comment, most_bytes, |part| part.listing(listing, cache))
     }
 
@@ -203,7 +204,7 @@ impl Units {
     }
 
     fn source_records(&self, cache: &Cache) -> Result<Vec<Record>> {
-        self.compiled().filter(|part| part.has_listings()).map(|part| part.record(cache)).collect()
+        self.compiled().filter(|part| part.has(Listing::Remarks)).map(|part| part.record(cache)).collect()
     }
 
     /// The remarks and statistics of each source, and then the link-time optimizer's.
@@ -225,7 +226,7 @@ impl Units {
         if transforms.is_empty() {
             return Ok(all);
         }
-        let is_one_source = self.compiled().filter(|part| part.has_listings()).count() == 1;
+        let is_one_source = self.compiled().filter(|part| part.has(Listing::Remarks)).count() == 1;
         for record in self.records(cache)? {
             let key = cache::key(&("activity", record.key(cache)?, &names));
             let read = |_: &Path| remarks::activity(&record.remarks_of(&names)?, transforms);

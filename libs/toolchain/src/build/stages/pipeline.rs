@@ -13,7 +13,7 @@ use payoff_model::program::Unit;
 use super::pass_list::{self, Pass};
 use crate::build::compile::Compiled;
 use crate::build::inputs::as_argument;
-use crate::build::recipe::{Recipe, TO_BITCODE};
+use crate::build::recipe::{Chain, Recipe, TO_BITCODE};
 use crate::build::training;
 use crate::compiler::Toolchain;
 
@@ -44,6 +44,7 @@ impl Pipeline {
             unit.source.display()
         );
         let toolchain = Toolchain::resolve(job.toolchain.as_deref(), &job.folder, cache)?;
+        toolchain.require_clang("a search of passes")?;
         let profile = training::record(job, &toolchain, cache)?;
         let recipe = Arc::new(Recipe::new(job, unit, profile.as_ref(), &toolchain, cache)?);
         Ok(Self { recipe, source: as_argument(&unit.source), llvm_major: toolchain.major })
@@ -64,9 +65,9 @@ impl Pipeline {
     /// The command that writes `bitcode`, and the flags that make it log its passes.
     fn optimizer(&self, limit: usize, bitcode: &Path) -> Result<(Tool, &'static [&'static str])> {
         let Self { recipe, source, .. } = self;
-        let Some(opt) = &recipe.opt else {
+        let Chain::ClangAroundOpt(opt) = &recipe.chain else {
             let clang = self
-                .naming(recipe.invocation.clang.clone())
+                .naming(recipe.invocation.command.clone())
                 .args(TO_BITCODE)
                 .args(["-mllvm", &limiting(limit)]);
             return Ok((clang.arg(source).arg("-o").arg(bitcode), &["-Xclang", "-fdebug-pass-manager"]));
