@@ -19,12 +19,12 @@ static constexpr double OftenMissedShare = 0.3;
 /// In fewer runs, the misses are mostly those of a predictor that is still learning.
 static constexpr uint64_t FewestRuns = 1000;
 
-std::vector<std::pair<std::string, BranchInst *>> nameBranches(Module &M) {
-  std::vector<std::pair<std::string, BranchInst *>> Named;
+std::vector<std::pair<std::string, ConditionalBranch *>> nameBranches(Module &M) {
+  std::vector<std::pair<std::string, ConditionalBranch *>> Named;
   for (Function &F : M) {
-    SmallVector<BranchInst *> Branches;
+    SmallVector<ConditionalBranch *> Branches;
     for (Instruction &I : instructions(F))
-      if (auto *Branch = dyn_cast<BranchInst>(&I); Branch && Branch->isConditional())
+      if (ConditionalBranch *Branch = asConditionalBranch(I))
         Branches.push_back(Branch);
     StringRef File = F.hasLocalLinkage() ? sys::path::filename(M.getSourceFileName()) : "";
     // With the total in each name, a function that has gained or lost a branch matches nothing.

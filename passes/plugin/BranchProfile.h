@@ -4,29 +4,24 @@
 #ifndef PAYOFF_BRANCHPROFILE_H
 #define PAYOFF_BRANCHPROFILE_H
 
+#include "LlvmVersions.h"
+
 #include "llvm/ADT/StringMap.h"
-#include "llvm/IR/PassManager.h"
 #include "llvm/Support/Error.h"
 
 #include <optional>
 #include <vector>
 
-namespace llvm {
-class BranchInst;
-class Instruction;
-} // namespace llvm
-
 namespace payoff {
 
 /// The conditional branches of the front end's output, by names that another build of it shares.
-std::vector<std::pair<std::string, llvm::BranchInst *>> nameBranches(llvm::Module &M);
+std::vector<std::pair<std::string, ConditionalBranch *>> nameBranches(llvm::Module &M);
 
 /// Makes the program append its branches' lines to `Path` as it exits.
-struct RecordBranchesPass : llvm::PassInfoMixin<RecordBranchesPass> {
+struct RecordBranchesPass : RequiredPass<RecordBranchesPass> {
   std::string Path;
 
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &) const;
-  static bool isRequired() { return true; }
 };
 
 struct BranchCounts {
@@ -36,7 +31,7 @@ struct BranchCounts {
 llvm::Expected<llvm::StringMap<BranchCounts>> readBranchProfile(llvm::StringRef Path);
 
 /// Its marks are payoff's own, so the rest of LLVM compiles as it does for the baseline.
-struct MarkBranchesPass : llvm::PassInfoMixin<MarkBranchesPass> {
+struct MarkBranchesPass : OptionalPass<MarkBranchesPass> {
   llvm::StringMap<BranchCounts> Profile;
 
   llvm::PreservedAnalyses run(llvm::Module &M, llvm::ModuleAnalysisManager &) const;

@@ -19,7 +19,7 @@ StructType *predictorType(LLVMContext &Context) {
   return StructType::get(Count, Count, Byte, ArrayType::get(Byte, 256));
 }
 
-void predictBefore(BranchInst &Branch, GlobalVariable &Predictor) {
+void predictBefore(ConditionalBranch &Branch, GlobalVariable &Predictor) {
   IRBuilder<> Builder(&Branch);
   Type *Count = Builder.getInt64Ty(), *Byte = Builder.getInt8Ty();
   auto Field = [&](PredictorField Index) {

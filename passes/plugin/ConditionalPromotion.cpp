@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char *ConditionalPromotionName = "conditional-promotion";
 
-class ConditionalPromotionPass : public PassInfoMixin<ConditionalPromotionPass> {
+class ConditionalPromotionPass : public OptionalPass<ConditionalPromotionPass> {
 public:
   explicit ConditionalPromotionPass(GuardLowering How) : How(How) {}
 

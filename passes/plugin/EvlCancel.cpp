@@ -4,6 +4,7 @@
 #include "VectorWorklist.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Config/llvm-config.h"
 
 using namespace llvm;
 
@@ -38,13 +39,24 @@ bool isReorderableDivision(Instruction &Division, Value *Evl, const InstructionS
   return dividesAnything(Divisor, Signed);
 }
 
+bool isPredicatedArithmetic(const VPIntrinsic &Call) {
+#if LLVM_VERSION_MAJOR >= 24
+  // Only those that can trap are left.
+  return is_contained(
+      {Intrinsic::vp_sdiv, Intrinsic::vp_udiv, Intrinsic::vp_srem, Intrinsic::vp_urem},
+      Call.getIntrinsicID());
+#else
+  return isa<VPBinOpIntrinsic, VPCastIntrinsic, VPCmpIntrinsic>(Call) ||
+         Call.getIntrinsicID() == Intrinsic::vp_select;
+#endif
+}
+
 bool isLaneWiseBelowEvl(Instruction &I, Value *Evl, const InstructionSet &Reordered) {
   if (auto *Call = dyn_cast<VPIntrinsic>(&I))
     return Call->getVectorLengthParam() == Evl &&
            !Call->getAttributes().hasAttrSomewhere(Attribute::NoUndef) &&
-           (isa<VPBinOpIntrinsic, VPCastIntrinsic, VPCmpIntrinsic>(Call) ||
-            Call->getIntrinsicID() == Intrinsic::vp_select ||
-            Call->getIntrinsicID() == Intrinsic::vp_gather || asMergeWithSplat(Call, Evl));
+           (isPredicatedArithmetic(*Call) || Call->getIntrinsicID() == Intrinsic::vp_gather ||
+            asMergeWithSplat(Call, Evl));
   if (I.isIntDivRem())
     return isReorderableDivision(I, Evl, Reordered);
   return isHarmlessLaneWise(I);

@@ -15,7 +15,7 @@ constexpr const char *EvlReverseName = "evl-reverse";
 
 enum class ReverseForm : uint8_t { Strided, Splice, Cancel };
 
-class EvlReversePass : public PassInfoMixin<EvlReversePass> {
+class EvlReversePass : public OptionalPass<EvlReversePass> {
 public:
   explicit EvlReversePass(ReverseForm Form) : Form(Form) {}
 

@@ -10,7 +10,7 @@ namespace payoff {
 /// A transform's sites, with the features that every transform shares filled in.
 Sites survey(const TransformInfo &Info, llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
-class GatedPass : public llvm::PassInfoMixin<GatedPass> {
+class GatedPass : public OptionalPass<GatedPass> {
 public:
   TransformInfo Info;
   /// This transform's, on every core.

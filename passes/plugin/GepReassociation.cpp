@@ -187,7 +187,7 @@ bool sinkInvariantSteps(Function &F, GepContext &Context) {
   return Changed;
 }
 
-class GepReassociationPass : public PassInfoMixin<GepReassociationPass> {
+class GepReassociationPass : public OptionalPass<GepReassociationPass> {
 public:
   explicit GepReassociationPass(bool Undo) : Undo(Undo) {}
 

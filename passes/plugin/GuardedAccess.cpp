@@ -55,8 +55,7 @@ bool canGuardAccess(GuardLowering How, Instruction &Access) {
 }
 
 AllocaInst *createEntrySlot(Function &F, Type *Type, const Twine &Name) {
-  BasicBlock &Entry = F.getEntryBlock();
-  return IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Type, nullptr, Name);
+  return IRBuilder<>(&F.getEntryBlock().front()).CreateAlloca(Type, nullptr, Name);
 }
 
 GuardedAccess::GuardedAccess(GuardLowering How, ArrayRef<Instruction *> Originals,

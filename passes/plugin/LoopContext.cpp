@@ -1,5 +1,7 @@
 #include "LoopContext.h"
 
+#include "LlvmVersions.h"
+
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -63,7 +65,8 @@ bool canHavePreheader(const Loop &L) {
 
 bool alwaysFallsThrough(const Loop &L) {
   return all_of(L.blocks(), [](const BasicBlock *Block) {
-    return isa<BranchInst, SwitchInst>(Block->getTerminator()) &&
+    const Instruction &End = *Block->getTerminator();
+    return (isBranch(End) || isa<SwitchInst>(End)) &&
            isGuaranteedToTransferExecutionToSuccessor(Block);
   });
 }

@@ -1,6 +1,7 @@
 #include "LoopFeatures.h"
 
 #include "BranchProfile.h"
+#include "LlvmVersions.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
@@ -65,7 +66,7 @@ SmallVector<Feature> listFeatures(const LoopFeatures &Features) {
 
 std::optional<double> probabilityOfTrue(const Instruction &Choice) {
   SmallVector<uint32_t, 2> Weights;
-  if (!isa<BranchInst, SelectInst>(Choice) || !extractBranchWeights(Choice, Weights) ||
+  if ((!isBranch(Choice) && !isa<SelectInst>(Choice)) || !extractBranchWeights(Choice, Weights) ||
       Weights.size() != 2)
     return std::nullopt;
   double Total = static_cast<double>(Weights[0]) + Weights[1];

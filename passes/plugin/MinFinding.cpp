@@ -1,5 +1,6 @@
 #include "MinFinding.h"
 
+#include "CarriedSearches.h"
 #include "MinFindingAnalysis.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -80,10 +81,17 @@ private:
   SmallDenseMap<Value *, Value *> Twins;
 };
 
-class MinFindingPass : public PassInfoMixin<MinFindingPass> {
+class MinFindingPass : public OptionalPass<MinFindingPass> {
 public:
   static PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
     LoopContext Context(F, FAM);
+    for (Loop *L : Context.LI.getLoopsInPreorder())
+      for (PHINode *Element : findElementsCarriedByLlvm(*L))
+        if (!isHeldBack(*L))
+          remarkDeclined(MinFindingName,
+                         {"DoneByLlvm", "LLVM already carries the best element in a register"},
+                         *Element, describeLoop(L, Context.SE, Element->getType()));
+
     SmallVector<std::pair<LoadInst *, Value *>> Replacements;
     for (const MinFindingCandidate &Candidate : findMinFindingCandidates(Context)) {
       if (isHeldBack(*Candidate.L))

@@ -1,5 +1,6 @@
 #include "PromotionRewrite.h"
 
+#include "LlvmVersions.h"
 #include "PhiReuse.h"
 
 #include "llvm/IR/IntrinsicInst.h"
@@ -25,10 +26,9 @@ Value *mergeReduction(IRBuilder<> &Builder, const Instruction &Update, Value *Ol
 }
 
 /// The conditional branch that alone leads to `Block`, if there is one.
-BranchInst *guardOf(BasicBlock &Block) {
+ConditionalBranch *guardOf(BasicBlock &Block) {
   BasicBlock *Previous = Block.getSinglePredecessor();
-  auto *Branch = Previous ? dyn_cast<BranchInst>(Previous->getTerminator()) : nullptr;
-  return Branch && Branch->isConditional() ? Branch : nullptr;
+  return Previous ? asConditionalBranch(*Previous->getTerminator()) : nullptr;
 }
 
 /// Writes the new code against stack slots, which then become SSA values.
@@ -37,7 +37,7 @@ public:
   PromotionRewriter(const PromotionCandidate &Candidate, GuardLowering How, LoopContext &Context,
                     const TargetTransformInfo &TTI)
       : Candidate(Candidate), L(*Candidate.L), How(How), Context(Context),
-        Memory(How, Candidate.Accesses, Context, TTI), Builder(L.getHeader()->getContext()),
+        Memory(How, Candidate.Accesses, Context, TTI), Builder(L.getHeader()),
         IsReduction(!Candidate.Updates.empty()), OnlyStores(!Candidate.hasLoad()) {}
 
   void run() {
@@ -101,7 +101,7 @@ private:
     Access.eraseFromParent();
   }
 
-  Value *leadsTo(BranchInst &Guard, const BasicBlock &Block) {
+  Value *leadsTo(ConditionalBranch &Guard, const BasicBlock &Block) {
     Value *Condition = Guard.getCondition();
     return Guard.getSuccessor(0) == &Block ? Condition : Builder.CreateNot(Condition);
   }
@@ -109,7 +109,7 @@ private:
   void markDirty(StoreInst &Store) {
     // The vectorizer knows `dirty |= condition` as a reduction. That sets the flag before the block
     // runs, which would mislead a load in it.
-    BranchInst *Guard = IsReduction || OnlyStores ? guardOf(*Store.getParent()) : nullptr;
+    ConditionalBranch *Guard = IsReduction || OnlyStores ? guardOf(*Store.getParent()) : nullptr;
     if (!Guard) {
       Builder.CreateStore(Builder.getTrue(), Dirty);
       return;
@@ -123,7 +123,7 @@ private:
   /// Reads memory only when the original load is the loop's first access to run.
   void loadUnlessValid(Instruction &Load) {
     // The branch-free lowerings move above the load's own branch, so that it too can be flattened.
-    BranchInst *Guard = How == GuardLowering::Branch ? nullptr : guardOf(*Load.getParent());
+    ConditionalBranch *Guard = How == GuardLowering::Branch ? nullptr : guardOf(*Load.getParent());
     Builder.SetInsertPoint(Guard ? Guard : &Load);
     Value *Needed = Builder.CreateNot(read(Valid));
     if (Guard)

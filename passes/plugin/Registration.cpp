@@ -43,7 +43,7 @@ std::mutex KnownTransformsLock;
 std::map<StringRef, TransformInfo> KnownTransforms;
 
 /// Runs a transform and cleans up after it, leaving no trace where it does not fire.
-class TransformWithCleanup : public PassInfoMixin<TransformWithCleanup> {
+class TransformWithCleanup : public OptionalPass<TransformWithCleanup> {
 public:
   TransformInfo Info;
   FunctionPassManager Transform;
@@ -87,7 +87,8 @@ struct PipelineSoFar {
 };
 
 /// Ends a pipeline: runs the transforms that come last, or leaves them to the linker.
-class LastTransforms : public PassInfoMixin<LastTransforms> {
+/// A bisection must not skip it, since it removes the requirement for the plugin.
+class LastTransforms : public RequiredPass<LastTransforms> {
 public:
   ModulePassManager Transforms;
   /// Whether the linker has work to do, if it is to optimize this module again.
@@ -108,9 +109,6 @@ public:
       Preserved.intersect(keepingFunctions());
     return Preserved;
   }
-
-  /// A bisection must not skip the requirement's removal.
-  static bool isRequired() { return true; }
 
 private:
   static PreservedAnalyses keepingFunctions() {

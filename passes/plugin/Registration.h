@@ -2,6 +2,7 @@
 #ifndef PAYOFF_REGISTRATION_H
 #define PAYOFF_REGISTRATION_H
 
+#include "LlvmVersions.h"
 #include "Sites.h"
 
 #include "llvm/ADT/StringRef.h"

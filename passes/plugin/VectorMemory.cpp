@@ -36,7 +36,7 @@ constexpr std::array<VectorRule, 6> VectorRuleTable{{
     {"extract", applyExtractRule, 2},
 }};
 
-class VectorMemoryPass : public PassInfoMixin<VectorMemoryPass> {
+class VectorMemoryPass : public OptionalPass<VectorMemoryPass> {
 public:
   explicit VectorMemoryPass(SmallVector<VectorRule> Rules) : Rules(std::move(Rules)) {}
 

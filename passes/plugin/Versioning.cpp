@@ -73,12 +73,13 @@ BasicBlock *versionOnTripCount(BasicBlock &Header, uint64_t Least, uint64_t Most
       Value *Copied = Copies.lookup(Leaving);
       Phi.addIncoming(Copied ? Copied : Leaving, cast<BasicBlock>(Copies[From]));
     }
-  auto *Choice = BranchInst::Create(cast<BasicBlock>(Copies[Original]), Original, Pays);
+  auto *Choice = IRBuilder<>(Check.getTerminator())
+                     .CreateCondBr(Pays, cast<BasicBlock>(Copies[Original]), Original);
   // A taken branch is a tenth of the shortest loops' time, so they get the fall-through.
   MDBuilder Weights(F.getContext());
   Choice->setMetadata(LLVMContext::MD_prof, Least == 1 ? Weights.createBranchWeights(3, 1)
                                                        : Weights.createBranchWeights(1, 3));
-  ReplaceInstWithInst(Check.getTerminator(), Choice);
+  Check.getTerminator()->eraseFromParent();
   return Copy->getHeader();
 }
 

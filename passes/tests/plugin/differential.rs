@@ -1,7 +1,7 @@
 //! Runs generated loops with and without a transform, and demands the same outputs.
 //!
-//! `PAYOFF_GENERATED_LOOPS` sets how many loops each suite generates, `PAYOFF_GENERATED_SEED` the
-//! first seed, and `PAYOFF_GENERATED_LLVM` the version of LLVM. Loop `loop_N` comes from seed N.
+//! `PAYOFF_GENERATED_LOOPS` sets how many loops each suite generates, and `PAYOFF_GENERATED_SEED`
+//! the first seed. Loop `loop_N` comes from seed N.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -47,7 +47,7 @@ impl Suite<'_> {
     pub fn run(&self) {
         let count = setting("PAYOFF_GENERATED_LOOPS", DEFAULT_LOOPS);
         let first = setting("PAYOFF_GENERATED_SEED", 0);
-        let llvm = Llvm(setting("PAYOFF_GENERATED_LLVM", Llvm::NEWEST.0.into()) as u32);
+        let llvm = Llvm::chosen();
         let plugin = llvm.plugin();
         let seeds: Vec<u64> = (first..first + count).collect();
 

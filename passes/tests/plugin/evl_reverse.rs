@@ -7,6 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::choose::one_of;
 use crate::differential::{GeneratedLoop, Suite};
+use crate::llvm::Llvm;
 use crate::machine::Machine;
 
 pub const FORMS: &[&str] = &["evl-reverse<strided>", "evl-reverse<splice>", "evl-reverse<cancel>"];
@@ -25,7 +26,8 @@ const SUITE: Suite = Suite {
 
 #[test]
 fn vectorized_loops() {
-    SUITE.run();
+    // An older clang makes no EVL loops, so there every function must keep its machine code.
+    Suite { least_fired: if Llvm::chosen().0 < 22 { 0.0 } else { SUITE.least_fired }, ..SUITE }.run();
 }
 
 /// These targets have no EVL loops, so every function must keep its machine code.

@@ -13,8 +13,8 @@ use payoff_passes::{clang_flags, opt_flags};
 use crate::llvm::{Llvm, attempt, run};
 
 #[test]
-fn newest_llvm() {
-    check_every_file(Llvm::NEWEST);
+fn chosen_llvm() {
+    check_every_file(Llvm::chosen());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The installed LLVM tools, and the plugin built for them.
 
+use std::env;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -12,8 +13,15 @@ use payoff_passes::{SOURCES, compile_flags, unity_source};
 pub struct Llvm(pub u32);
 
 impl Llvm {
-    pub const NEWEST: Self = Self(22);
     pub const OLDEST: Self = Self(19);
+
+    /// The one that `PAYOFF_TEST_LLVM` names, or else the newest that Debian 12 has.
+    pub fn chosen() -> Self {
+        Self(
+            env::var("PAYOFF_TEST_LLVM")
+                .map_or(22, |major| major.parse().expect("PAYOFF_TEST_LLVM is a number")),
+        )
+    }
 
     pub fn tool(self, name: &str) -> Command {
         Command::new(format!("{name}-{}", self.0))

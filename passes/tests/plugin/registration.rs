@@ -12,7 +12,7 @@ fn optimize_an_empty_function(flags: &[String]) -> Output {
     let folder = tempfile::tempdir().unwrap();
     let input = folder.path().join("empty.ll");
     fs::write(&input, "define void @empty() {\n  ret void\n}\n").unwrap();
-    let mut opt = Llvm::NEWEST.tool("opt");
+    let mut opt = Llvm::chosen().tool("opt");
     attempt(
         opt.args(flags).args(["-passes=default<O2>", "-debug-pass-manager", "-disable-output"]).arg(input),
     )
@@ -20,7 +20,7 @@ fn optimize_an_empty_function(flags: &[String]) -> Output {
 
 #[test]
 fn the_crate_and_the_plugin_know_the_same_names() {
-    let mut flags = opt_flags(&Llvm::NEWEST.plugin(), &[]);
+    let mut flags = opt_flags(&Llvm::chosen().plugin(), &[]);
     flags.push("-payoff-transform=unheard-of".to_owned());
     let refusal = String::from_utf8(optimize_an_empty_function(&flags).stderr).unwrap();
     let (_, names) = refusal.split_once("expected one of ").expect(&refusal);
@@ -32,7 +32,7 @@ fn the_crate_and_the_plugin_know_the_same_names() {
 
 #[test]
 fn every_form_runs_where_the_crate_says() {
-    let plugin = Llvm::NEWEST.plugin();
+    let plugin = Llvm::chosen().plugin();
     for transform in Transform::all() {
         let mut flags = opt_flags(&plugin, std::slice::from_ref(&transform));
         // The farm records every remark, which also runs the transform's survey.

@@ -1,4 +1,5 @@
-// Clang infers that both callees touch only their argument. Only one of them is safe to pass.
+// Up to 22, clang infers that both callees touch only their argument.
+// Only one of them is safe to pass.
 // RUN: %clang -O2 -S -o /dev/null %s -mllvm -payoff-transform=conditional-promotion \
 // RUN:   -Rpass=conditional-promotion -Rpass-missed=conditional-promotion 2>&1 | FileCheck %s
 
@@ -22,7 +23,7 @@ void counted(const short *restrict samples, long n) {
 void announced(const short *restrict samples, long n) {
   for (long i = 0; i < n; i++)
     if (samples[i] < 0) {
-      latest = i; // CHECK: .c:[[@LINE]]:{{.*}} may synchronize with another thread
+      latest = i; // CHECK: .c:[[@LINE]]:{{.* (may synchronize|may access the address)}}
       announce(&events);
     }
 }

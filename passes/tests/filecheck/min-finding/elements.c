@@ -1,6 +1,8 @@
 // A refusal gives its true reason: neither of these loops writes anything.
+// Without load PRE, LLVM 23 leaves these searches to the pass.
 // RUN: %clang --target=x86_64-linux-gnu -O2 -S -o /dev/null %s -mllvm -payoff-transform=min-finding \
-// RUN:   -Rpass-missed=min-finding 2>&1 | FileCheck %s --implicit-check-not='may write'
+// RUN:   -mllvm -enable-load-pre=false -Rpass-missed=min-finding 2>&1 \
+// RUN:   | FileCheck %s --implicit-check-not='may write'
 
 struct timer {
   struct timer *next;

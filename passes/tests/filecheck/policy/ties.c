@@ -1,6 +1,8 @@
 // A search says which of equal elements it keeps, however its comparison is spelled.
+// Without load PRE, LLVM 23 leaves these searches to the pass.
 // RUN: %clang --target=x86_64-linux-gnu -O2 -mllvm -payoff-transform=min-finding -S -o %t.s %s \
-// RUN:   -Rpass-analysis=min-finding -fno-caret-diagnostics 2>&1 | FileCheck %s
+// RUN:   -mllvm -enable-load-pre=false -Rpass-analysis=min-finding -fno-caret-diagnostics 2>&1 \
+// RUN:   | FileCheck %s
 
 #define SEARCH(name, type, choice)                                                                 \
   long name(const type *a, long n) {                                                               \

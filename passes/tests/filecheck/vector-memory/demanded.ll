@@ -34,7 +34,7 @@ define i32 @unknown_lane(<4 x ptr> %ps, <4 x i1> %m, i64 %lane) {
 
 ; REMARK: Name: Demanded{{[[:space:]]}}Function: expand_load_drops_only_later_lanes{{$}}
 ; CHECK-LABEL: @expand_load_drops_only_later_lanes(
-; CHECK: expandload.v4i32(ptr %p, <4 x i1> <i1 true, i1 true, i1 false, i1 false>,
+; CHECK: expandload.v4i32{{(.p0)?}}(ptr %p, <4 x i1> <i1 true, i1 true, i1 false, i1 false>,
 define i32 @expand_load_drops_only_later_lanes(ptr %p) {
   %v = call <4 x i32> @llvm.masked.expandload.v4i32(ptr %p, <4 x i1> <i1 true, i1 true, i1 false, i1 true>, <4 x i32> zeroinitializer)
   %x = extractelement <4 x i32> %v, i64 1
@@ -43,7 +43,7 @@ define i32 @expand_load_drops_only_later_lanes(ptr %p) {
 
 ; REMARK: Name: AllDemanded{{[[:space:]]}}Function: expand_load_needs_earlier_lanes{{$}}
 ; CHECK-LABEL: @expand_load_needs_earlier_lanes(
-; CHECK: expandload.v4i32(ptr %p, <4 x i1> <i1 true, i1 true, i1 false, i1 true>,
+; CHECK: expandload.v4i32{{(.p0)?}}(ptr %p, <4 x i1> <i1 true, i1 true, i1 false, i1 true>,
 define i32 @expand_load_needs_earlier_lanes(ptr %p) {
   %v = call <4 x i32> @llvm.masked.expandload.v4i32(ptr %p, <4 x i1> <i1 true, i1 true, i1 false, i1 true>, <4 x i32> zeroinitializer)
   %x = extractelement <4 x i32> %v, i64 3
@@ -52,7 +52,7 @@ define i32 @expand_load_needs_earlier_lanes(ptr %p) {
 
 ; REMARK: Name: Demanded{{[[:space:]]}}Function: compress_store_skips_the_lane{{$}}
 ; CHECK-LABEL: @compress_store_skips_the_lane(
-; CHECK: compressstore.v4i32(<4 x i32> %v,
+; CHECK: compressstore.v4i32{{(.p0)?}}(<4 x i32> %v,
 define void @compress_store_skips_the_lane(ptr %p, <4 x i32> %v, i32 %x) {
   %changed = insertelement <4 x i32> %v, i32 %x, i64 1
   call void @llvm.masked.compressstore.v4i32(<4 x i32> %changed, ptr %p, <4 x i1> <i1 true, i1 false, i1 true, i1 false>)
@@ -61,7 +61,7 @@ define void @compress_store_skips_the_lane(ptr %p, <4 x i32> %v, i32 %x) {
 
 ; REMARK: Name: AllDemanded{{[[:space:]]}}Function: compress_store_writes_the_lane{{$}}
 ; CHECK-LABEL: @compress_store_writes_the_lane(
-; CHECK: compressstore.v4i32(<4 x i32> %changed,
+; CHECK: compressstore.v4i32{{(.p0)?}}(<4 x i32> %changed,
 define void @compress_store_writes_the_lane(ptr %p, <4 x i32> %v, i32 %x) {
   %changed = insertelement <4 x i32> %v, i32 %x, i64 2
   call void @llvm.masked.compressstore.v4i32(<4 x i32> %changed, ptr %p, <4 x i1> <i1 true, i1 false, i1 true, i1 false>)
