@@ -2,13 +2,14 @@
 
    Arguments, addresses in hex: start=, stop= and report= (the markers' entry points),
    skip=LOW-HIGH (code that is never counted; repeatable), out=PATH and, to count paths as well,
-   paths=ARCHITECTURE. At each report it rewrites PATH and starts afresh. With whole=on and no
+   paths=on. At each report it rewrites PATH and starts afresh. With whole=on and no
    markers it counts a program from start to exit. The lines, all in hex:
 
      site ADDRESS COUNT BYTE...     an instruction that ran
      path LAPS ADDRESS[:VTYPE]...   a closed path, with the RISC-V vector type where it is known
      surprises COUNT                with paths: the branches that a plain predictor got wrong
      uncounted COUNT                the instructions that ran outside the markers
+     last BYTE...                   with whole: the instruction at which the program ended
 
    Where a count would be incomplete, it writes only "refusal REASON" and ends the process. */
 #include "plugin.h"
@@ -17,20 +18,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-
-/* Distributions ship no header. A QEMU whose API has moved on refuses the version below. */
-struct qemu_plugin_tb;
-struct qemu_plugin_insn;
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id,
-                                           void (*)(uint64_t, struct qemu_plugin_tb *));
-void qemu_plugin_register_vcpu_insn_exec_cb(struct qemu_plugin_insn *, void (*)(unsigned, void *),
-                                            int register_access, void *data);
-void qemu_plugin_register_atexit_cb(uint64_t id, void (*)(uint64_t, void *), void *data);
-size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *);
-struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *, size_t);
-uint64_t qemu_plugin_insn_vaddr(const struct qemu_plugin_insn *);
-void *qemu_plugin_insn_haddr(const struct qemu_plugin_insn *);
-size_t qemu_plugin_insn_size(const struct qemu_plugin_insn *);
 
 int qemu_plugin_version = API_VERSION;
 
@@ -41,6 +28,9 @@ static int skips;
 static char *out_path;
 static struct site *sites[BUCKETS];
 static uint64_t uncounted;
+/* The first thread's is kept apart, since a plugin's thread-local variables are slow. */
+static const struct site *last_site;
+static _Thread_local const struct site *last_site_of_other_thread;
 static bool counting, has_met_marker, is_whole, wants_paths;
 static enum architecture architecture;
 
@@ -62,6 +52,7 @@ void *allocate(size_t bytes) {
 
 /* A program's threads end with it, so all their work is counted. A call's may work on after it. */
 static void on_other_thread(struct site *site) {
+  last_site_of_other_thread = site;
   if (is_whole)
     __atomic_fetch_add(&site->count_in_other_threads, 1, __ATOMIC_RELAXED);
   else if (has_met_marker)
@@ -74,6 +65,7 @@ static void on_instruction(unsigned cpu, void *data) {
     on_other_thread(site);
     return;
   }
+  last_site = site;
   if (counting)
     site->count++;
   else
@@ -82,11 +74,20 @@ static void on_instruction(unsigned cpu, void *data) {
     paths_follow(site, architecture, counting);
 }
 
+static void on_element(unsigned cpu, uint32_t kind, uint64_t address, void *site) {
+  (void)kind, (void)address;
+  on_instruction(cpu, site);
+}
+
+static void write_bytes(FILE *out, const struct site *site) {
+  for (size_t i = 0; i < site->size; i++)
+    fprintf(out, " %02x", site->bytes[i]);
+  fputc('\n', out);
+}
+
 static void write_site(FILE *out, const struct site *site) {
   fprintf(out, "site %" PRIx64 " %" PRIx64, site->address, site->count);
-  for (size_t i = 0; i < site->size; i++)
-    fprintf(out, " %x", site->bytes[i]);
-  fputc('\n', out);
+  write_bytes(out, site);
 }
 
 static void write_counts(void) {
@@ -106,6 +107,11 @@ static void write_counts(void) {
     paths_write(out);
   fprintf(out, "uncounted %" PRIx64 "\n", uncounted);
   uncounted = 0;
+  const struct site *last = last_site_of_other_thread ? last_site_of_other_thread : last_site;
+  if (is_whole && last && last->size) {
+    fputs("last", out);
+    write_bytes(out, last);
+  }
   fclose(out);
 }
 
@@ -134,11 +140,6 @@ static void on_marker(unsigned cpu, void *marker) {
     write_counts();
 }
 
-static void on_exiting(uint64_t id, void *data) {
-  (void)id, (void)data;
-  write_counts();
-}
-
 static bool is_skipped(uint64_t address) {
   for (int i = 0; i < skips; i++)
     if (skip_low[i] <= address && address < skip_high[i])
@@ -164,9 +165,31 @@ static struct site *site_of(const struct qemu_plugin_insn *instruction) {
   return site;
 }
 
+/* x86's `rep movs` and `rep stos`. QEMU 10 runs thousands of elements as one instruction. */
+static bool is_repeated_store(const struct site *site) {
+  if (architecture != X86_64 || site->size < 2 || site->size > 4)
+    return false;
+  const uint8_t *opcode = site->bytes + site->size - 1;
+  for (const uint8_t *prefix = site->bytes; prefix < opcode; prefix++)
+    if (*prefix != 0xf3 && *prefix != 0x66 && (*prefix & 0xf0) != 0x40)
+      return false;
+  return memchr(site->bytes, 0xf3, site->size) && ((*opcode | 1) == 0xa5 || (*opcode | 1) == 0xab);
+}
+
+static void count_executions(struct qemu_plugin_insn *instruction) {
+  struct site *site = site_of(instruction);
+  if (is_repeated_store(site))
+    qemu_plugin_register_vcpu_mem_cb(instruction, on_element, NO_REGISTERS, ON_WRITES, site);
+  else
+    qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_instruction, NO_REGISTERS, site);
+}
+
 /* A callback on each instruction, since a translated block need not run to its end. */
-static void on_translation(uint64_t id, struct qemu_plugin_tb *block) {
-  (void)id;
+static void instrument(struct qemu_plugin_tb *block) {
+  static bool is_past_entry_point;
+  if (!is_past_entry_point && architecture == AARCH64)
+    hide_mops(block);
+  is_past_entry_point = true;
   for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
     struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(block, i);
     uint64_t address = qemu_plugin_insn_vaddr(instruction);
@@ -174,20 +197,41 @@ static void on_translation(uint64_t id, struct qemu_plugin_tb *block) {
                        : address == stop   ? &stop
                        : address == report ? &report
                                            : NULL;
-    if (marker) {
-      qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_marker, 0, marker);
-    } else if (!is_skipped(address)) {
-      qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_instruction, 0, site_of(instruction));
-    }
+    if (marker)
+      qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_marker, NO_REGISTERS, marker);
+    else if (!is_skipped(address))
+      count_executions(instruction);
   }
 }
+
+#if API_VERSION >= 7
+static void on_translation(struct qemu_plugin_tb *block, void *data) {
+  (void)data;
+  instrument(block);
+}
+
+static void on_exiting(void *data) {
+  (void)data;
+  write_counts();
+}
+#else
+static void on_translation(uint64_t id, struct qemu_plugin_tb *block) {
+  (void)id;
+  instrument(block);
+}
+
+static void on_exiting(uint64_t id, void *data) {
+  (void)id, (void)data;
+  write_counts();
+}
+#endif
 
 static enum architecture architecture_named(const char *name) {
   return !strcmp(name, "riscv64") ? RISCV64 : !strcmp(name, "aarch64") ? AARCH64 : X86_64;
 }
 
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
-  (void)info;
+int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv) {
+  architecture = architecture_named(info->target_name);
   for (int i = 0; i < argc; i++) {
     char *value = strchr(argv[i], '=') + 1, *rest;
     uint64_t address = strtoull(value, &rest, 16);
@@ -202,13 +246,17 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
     else if (!strncmp(argv[i], "whole=", 6))
       counting = is_whole = true;
     else if (!strncmp(argv[i], "paths=", 6))
-      wants_paths = true, architecture = architecture_named(value);
+      wants_paths = true;
     else if (!strncmp(argv[i], "skip=", 5) && skips < MOST_SKIPS)
       skip_low[skips] = address, skip_high[skips++] = strtoull(rest + 1, NULL, 16);
     else
       return 1;
   }
+#if API_VERSION >= 7
+  qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation, NULL);
+#else
   qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
+#endif
   pthread_atfork(on_fork, NULL, NULL);
   if (is_whole)
     qemu_plugin_register_atexit_cb(id, on_exiting, NULL);

@@ -1,3 +1,5 @@
+#include "qemu.h"
+
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -24,3 +26,6 @@ void *allocate(size_t bytes);
 void paths_follow(struct site *, enum architecture, bool counting);
 /* Writes the paths since the last time, and starts afresh. */
 void paths_write(FILE *);
+
+/* Given the first block that an Arm program runs. */
+void hide_mops(struct qemu_plugin_tb *entry_point);

@@ -1,16 +1,16 @@
 //! Finds out what this machine can do, by trying.
 
+use payoff_host::cache::Cache;
 use payoff_host::machine::Core;
 use payoff_model::arch::Arch;
 use payoff_model::event::Event;
-use payoff_toolchain::compiler::{self};
 
-use crate::run::{emulator, perf};
+use crate::run::perf;
+use crate::run::qemu::Qemu;
 
-/// The architectures that QEMU can run here. Counting needs a compiler too, for the plugin.
-pub fn emulated() -> Vec<Arch> {
-    let has_clang = !compiler::installed("clang").is_empty();
-    Arch::ALL.iter().copied().filter(|&arch| has_clang && emulator::locate(arch).is_some()).collect()
+/// The architectures on which QEMU has just counted a program.
+pub fn emulated(cache: &Cache) -> Vec<Arch> {
+    Arch::ALL.iter().copied().filter(|&arch| Qemu::tried(arch, cache).is_ok()).collect()
 }
 
 pub fn counters(core: Core) -> Vec<String> {

@@ -73,7 +73,8 @@ impl Executor {
             Task::SurveyTools { builds } => {
                 let building =
                     if *builds { payoff_toolchain::survey::building(&self.cache) } else { Tools::default() };
-                let tools = Tools { emulates: survey::emulated(), models: Mca::find().is_ok(), ..building };
+                let emulates = survey::emulated(&self.cache);
+                let tools = Tools { emulates, models: Mca::find().is_ok(), ..building };
                 Ok(Envelope::new(&tools, Vec::new()))
             }
             Task::SurveyCounters(core) => Ok(Envelope::new(&survey::counters(*core), Vec::new())),

@@ -23,6 +23,7 @@ async fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Gate(args) => return commands::gate::gate(args).await,
         Command::Policy(command) => return commands::policy::policy(command).await,
         Command::Doctor => return commands::doctor::doctor(),
+        Command::InstallQemu => return commands::install_qemu::install_qemu(),
         Command::Calibrate(args) => return commands::calibrate::calibrate(args).await,
         Command::Submit(args) => return commands::submit::submit(args).await,
         Command::Watch(args) => return commands::watch::watch(args).await,

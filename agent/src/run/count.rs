@@ -14,13 +14,14 @@ use super::cycles::Modeller;
 use super::disassembly::{self, Listing};
 use super::effort;
 use super::emulator::Emulator;
-use super::execution::{Execution, refusal};
+use super::execution::{Execution, Site, refusal};
 use super::launchers::Launchers;
 use super::mca::Mca;
 use super::mix;
 use super::process::{Launcher, Process};
 use super::settle::{Count, Settled, settle};
 use payoff_host::command::{memory_file, path_for_children, read_back};
+use payoff_model::arch::Arch;
 use payoff_model::failure::{Fault, Side, Stage};
 use payoff_model::finding::{Finding, Sides};
 use payoff_model::note::Note;
@@ -62,7 +63,7 @@ impl<'a> Counted<'a> {
         arguments.push(format!("skip={start:x}-{end:x}"));
         match detail {
             Detail::Counts => {}
-            Detail::Paths => arguments.push(format!("paths={}", side.job.target.arch)),
+            Detail::Paths => arguments.push("paths=on".into()),
         }
         let mut process = side.start_with(&["-plugin".into(), arguments.join(",")], 0, 0)?;
         process.call(1)?;
@@ -80,8 +81,24 @@ impl<'a> Counted<'a> {
     }
 }
 
+/// Arm's MOPS copies or sets any number of bytes in three instructions, so only sides that use it alike can be compared.
+fn ensure_alike_in_mops(arch: Arch, executions: &[Execution; 2]) -> Result<(), Fault> {
+    let is_mops = |site: &Site| {
+        site.bytes.as_array().is_some_and(|&word| u32::from_le_bytes(word) & 0x3b20_0c00 == 0x1900_0400)
+    };
+    let [baseline, variant] = executions.each_ref().map(|execution| execution.per_call(is_mops));
+    if arch == Arch::Aarch64 && baseline.total_cmp(&variant).is_ne() {
+        return Err(Fault::no_figure(
+            "one side runs more MOPS instructions than the other, and each copies or sets any number of bytes, \
+             so their counts cannot be compared; add `+nomops` to -march or -mcpu",
+        ));
+    }
+    Ok(())
+}
+
 /// The count stands without the mix, so a disassembler that is missing or too old costs only a note.
-pub fn counted(job: &RunJob, executions: &[Execution; 2]) -> Finding {
+pub fn counted(job: &RunJob, executions: &[Execution; 2]) -> Result<Finding> {
+    ensure_alike_in_mops(job.target.arch, executions)?;
     let [baseline, variant] = executions.each_ref().map(Execution::instructions_per_call);
     let mut finding = verdict::exact(Sides { baseline, variant }, job.rule.margin);
     let arch = job.target.arch;
@@ -92,11 +109,12 @@ pub fn counted(job: &RunJob, executions: &[Execution; 2]) -> Finding {
         }
         None => finding.notes.push("no instruction mix: no llvm-mc is on PATH".into()),
     }
-    finding
+    Ok(finding)
 }
 
 fn modelled(job: &RunJob, model: &str, executions: &[Execution; 2]) -> Result<Finding> {
     let (mca, target) = (Mca::find()?, &job.target);
+    ensure_alike_in_mops(target.arch, executions)?;
     let listing = Listing::new(&mca.disassembler, target.arch, executions)?;
     let (cycles, notes) = Modeller { mca, target, model, listing: &listing }.cycles(executions)?;
     Ok(Finding {
@@ -156,7 +174,7 @@ pub fn count(launchers: &Launchers<'_>, emulator: &Emulator, plugin: &Path) -> R
         let add = |[baseline, variant]: [Execution; 2], [more_baseline, more_variant]: [Execution; 2]| {
             [baseline.and(more_baseline), variant.and(more_variant)]
         };
-        counted(job, &requests.into_iter().fold(Default::default(), add))
+        counted(job, &requests.into_iter().fold(Default::default(), add))?
     };
     finding.notes.extend(notes.into_iter().chain([note.into()]));
     Ok(Finding { emulator: Some(emulator.describe()), ..finding })

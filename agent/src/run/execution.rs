@@ -62,6 +62,7 @@ impl Execution {
                 (Some("path"), laps) => execution.add_path(words.map(step).collect::<Result<_>>()?, laps),
                 (Some("surprises"), count) => execution.surprises = count,
                 (Some("uncounted"), count) => execution.uncounted = count,
+                (Some("last"), _) => {}
                 _ => bail!("the QEMU plugin's report is garbled"),
             }
         }

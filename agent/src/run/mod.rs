@@ -7,8 +7,9 @@ mod counters;
 mod cycles;
 pub mod disassembly;
 mod effort;
-pub mod emulator;
+mod emulator;
 mod execution;
+mod illegal;
 mod launchers;
 pub mod mca;
 mod measure;
@@ -18,13 +19,16 @@ mod outputs;
 pub mod perf;
 mod pmu;
 mod process;
+mod processors;
 mod program;
+pub mod qemu;
 mod sampling;
 mod settle;
 mod spawn;
 mod turns;
 mod wrong;
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
@@ -34,6 +38,7 @@ use self::emulator::Emulator;
 use self::launchers::Launchers;
 use self::process::Launcher;
 use self::program::{Clock, ProgramRunner};
+use self::qemu::Qemu;
 use self::turns::KernelSampler;
 use self::wrong::WrongOutput;
 
@@ -43,6 +48,7 @@ use payoff_host::machine::Core;
 use payoff_model::evidence::Method;
 use payoff_model::failure::{Failure, Fault, Side, Stage};
 use payoff_model::finding::Finding;
+use payoff_model::target::Target;
 use payoff_toolchain::bundle::Unpacked;
 
 /// What a run needs beside its job.
@@ -86,27 +92,17 @@ fn obtain(
     Ok(finding.into())
 }
 
-/// An error here is the machine's; a workload that misbehaves is an outcome.
-pub fn run(job: &RunJob, resources: &RunResources<'_>) -> Result<RunOutcome> {
+fn run_under(emulator: Option<&Emulator>, job: &RunJob, resources: &RunResources<'_>) -> Result<RunOutcome> {
     let &RunResources { executables: [baseline, variant], core, cache, .. } = resources;
-    let emulator = job.target.method.uses_qemu_user().then(|| Emulator::find(&job.target)).transpose()?;
     let descendants = Descendants::watch();
     let mark = descendants.mark;
-    let launcher = |role, executables| Launcher {
-        role,
-        job,
-        executables,
-        emulator: emulator.as_ref(),
-        core,
-        mark,
-        cache,
-    };
+    let launcher = |role, executables| Launcher { role, job, executables, emulator, core, mark, cache };
     let launchers = Launchers {
         job,
         baseline: launcher(Side::Baseline, baseline),
         variant: launcher(Side::Variant, variant),
     };
-    obtain(&launchers, emulator.as_ref(), resources).or_else(|error| {
+    obtain(&launchers, emulator, resources).or_else(|error| {
         let finding = error
             .downcast::<WrongOutput>()
             .map(Finding::from)
@@ -117,4 +113,49 @@ pub fn run(job: &RunJob, resources: &RunResources<'_>) -> Result<RunOutcome> {
             })?;
         Ok(finding.into())
     })
+}
+
+/// The command that runs an executable on the widest processor that QEMU has for a target.
+pub fn emulator_words(target: &Target) -> Result<Vec<String>> {
+    let qemu = Qemu::find(target.arch)?;
+    let widest =
+        processors::for_target(target, qemu.version, &[]).pop().context("no processor to emulate")?;
+    Ok(Emulator::new(qemu, widest).words())
+}
+
+/// On the target's own processor. If that lacks an instruction, both sides start again on a wider one.
+fn run_emulated(job: &RunJob, resources: &RunResources<'_>) -> Result<RunOutcome> {
+    let qemu = Qemu::find(job.target.arch)?;
+    let mut declared = Vec::new();
+    for executables in resources.executables {
+        declared.extend(processors::declared_extensions(&fs::read(executables.path(0))?)?);
+    }
+    let mut processors = processors::for_target(&job.target, qemu.version, &declared).into_iter().peekable();
+    let mut lack = None;
+    loop {
+        let emulator = Emulator::new(qemu.clone(), processors.next().context("no processor to emulate")?);
+        let mut outcome = run_under(Some(&emulator), job, resources)?;
+        match emulator.refused.get() {
+            Some(illegal) if processors.peek().is_some() => {
+                let own = emulator.processor.split(',').next().unwrap_or_default();
+                lack.get_or_insert(format!(
+                    "both sides ran on a wider processor, since QEMU's {own} lacks {illegal}"
+                ));
+            }
+            Some(_) => return Ok(outcome),
+            None => {
+                outcome.finding.notes.extend(lack.map(Into::into));
+                return Ok(outcome);
+            }
+        }
+    }
+}
+
+/// An error here is the machine's; a workload that misbehaves is an outcome.
+pub fn run(job: &RunJob, resources: &RunResources<'_>) -> Result<RunOutcome> {
+    if job.target.method.uses_qemu_user() {
+        run_emulated(job, resources)
+    } else {
+        run_under(None, job, resources)
+    }
 }

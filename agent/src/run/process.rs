@@ -14,6 +14,7 @@ use payoff_model::run::RunJob;
 use payoff_model::text::{diagnostic, shell_line};
 
 use super::emulator::Emulator;
+use super::illegal::Illegal;
 use super::outputs::{Element, Output, Summary};
 use super::spawn::spawn;
 
@@ -176,12 +177,15 @@ impl Launcher<'_> {
         Duration::from_secs_f64(self.job.timeout_seconds)
     }
 
-    pub fn describe_death(&self, ended: &Ended) -> String {
+    /// `last_words` may name an illegal instruction.
+    pub fn describe_death(&self, ended: &Ended, last_words: &[u8]) -> String {
         let death = command::describe(ended.status);
         if ended.peak_bytes > Some(self.memory_bytes() / 4 * 3) {
             format!("ran out of memory (its `memory_mb` is {}) and {death}", self.job.memory_mb)
         } else if ended.status.signal() == Some(libc::SIGILL) {
-            format!("{death}: a trap, or an instruction that this processor or emulator lacks")
+            let illegal = Illegal::identify(self.job.target.arch, last_words);
+            let more = self.emulator.map(|emulator| emulator.explain(&illegal)).unwrap_or_default();
+            format!("{death} at {illegal}{more}")
         } else {
             death
         }
@@ -398,7 +402,7 @@ impl Process<'_> {
         } else if garbled {
             "overwrote the list of its outputs".to_owned()
         } else {
-            self.side.describe_death(&ended)
+            self.side.describe_death(&ended, &log)
         };
         let (stage, when) = match (self.calls, self.calling) {
             (0, _) => (Stage::Setup, "in payoff_setup".to_owned()),

@@ -20,7 +20,7 @@ use tonic::Code;
 
 use super::delivery::Delivery;
 use super::host::{Host, Isolation};
-use crate::run::emulator::Emulator;
+use crate::run::qemu::Qemu;
 use crate::task::{Envelope, Task};
 
 /// Trouble that is not counted against the job.
@@ -144,11 +144,11 @@ impl Attempt<'_> {
 
     /// Built outside the sandbox, from this program's own source.
     async fn qemu_plugin(&self, job: &RunJob) -> Result<Vec<u8>> {
-        let (cache, target) = (self.host.cache.clone(), job.target.clone());
+        let (cache, arch) = (self.host.cache.clone(), job.target.arch);
         ensure!(!cache.is_on_a_full_disk(), AgentTrouble::FullDisk);
         let build = move || {
             let _lock = MachineLock::shared()?;
-            Ok(fs::read(Emulator::find(&target)?.plugin(&cache)?)?)
+            Ok(fs::read(Qemu::find(arch)?.plugin(&cache)?)?)
         };
         spawn_blocking(build).await?
     }

@@ -67,6 +67,8 @@ pub enum Command {
     },
     /// Say what this machine can do, and how to mend what it lacks
     Doctor,
+    /// Build a QEMU that loads plugins and runs RVA23, unless this machine has one
+    InstallQemu,
     /// Test this machine's verdicts on changes of known size, and record how they fared
     Calibrate(running::CalibrateArgs),
     /// List the studies that ship with payoff

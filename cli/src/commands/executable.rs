@@ -2,10 +2,12 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexSet;
+use payoff_agent::run::qemu::Qemu;
 use payoff_client::client::{Client, Detail};
 use payoff_host::home;
 use payoff_model::param;
 use payoff_model::report::{Comparison, Report, SweepRef};
+use payoff_model::target::Target;
 use payoff_model::text::unknown;
 use payoff_toolchain::bundle::Unpacked;
 use payoff_toolchain::hand_over::{HandedOver, temporary_folder};
@@ -62,11 +64,12 @@ async fn hand_over(farm: &Client, sweep: SweepRef, args: &ExecutableArgs) -> Res
         report.targets.iter().find(|target| target.name == comparison.target).context("it has no target")?;
     let (advice, tool) = if target.method.uses_qemu_user() {
         let cpu = comparison.finding.emulator.as_ref().and_then(|emulator| emulator.split_once(" -cpu "));
-        ("Run it with", format!("qemu-{} -cpu {}", target.arch, cpu.map_or("max", |(_, cpu)| cpu)))
+        let qemu = Target::try_from(target.clone()).ok().and_then(|target| Qemu::find(target.arch).ok());
+        let qemu = qemu.map_or(format!("qemu-{}", target.arch), |qemu| qemu.program.display().to_string());
+        ("Run it with", [qemu.as_str(), "-cpu", cpu.map_or("max", |(_, cpu)| cpu)].map(str::to_owned))
     } else {
-        ("Profile it with", "perf record --".to_owned())
+        ("Profile it with", ["perf", "record", "--"].map(str::to_owned))
     };
-    let tool = Vec::from_iter(tool.split(' ').map(str::to_owned));
     eprintln!("{advice}:\n  {}", handed.command(script, &comparison.params, &tool));
     Ok(handed)
 }

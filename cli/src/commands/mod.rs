@@ -11,6 +11,7 @@ pub mod export;
 pub mod gate;
 pub mod gc;
 pub mod import;
+pub mod install_qemu;
 pub mod list;
 pub mod plugin;
 pub mod policy;

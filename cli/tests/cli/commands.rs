@@ -18,10 +18,16 @@ fn doctor_names_the_command_that_mends_each_lack() {
     let project = Project::new();
     let healthy = project.payoff(&["doctor"]).exits(0).stdout;
     assert!(!healthy.contains("apt-get"), "{healthy}");
-    let bare = Ran::from(project.command(PAYOFF).arg("doctor").env("PATH", "/nonexistent").output().unwrap())
-        .exits(1);
+    assert_contains(&project.payoff(&["install-qemu"]).exits(0).stdout, "This machine has a QEMU");
+    let bare = Ran::from(
+        project.command_in("bare", PAYOFF).arg("doctor").env("PATH", "/nonexistent").output().unwrap(),
+    )
+    .exits(1);
     assert_contains(&bare.stdout, "To mend clang: sudo apt-get install clang-22");
-    assert_contains(&bare.stdout, "To mend counted riscv64: sudo apt-get install qemu-user");
+    assert_contains(
+        &bare.stdout,
+        "To mend counted riscv64: sudo apt-get install clang-22 && payoff install-qemu",
+    );
 }
 
 #[test]

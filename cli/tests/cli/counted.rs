@@ -67,7 +67,8 @@ fn one_sweep_covers_all_three_architectures() {
         report["comparisons"].as_array().unwrap().iter().filter(|each| each["params"]["n"] == 1000).collect();
     let found: Vec<_> =
         long.iter().map(|each| json!([each["target"], each["evidence"], each["verdict"]])).collect();
-    let counted = ["neon", "sve-256", "rvv-256"].map(|target| json!([target, "counted", "faster"]));
+    let counted = ["neon", "sve-256", "sve2-128", "rvv-256", "rva23"]
+        .map(|target| json!([target, "counted", "faster"]));
     assert_eq!(found[0], json!(["native", "measured", "faster"]));
     assert_eq!(found[1..], counted);
 }

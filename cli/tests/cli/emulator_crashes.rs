@@ -27,9 +27,8 @@ fn assert_blame(report: &Value) {
 #[test]
 fn qemus_own_crash_is_laid_on_neither_side_and_does_not_fail_the_gate() {
     let project = Project::new();
-    assert_contains(&project.shell("qemu-riscv64 -version").stdout, "version 7.2");
     project.duel_in_c("long kernel(long n) { return n; }", KERNEL, "params = { n = [1, 2, 3] }", RISCV);
-    assert_blame(&project.run(1, &[]));
+    assert_blame(&project.run_on_debian_12s_qemu(1, &[]));
 
     project.write("main.c", MAIN).write("program/after.c", "long kernel(long n) { return n; }");
     let program =
@@ -39,7 +38,7 @@ fn qemus_own_crash_is_laid_on_neither_side_and_does_not_fail_the_gate() {
         "sweep.toml",
         format!("name = 'p'\n{RISCV}\nprogram = [{{ {program} }}]\nvariant = {variants}"),
     );
-    assert_blame(&project.run(1, &[]));
-    project.run(1, &["--param", "n=1"]);
+    assert_blame(&project.run_on_debian_12s_qemu(1, &[]));
+    project.run_on_debian_12s_qemu(1, &["--param", "n=1"]);
     project.payoff(&["gate", "latest"]).exits(3);
 }

@@ -30,6 +30,7 @@ mod outages;
 mod pairing;
 mod pgo;
 mod policies;
+mod processors;
 mod profiles;
 mod programs;
 mod released;

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use payoff_agent::run::mca::Mca;
-use payoff_agent::run::{disassembly, emulator, perf};
+use payoff_agent::run::qemu::{Qemu, Version};
+use payoff_agent::run::{disassembly, perf};
+use payoff_host::cache::Cache;
 use payoff_host::command::Tool;
 use payoff_host::home;
 use payoff_host::machine::{self, Core};
@@ -59,16 +61,13 @@ fn linking(toolchain: &Toolchain, arch: Arch, host: Arch, cpp: bool) -> Requirem
         Err(_) if toolchain.linker().is_err() => Err("needs lld".to_owned()),
         Err(_) => Err("its headers or static libraries are missing".to_owned()),
     };
-    let debian = match arch {
-        _ if arch == host => "",
-        Arch::X86_64 => "-amd64-cross",
-        Arch::Aarch64 => "-arm64-cross",
-        Arch::Riscv64 => "-riscv64-cross",
-    };
-    let packages = if cpp {
-        format!("libstdc++-12-dev{debian}")
-    } else {
-        format!("libc6-dev{debian} libgcc-12-dev{debian}")
+    // By the names that have no version, since clang uses the newest GCC's libraries.
+    let gcc = if cpp { "g++" } else { "gcc" };
+    let packages = match arch {
+        _ if arch == host => "build-essential".to_owned(),
+        Arch::X86_64 => format!("{gcc}-x86-64-linux-gnu libc6-dev-amd64-cross"),
+        Arch::Aarch64 => format!("{gcc}-aarch64-linux-gnu libc6-dev-arm64-cross"),
+        Arch::Riscv64 => format!("{gcc}-riscv64-linux-gnu libc6-dev-riscv64-cross"),
     };
     let subject = format!("{} for {arch}", if cpp { "C++" } else { "C" });
     Requirement::new(subject, finding, install(&packages)).essential(arch == host && !cpp)
@@ -125,13 +124,18 @@ fn compilers(host: Arch) -> Result<Vec<Requirement>> {
     Ok(requirements)
 }
 
-fn counting(arch: Arch) -> Requirement {
-    let finding =
-        located(emulator::locate(arch)).and_then(|qemu| match Tool::new(&qemu).arg("-h").stdout_text() {
-            Ok(help) if help.contains("-plugin") => Ok(qemu),
-            _ => Err(format!("{qemu} cannot load plugins")),
-        });
-    Requirement::new(format!("counted {arch}"), finding, install("qemu-user"))
+fn counting(arch: Arch, cache: &Cache) -> Requirement {
+    let finding = Qemu::tried(arch, cache).map_err(|error| format!("{error:#}")).and_then(|qemu| {
+        let found = format!("{}, {}", qemu.version, qemu.program.display());
+        let lacks_rva23 = arch == Arch::Riscv64 && qemu.version < Version::RVA23;
+        if lacks_rva23 { Err(format!("{found}, counts rv64gcv but not all of RVA23")) } else { Ok(found) }
+    });
+    let mend = match (compiler::installed("clang").is_empty(), home::setting("PAYOFF_QEMU")) {
+        (_, Some(_)) => "unset PAYOFF_QEMU".to_owned(),
+        (true, None) => install(&format!("clang-{SUGGESTED_LLVM} && payoff install-qemu")),
+        (false, None) => "payoff install-qemu".to_owned(),
+    };
+    Requirement::new(format!("counted {arch}"), finding, mend)
 }
 
 fn modelling() -> [Requirement; 2] {
@@ -179,7 +183,8 @@ pub fn examine() -> Result<Vec<Requirement>> {
     let machine = machine::describe(core)?;
     let mut requirements = vec![database()];
     requirements.extend(compilers(machine.arch)?);
-    requirements.extend(Arch::ALL.iter().copied().map(counting));
+    let cache = home::cache()?;
+    requirements.extend(Arch::ALL.iter().map(|&arch| counting(arch, &cache)));
     requirements.extend(modelling());
     requirements.extend(measuring(&machine, core)?);
     requirements.push(sandboxing());

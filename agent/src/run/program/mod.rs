@@ -151,7 +151,7 @@ impl<'a> ProgramRunner<'a> {
                 bail!(Fault::new(kind, message).of(side, Stage::Run));
             }
         }
-        let mut finding = count::counted(job, &executions);
+        let mut finding = count::counted(job, &executions)?;
         finding.notes.extend(unchecked);
         self.add_counted_breakdown(&mut finding, &executions)?;
         Ok(Finding { emulator: Some(emulator.describe()), ..finding })

@@ -133,7 +133,8 @@ impl<'a> Running<'a> {
         let (ended, script) = (self.end(process)?, self.runner.script);
         let Some(status) = ended.status.code() else {
             self.ensure_emulator_held()?;
-            bail!(self.failure(Stage::Run, FailureKind::Crash, &self.copy.side.describe_death(&ended))?);
+            let death = self.copy.side.describe_death(&ended, &read_back(&process.counts)?);
+            bail!(self.failure(Stage::Run, FailureKind::Crash, &death)?);
         };
         let counted = String::from_utf8(read_back(&process.counts)?)?;
         let is_unreported = matches!(self.runner.clock, Clock::QemuPlugin(_)) && counted.is_empty();

@@ -209,6 +209,15 @@ sources = {{ k = "{after}" }}
         self.command("bash").args(["-c", line]).output().unwrap().into()
     }
 
+    /// As [`Self::run`], with QEMU 7.2 in place of payoff's own build.
+    #[track_caller]
+    pub fn run_on_debian_12s_qemu(&self, code: i32, args: &[&str]) -> Value {
+        assert_contains(&self.shell("/usr/bin/qemu-riscv64 -version").stdout, "version 7.2");
+        let mut payoff = self.command(PAYOFF);
+        payoff.env("PAYOFF_QEMU", "/usr/bin").args(["run", "sweep.toml", "--format", "json"]).args(args);
+        Ran::from(payoff.output().unwrap()).exits(code).json()
+    }
+
     /// Runs `sweep.toml`, and returns the report.
     #[track_caller]
     pub fn run(&self, code: i32, args: &[&str]) -> Value {

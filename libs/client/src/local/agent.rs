@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use payoff_agent::run::mca::Mca;
+use payoff_agent::run::qemu::Qemu;
 use payoff_agent::survey;
 use payoff_agent::worker::host::Host;
 use payoff_agent::worker::{Slots, Worker};
 use payoff_host::home;
 use payoff_host::machine::{self, Core, allowed_cpus};
+use payoff_model::arch::Arch;
 use payoff_model::fleet::{AgentDescription, Software, Tools};
 use payoff_model::plan::Plan;
 use payoff_model::target::Target;
@@ -19,6 +21,8 @@ use payoff_toolchain::build::When;
 pub struct OwnAgent {
     pub core: Core,
     pub description: AgentDescription,
+    /// Why QEMU did not count on each architecture that the plan needs it for.
+    failed_trials: Vec<(Arch, anyhow::Error)>,
 }
 
 impl OwnAgent {
@@ -33,16 +37,25 @@ impl OwnAgent {
                 .iter()
                 .filter_map(|target| target.method.hardware())
                 .any(|hardware| !hardware.counters.is_empty());
+        let is_emulated =
+            |&arch: &Arch| targets.iter().any(|target| target.arch == arch && target.method.uses_qemu_user());
+        let (mut emulates, mut failed_trials) = (Vec::new(), Vec::new());
+        for arch in Arch::ALL.iter().copied().filter(is_emulated) {
+            match Qemu::tried(arch, &home::cache()?) {
+                Ok(_) => emulates.push(arch),
+                Err(error) => failed_trials.push((arch, error)),
+            }
+        }
         let description = AgentDescription {
             name: machine.hostname.clone(),
             labels: Vec::new(),
             measures: true,
             counters: if asks_for_counters { survey::counters(core) } else { Vec::new() },
-            tools: Tools { emulates: survey::emulated(), models, ..Tools::default() },
+            tools: Tools { emulates, models, ..Tools::default() },
             software: Software::current(),
             machine,
         };
-        Ok(Self { core, description })
+        Ok(Self { core, description, failed_trials })
     }
 
     /// Why it cannot run a target, in words for the person at this machine.
@@ -55,8 +68,10 @@ impl OwnAgent {
             return None;
         } else if let Some(Err(lack)) = target.method.modelled_core().map(|_| Mca::find()) {
             format!("cannot be modelled: {lack}; `payoff doctor` says how to mend that")
-        } else if target.method.uses_qemu_user() && !self.description.tools.emulates.contains(&arch) {
-            format!("needs qemu-{arch} and a clang on PATH; `payoff doctor` says how to get them")
+        } else if let Some((_, lack)) =
+            self.failed_trials.iter().find(|(tried, _)| *tried == arch && target.method.uses_qemu_user())
+        {
+            format!("cannot be counted: {lack:#}; `payoff doctor` says how to mend that")
         } else if !target.method.is_timed() || !machine.emulated && arch == machine.arch && !other_length {
             format!(
                 "needs a machine that {}, and this is not one; `payoff submit` sends it to a farm",

@@ -4,8 +4,8 @@
 //! sweep then describes today's sources and compilers.
 
 use anyhow::Result;
-use payoff_agent::run::emulator::Emulator;
 use payoff_agent::run::mca::Mca;
+use payoff_agent::run::qemu::Qemu;
 use payoff_host::cache::Cache;
 use payoff_host::home;
 use payoff_host::machine::lock::MachineLock;
@@ -37,7 +37,8 @@ fn changed_tool(earlier: &Report, plan: &Plan) -> Option<String> {
     plan.sweep.targets.iter().filter(|target| target.method.uses_qemu_user()).find_map(|target| {
         let on_target = earlier.comparisons.iter().filter(|each| each.target == target.name);
         let finding = on_target.map(|each| &each.finding).find(|finding| finding.emulator.is_some())?;
-        if finding.emulator != Emulator::find(target).ok().map(|emulator| emulator.describe()) {
+        let emulator = finding.emulator.as_ref()?;
+        if !Qemu::find(target.arch).is_ok_and(|qemu| emulator.starts_with(&format!("{} ", qemu.version))) {
             return Some("QEMU has changed".to_owned());
         }
         let model = finding.model.as_ref()?;
