@@ -2,11 +2,15 @@
 
 use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
+use payoff_analysis::changes;
 use payoff_model::evidence::Evidence;
+use payoff_model::figures;
 use payoff_model::finding::Verdict;
+use payoff_model::report::Comparison;
 use serde::Serialize;
 
 pub const STYLE: &str = include_str!("../assets/style.css");
+pub const PLOTS_SCRIPT: &str = include_str!("../assets/plots.js");
 const SECTIONS: [(&str, &str); 4] =
     [("/", "Sweeps"), ("/history", "History"), ("/regressions", "Regressions"), ("/fleet", "Fleet")];
 
@@ -32,6 +36,7 @@ pub fn page(title: &str, section: &str, content: &Markup) -> Response {
     let head = html! {
         link rel="stylesheet" href="/assets/style.css";
         script defer src="/assets/live.js" {}
+        script defer src="/assets/plots.js" {}
     };
     let body = html! {
         nav {
@@ -50,11 +55,11 @@ pub fn url(path: &str, query: &impl Serialize) -> String {
     if given.is_empty() { path.to_owned() } else { format!("{path}?{}", given.join("&")) }
 }
 
-/// So that colour is never the only signal.
+/// So that colour is never the only signal. An arrow shows which way the cost went.
 pub fn mark(verdict: Verdict) -> &'static str {
     match verdict {
-        Verdict::Faster => "▲",
-        Verdict::Slower => "▼",
+        Verdict::Faster => "▼",
+        Verdict::Slower => "▲",
         Verdict::Same => "=",
         Verdict::Inconclusive => "?",
         Verdict::Identical => "≡",
@@ -64,8 +69,44 @@ pub fn mark(verdict: Verdict) -> &'static str {
     }
 }
 
-pub fn verdict(verdict: Verdict) -> Markup {
-    html! { span.verdict.(verdict.as_str()) { (mark(verdict)) " " (verdict) } }
+/// In the words that suit its evidence, in which a count is never "faster".
+pub fn verdict_by(verdict: Verdict, evidence: Evidence) -> Markup {
+    html! { span.verdict.(verdict.as_str()) { (mark(verdict)) " " (changes::verdict(verdict, evidence)) } }
+}
+
+/// The change in cost, which is the one way that a page writes a gain or a loss.
+pub fn change(speedup: Option<f64>, verdict: Verdict) -> Markup {
+    html! { span.change.(verdict.as_str()) { (or_dash(speedup.map(changes::of_speedup))) } }
+}
+
+/// "12 ns → 19 ns"
+pub fn costs(Comparison { finding, metric, .. }: &Comparison) -> Option<String> {
+    let sides = finding.baseline_value.into_iter().chain([finding.value?]);
+    Some(Vec::from_iter(sides.map(|value| figures::cost(value, metric))).join(" → "))
+}
+
+/// Only a measured result has one.
+pub fn interval(Comparison { finding, evidence, .. }: &Comparison) -> Option<String> {
+    let (low, high) =
+        finding.low.zip(finding.high).filter(|_| evidence.is_measured() && finding.value.is_some())?;
+    Some(changes::between_speedups(low, high))
+}
+
+/// "a, b and 3 more"
+pub fn some_of(items: impl ExactSizeIterator<Item = Markup>, most: usize) -> Markup {
+    let more = items.len().saturating_sub(most);
+    html! {
+        @for (index, item) in items.take(most).enumerate() { @if index > 0 { ", " } (item) }
+        @if more > 0 { " and " (more) " more" }
+    }
+}
+
+/// Rows that are hidden until their summary is opened. A table cannot hold a `<details>`, so `style.css` hides them.
+pub fn folded_rows(summary: &str, columns: usize, rows: &[Markup]) -> Markup {
+    html! { @if !rows.is_empty() { tbody.fold {
+        tr { td colspan=(columns) { details { summary { (summary) } } } }
+        @for row in rows { (row) }
+    } } }
 }
 
 pub fn evidence(evidence: Evidence) -> Markup {
@@ -90,14 +131,36 @@ pub fn select<T: AsRef<str>>(
     }
 }
 
-/// A heading that starts with a space is over numbers. A wide table scrolls by itself.
+/// A heading that starts with a space is over numbers, and an empty one is over bars.
+fn head<T: AsRef<str>>(headings: impl IntoIterator<Item = T>) -> Markup {
+    html! { thead { tr { @for heading in headings {
+        @let heading = heading.as_ref();
+        th.number[heading.starts_with(' ')].bar[heading.is_empty()] { (heading) }
+    } } } }
+}
+
+/// A wide table scrolls by itself.
 pub fn table<T: AsRef<str>>(headings: impl IntoIterator<Item = T>, rows: &Markup) -> Markup {
-    html! {
+    html! { div.scrolls { table { (head(headings)) tbody { (rows) } } } }
+}
+
+/// It shows the first `shown` rows, folds those up to `most`, and counts the rest. With no row, it is nothing.
+pub fn long_table<T: AsRef<str>>(
+    headings: &[T],
+    rows: impl ExactSizeIterator<Item = Markup>,
+    [shown, most]: [usize; 2],
+) -> Markup {
+    let (left_out, rows) = (rows.len().saturating_sub(most), Vec::from_iter(rows.take(most)));
+    // A fold takes the room of a row itself.
+    let (open, folded) = rows.split_at(if rows.len() > shown + 2 { shown } else { rows.len() });
+    html! { @if !rows.is_empty() {
         div.scrolls { table {
-            thead { tr { @for heading in headings { @let heading = heading.as_ref(); th.number[heading.starts_with(' ')] { (heading) } } } }
-            tbody { (rows) }
+            (head(headings))
+            tbody { @for row in open { (row) } }
+            (folded_rows(&format!("{} more", folded.len()), headings.len(), folded))
         } }
-    }
+        @if left_out > 0 { p.quiet { (left_out) " more are left out." } }
+    } }
 }
 
 pub fn or_dash(text: Option<String>) -> String {

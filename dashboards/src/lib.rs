@@ -1,9 +1,12 @@
 //! The pages, plots and JSON API that the coordinator serves, and the page that `payoff report` writes.
 
 mod api;
+mod bars;
 mod diff;
+mod facts;
 mod html;
 mod pages;
+mod picture;
 mod plots;
 mod remarks;
 mod reply;
@@ -59,6 +62,7 @@ pub fn pages(coordinator: &Arc<Coordinator>) -> Pages {
     let open = Router::new()
         .route("/sign-in", get(sign_in::page).post(sign_in::submit))
         .route("/assets/style.css", asset("text/css; charset=utf-8", html::STYLE))
+        .route("/assets/plots.js", asset("text/javascript", html::PLOTS_SCRIPT))
         .route("/assets/live.js", asset("text/javascript", include_str!("../assets/live.js")));
     let [guarded, open] =
         [guarded, open].map(|routes| routes.layer(map_response(harden)).with_state(coordinator.clone()));

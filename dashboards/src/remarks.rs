@@ -7,7 +7,8 @@ use serde_norway::Value;
 
 use crate::html;
 
-const MOST_SHOWN: usize = 200;
+/// The rows that are shown, and the most that are kept.
+const ROWS: [usize; 2] = [10, 200];
 /// These passes report figures that change with any change at all.
 const BOOKKEEPING: [&str; 5] =
     ["asm-printer", "size-info", "prologepilog", "stack-frame-layout", "annotation-remarks"];
@@ -39,10 +40,11 @@ pub fn differing(names: [&str; 2], texts: [&str; 2]) -> Markup {
     let [before, after] = texts.map(parse);
     let only_after = after.difference(&before).map(|remark| (names[1], remark));
     let all: Vec<_> = only_after.chain(before.difference(&after).map(|remark| (names[0], remark))).collect();
-    let rows = html! { @for (name, fields) in all.iter().take(MOST_SHOWN) { tr { td { (name) } @for field in *fields { td.wraps { (field) } } } } };
+    let rows = all.iter().map(|(name, [kind, pass, place, message])| html! { tr {
+        td { (name) } td { code { (pass) } " " span.quiet { (kind) } } td.wraps { (place) } td.wraps.long { (message) }
+    } });
     html! {
         @if all.is_empty() { p.quiet { "Both sides have the same remarks." } }
-        @else { (html::table(["only in", "kind", "pass", "where", "remark"], &rows)) }
-        @if all.len() > MOST_SHOWN { p.quiet { (all.len() - MOST_SHOWN) " more are not shown." } }
+        (html::long_table(&["only in", "pass", "where", "remark"], rows, ROWS))
     }
 }

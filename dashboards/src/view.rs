@@ -1,19 +1,19 @@
 //! Which part of a sweep a reader is looking at. It is all in the URL.
 
-use anyhow::{Context, Result, bail, ensure};
+use std::borrow::Cow;
+
+use anyhow::{Result, ensure};
 use indexmap::{IndexMap, IndexSet};
 use payoff_analysis::frame::{Frame, Key};
-use payoff_analysis::policy::cases::Choices;
-use payoff_analysis::slice::{Choice, Slice};
-use payoff_model::finding::Verdict;
-use payoff_model::report::Report;
+use payoff_analysis::slice::Choice;
+use payoff_analysis::summary;
+use payoff_model::change::BuildName;
+use payoff_model::report::{Comparison, Report};
 use payoff_model::text::unknown;
 use serde::{Deserialize, Serialize};
 
-use crate::plots::curves::Curves;
-use crate::plots::heat_map::HeatMap;
-use crate::plots::targets::Targets;
-use crate::plots::{Image, export};
+/// The keys that choose a part of a sweep. They are flags of `payoff run` too.
+const PARTS: [(Key, &str); 3] = [(Key::Kernel, "kernel"), (Key::Variant, "variant"), (Key::Target, "target")];
 
 /// A held parameter's key is its name after this.
 pub const HELD: &str = "at.";
@@ -32,6 +32,22 @@ impl View {
         let mut view = self.clone();
         view.0.extend(changes.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())));
         view
+    }
+
+    /// Its kernel, variant and target.
+    pub(crate) fn of(Comparison { kernel, variant, target, .. }: &Comparison) -> Self {
+        Self::default().with(&[("kernel", kernel), ("variant", variant), ("target", target)])
+    }
+
+    /// Whether the kernel, variant or target that is called `name` is in view.
+    pub(crate) fn admits(&self, key: &str, name: &str) -> bool {
+        ["", name].contains(&self.get(key))
+    }
+
+    /// The parts that are chosen.
+    pub(crate) fn chosen(&self) -> Vec<(&'static str, String)> {
+        let values = PARTS.into_iter().map(|(_, key)| (key, self.get(key).to_owned()));
+        values.filter(|(_, value)| !value.is_empty()).collect()
     }
 
     /// A page shows an empty view for a name that is not in the sweep. A command says so.
@@ -68,50 +84,49 @@ impl View {
     }
 
     pub(crate) fn select<'a>(&self, frame: &Frame<'a>) -> Result<Frame<'a>> {
-        let keys = [(Key::Kernel, "kernel"), (Key::Variant, "variant"), (Key::Target, "target")];
-        keys.into_iter().try_fold(frame.clone(), |frame, (key, name)| self.narrowed(&frame, key, name))
+        PARTS.into_iter().try_fold(frame.clone(), |frame, (key, name)| self.narrowed(&frame, key, name))
     }
 
-    /// Up to `most` kernel and variant pairs, each with a slice for every target that ran anything; and how many there are.
-    pub(crate) fn slices<'a>(&self, frame: &Frame<'a>, most: usize) -> Result<(Vec<Vec<Slice<'a>>>, usize)> {
+    /// The report as if the sweep had only the kernel, variant and target in view.
+    pub(crate) fn part_of<'a>(&self, report: &'a Report) -> Result<Cow<'a, Report>> {
+        if self.chosen().is_empty() {
+            return Ok(Cow::Borrowed(report));
+        }
+        let admits =
+            |names: [&str; 3]| PARTS.iter().zip(names).all(|((_, key), name)| self.admits(key, name));
+        let admits_build = |build: &BuildName| admits([&build.kernel, &build.variant, &build.target]);
+        let (mut part, baseline) = (report.clone(), report.origin.variant_names()[0]);
+        part.comparisons.retain(|each| admits([&each.kernel, &each.variant, &each.target]));
+        part.builds.retain(|each| {
+            let variant = if each.variant == baseline { self.get("variant") } else { &each.variant };
+            admits([&each.kernel, variant, &each.target])
+        });
+        part.code_changes.retain(|each| admits_build(&each.build));
+        part.triggers.iter_mut().for_each(|all| all.retain(|each| admits_build(&each.build)));
+        part.targets.retain(|each| self.admits("target", &each.name));
+        Ok(Cow::Owned(summary::summarized(part)?))
+    }
+
+    pub(crate) fn choice(&self) -> Choice {
         let held = self
             .0
             .iter()
             .filter_map(|(key, value)| Some((key.strip_prefix(HELD)?.to_owned(), value.clone())));
-        let choice = Choice { x: self.get("x").into(), y: self.get("y").into(), held: held.collect() };
-        let mut pairs = Vec::new();
-        for pair in self.select(frame)?.groups(&[Key::Kernel, Key::Variant])? {
-            if pair.having(Verdict::Identical)?.len() < pair.len() {
-                pairs.push(pair);
-            }
-        }
-        let by_target = |pair: &Frame<'a>| {
-            let slices = pair
-                .groups(&[Key::Target])?
-                .into_iter()
-                .map(|target| Ok(Slice::of(&target.rows()?, &choice)));
-            slices.collect::<Result<Vec<_>>>()
-        };
-        Ok((pairs.iter().take(most).map(by_target).collect::<Result<_>>()?, pairs.len()))
+        Choice { x: self.get("x").into(), y: self.get("y").into(), held: held.collect() }
     }
+}
 
-    /// `plot` is `targets`, `heat-map` or `curves`. The last two show the first kernel, variant and target in view.
-    pub fn plot(&self, report: &Report, choices: &Choices, plot: &str, image: Image) -> Result<Vec<u8>> {
-        if plot == "targets" {
-            return export(&Targets::of(report).context("no comparison has a figure")?, image);
-        }
-        let (slices, _) = self.slices(&Frame::of(report)?, 1)?;
-        let slice = slices.first().and_then(|targets| targets.first());
-        let slice = slice.context("no comparison that ran has that kernel, variant and target")?;
-        match plot {
-            "heat-map" => export(
-                &HeatMap::of(slice, choices).context("a heat map needs a parameter that varies")?,
-                image,
-            ),
-            "curves" => {
-                export(&Curves::of(slice).context("curves need a numeric parameter that varies")?, image)
-            }
-            _ => bail!(unknown("plot", plot, &["targets", "heat-map", "curves"])),
-        }
+/// One kernel and variant's comparisons, by target.
+pub(crate) type Pair<'a> = Vec<Vec<&'a Comparison>>;
+
+/// Those that can be plotted, since a parameter varies and some code ran.
+pub(crate) fn pairs<'a>(frame: &Frame<'a>) -> Result<Vec<Pair<'a>>> {
+    let mut pairs: IndexMap<_, Pair<'a>> = IndexMap::new();
+    for rows in frame.grouped_rows(&[Key::Kernel, Key::Variant, Key::Target])? {
+        pairs.entry((&rows[0].kernel, &rows[0].variant)).or_default().push(rows);
     }
+    let ran = |each: &&Comparison| each.finding.value.is_some() || each.finding.shows_a_miscompile();
+    let has_a_plot =
+        |pair: &Pair<'a>| pair.iter().any(|rows| rows.len() > 1) && pair.iter().flatten().any(ran);
+    Ok(pairs.into_values().filter(has_a_plot).collect())
 }

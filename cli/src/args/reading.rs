@@ -13,19 +13,19 @@ pub struct ReportArgs {
     /// A sweep's id, or `latest`
     #[arg(default_value = "latest")]
     pub sweep: SweepRef,
-    /// The page to write; or one plot, if it ends in .svg or .png
+    /// The page to write, as .html; or one plot, if it ends in .svg or .png
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
-    /// Which plot [default: heat-map]
-    #[arg(long, value_parser = ["heat-map", "curves", "targets"])]
+    /// Which plot [default: heat-map, or programs for a sweep of programs]
+    #[arg(long, value_parser = payoff_dashboards::standalone::PLOTS)]
     pub plot: Option<String>,
-    /// Plot only this kernel
+    /// Only this kernel
     #[arg(long)]
     pub kernel: Option<String>,
-    /// Plot only this variant
+    /// Only this variant
     #[arg(long)]
     pub variant: Option<String>,
-    /// Plot only this target
+    /// Only this target
     #[arg(long)]
     pub target: Option<String>,
     /// The parameter across a plot

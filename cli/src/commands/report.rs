@@ -13,6 +13,14 @@ use crate::args::reading::ReportArgs;
 pub async fn report(args: ReportArgs) -> Result<()> {
     let name = args.out.display().to_string();
     let image = Image::of(&name).map(|(_, image)| image);
+    let is_a_page = args
+        .out
+        .extension()
+        .is_none_or(|given| ["html", "htm"].iter().any(|known| given.eq_ignore_ascii_case(known)));
+    ensure!(
+        image.is_some() || is_a_page,
+        "cannot write {name}: a report ends in .html, and a plot in .svg or .png"
+    );
     ensure!(image.is_some() || args.plot.is_none(), "a plot is written to a file that ends in .svg or .png");
     let chosen = [
         ("kernel", args.kernel),
@@ -39,10 +47,11 @@ pub async fn report(args: ReportArgs) -> Result<()> {
         .transpose()?
         .unwrap_or_default();
     let content = if let Some(image) = image {
-        view.plot(&report, &choices, args.plot.as_deref().unwrap_or("heat-map"), image)?
+        let plot = args.plot.as_deref().unwrap_or_else(|| standalone::usual_plot(&report));
+        standalone::plot(&report, &view, &choices, plot, image)?
     } else {
         let mut artifacts = HashMap::new();
-        for hash in standalone::artifacts(&report) {
+        for hash in standalone::artifacts(&report, &view)? {
             match source.connection.download(&hash).await {
                 Err(status) if status.code() == tonic::Code::NotFound => {}
                 content => drop(artifacts.insert(hash, content?)),

@@ -88,8 +88,8 @@ fn a_search_finds_both_flips_with_few_points() {
     assert_eq!(report["means"][0]["comparisons"], 9);
     project.payoff(&["report", "--out", "page.html"]).exits(0);
     let page = std::fs::read_to_string(project.path("page.html")).unwrap();
-    let table = page.split_once("<table").unwrap().1;
-    assert_contains(table, &format!("{:.3}x", number(&report["means"][0]["speedup"])));
+    let mean = page.split_once("<dt>mean</dt>").unwrap().1.split_once("</dd>").unwrap().0;
+    assert_contains(mean, &payoff_analysis::changes::of_speedup(number(&report["means"][0]["speedup"])));
     assert!(column(&report, "params").is_sorted_by_key(|params| params["n"].as_i64()));
     assert_contains(
         &project.payoff(&["show"]).stdout,

@@ -59,7 +59,7 @@ fn hyperfines_seconds_become_nanoseconds() {
     assert_eq!(column(&report, "verdict"), ["failed", "unpaired"]);
     project.payoff(&["report", "latest", "--out", "h.html"]).exits(0);
     let page = fs::read_to_string(project.path("h.html")).unwrap();
-    assert!(page.contains("sleep 0.01") && !page.contains("Where it pays off"), "{page}");
+    assert!(page.contains("sleep 0.01") && !page.contains("Point by point"), "{page}");
 }
 
 #[test]

@@ -2,127 +2,191 @@
 
 use indexmap::IndexSet;
 use maud::{Markup, html};
-use payoff_model::breakdown::{Block, Breakdown, Cost, HotCode, SourceLines};
+use payoff_analysis::changes;
+use payoff_model::breakdown::{Block, Breakdown, Cost, FunctionKind, HotCode, SourceLines};
 use payoff_model::change::Fired;
 use payoff_model::figures;
 use payoff_model::report::Comparison;
 
-use crate::html;
+use super::triggers;
+use crate::bars::Scale;
+use crate::{diff, html};
 
-fn place(SourceLines { file, line, .. }: &SourceLines) -> String {
+/// The rows that are shown, and the most that are kept.
+const ROWS: [usize; 2] = [6, 100];
+const TRIGGERS_IN_A_ROW: usize = 3;
+
+/// Where the diff of a symbol's assembly is, if a page has one.
+pub type AssemblyLinks<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+pub fn place(SourceLines { file, line, .. }: &SourceLines) -> String {
     format!("{file}:{line}")
 }
 
-/// A row's first cell, its cost and its triggers.
-type Row<'a> = (Markup, &'a Cost, Option<&'a Vec<Fired>>);
-
-fn table(first_heading: &str, comparison: &Comparison, rows: &[Row<'_>]) -> Markup {
-    let (metric, is_measured) = (&comparison.metric, comparison.evidence.is_measured());
-    let events = IndexSet::<_>::from_iter(rows.iter().flat_map(|(_, cost, _)| cost.counters.keys()));
-    let mut headings = vec![first_heading.to_owned(), "code".into(), " share".into()];
-    headings.extend([&comparison.baseline, &comparison.variant].map(|side| format!(" {side}")));
-    headings.extend([" of the program", " speedup"].map(str::to_owned));
-    headings.extend(is_measured.then(|| "95% interval".to_owned()));
-    headings.push("verdict".into());
-    headings.extend(events.iter().map(|event| format!(" {event}")));
-    headings.push("fired here".into());
-    let cells = html! { @for (name, cost, fired) in rows { tr {
-        td.wraps { (name) }
-        td { @if cost.changed { strong { "changed" } } @else { span.quiet { "unchanged" } } }
-        td.number { (figures::percent(cost.share)) }
-        @for value in [cost.baseline_value, cost.value] { td.number { (figures::cost(value, metric)) } }
-        td.number { (html::or_dash(comparison.finding.baseline_value.map(|whole| figures::change(1.0 + cost.change() / whole)))) }
-        td.number { (html::or_dash(cost.speedup.map(figures::speedup))) }
-        @if is_measured {
-            td.quiet { (html::or_dash(cost.low.map(|low| figures::interval(low, cost.high.unwrap_or(f64::INFINITY))))) }
-        }
-        td { (html::verdict(cost.verdict)) }
-        @for event in &events { td.number { @if let Some(sides) = cost.counters.get(*event) {
-            (figures::amount(sides.baseline)) " → " (figures::amount(sides.variant))
-        } } }
-        td { @for trigger in fired.iter().copied().flatten() {
-            div { (trigger.pass) " " (trigger.name) " " span.quiet { (trigger.baseline_count) " → " (trigger.count) } }
-        } }
-    } } };
-    html::table(headings, &cells)
+/// The busiest code of a loop, or else of any part of a function.
+pub fn hot_code_of(
+    breakdown: &Breakdown,
+    function: &str,
+    source_loop: Option<&SourceLines>,
+) -> Option<usize> {
+    let is_wanted = |code: &HotCode| source_loop.is_none() || code.source_loop.as_ref() == source_loop;
+    breakdown.hot_code.iter().position(|code| code.function == function && is_wanted(code))
 }
 
-fn functions(breakdown: &Breakdown) -> Vec<Row<'_>> {
-    let rows = breakdown.functions.iter().map(|row| {
-        let name = html! {
-            code { (row.name) }
-            @if let Some(source) = &row.source { " " span.quiet { (place(source)) } }
-            @if let [first, others @ ..] = &row.inlined_into[..] {
-                span.quiet title=(row.inlined_into.join("\n")) {
-                    ", inlined into " (first) @if !others.is_empty() { " and " (others.len()) " more" }
+struct Row<'a> {
+    name: Markup,
+    cost: &'a Cost,
+    fired: &'a [Fired],
+}
+
+struct Page<'a> {
+    comparison: &'a Comparison,
+    breakdown: &'a Breakdown,
+    /// What each anchor's name begins with.
+    anchors: &'a str,
+    assembly: AssemblyLinks<'a>,
+}
+
+impl Page<'_> {
+    /// As a speedup of the whole program, were this its only change.
+    fn effect(&self, cost: &Cost) -> Option<f64> {
+        self.comparison.finding.baseline_value.map(|whole| whole / (whole + cost.change()))
+    }
+
+    fn table(&self, first_heading: &str, rows: &[Row<'_>]) -> Markup {
+        let Comparison { metric, evidence, .. } = self.comparison;
+        let events = IndexSet::<_>::from_iter(rows.iter().flat_map(|row| row.cost.counters.keys()));
+        let scale = Scale::holding(rows.iter().filter_map(|row| self.effect(row.cost)));
+        let mut headings = Vec::from(
+            [first_heading, " of the program", "", " share", " its own change", "verdict"].map(str::to_owned),
+        );
+        headings.extend(events.iter().map(|event| format!(" {event}")));
+        headings.push("its code".into());
+        let row = |Row { name, cost, fired }: &Row<'_>| {
+            html! { tr {
+                td.wraps { (name) }
+                td.number { (html::change(self.effect(cost), cost.verdict)) }
+                td.bar { (scale.bar(self.effect(cost), None, cost.verdict)) }
+                td.number { (figures::percent(cost.share)) }
+                td.number {
+                    @if cost.baseline_value > 0.0 { (changes::of_share(cost.change() / cost.baseline_value)) } @else { "new" }
+                    small { (figures::cost(cost.baseline_value, metric)) " → " (figures::cost(cost.value, metric)) }
                 }
-            }
-        };
-        (name, &row.cost, row.fired.as_ref())
-    });
-    rows.collect()
-}
-
-fn loops(breakdown: &Breakdown) -> Vec<Row<'_>> {
-    let rows = breakdown.loops.iter().map(|row| {
-        let name = html! { (place(&row.source)) span.quiet { " to " (row.source.last_line) " in " } code { (row.function) } };
-        (name, &row.cost, row.fired.as_ref())
-    });
-    rows.chain([(html! { span.quiet { "outside these loops" } }, &breakdown.outside_loops, None)]).collect()
-}
-
-/// `whole` is the side's cost. A bar is full at the cost of the `costliest` instruction of either side.
-fn blocks(blocks: &[Block], whole: f64, costliest: f64, metric: &str) -> Markup {
-    html! {
-        @if blocks.is_empty() { p.quiet { "It has no cost here." } }
-        div.scrolls { table.hot { @for block in blocks {
-            tr.label {
-                td.number { (figures::cost((whole * block.instructions.iter().map(|each| each.share).sum::<f64>()).round(), metric)) }
-                td colspan="2" { (block.label) ":" }
-            }
-            @for instruction in &block.instructions { tr {
-                @let cost = (whole * instruction.share).round();
-                td.number { @if cost > 0.0 { (figures::cost(cost, metric)) } }
-                td.bar { progress max=(costliest) value=(cost) {} }
-                td { (instruction.text) }
+                td {
+                    (html::verdict_by(cost.verdict, *evidence))
+                    @if let Some(low) = cost.low.filter(|_| evidence.is_measured()) {
+                        small { (changes::between_speedups(low, cost.high.unwrap_or(f64::INFINITY))) }
+                    }
+                }
+                @for event in &events { td.number { @if let Some(sides) = cost.counters.get(*event) {
+                    (figures::amount(sides.baseline)) " → " (figures::amount(sides.variant))
+                } } }
+                td {
+                    @if cost.changed { strong { "changed" } } @else { span.quiet { "unchanged" } }
+                    @for each in fired.iter().take(TRIGGERS_IN_A_ROW) { small { (triggers::name(each)) " " (each.baseline_count) " → " (each.count) } }
+                    @if fired.len() > TRIGGERS_IN_A_ROW { small { "and " (fired.len() - TRIGGERS_IN_A_ROW) " more" } }
+                }
             } }
-        } } }
+        };
+        html::long_table(&headings, rows.iter().map(row), ROWS)
+    }
+
+    fn hot_link(&self, function: &str, source_loop: Option<&SourceLines>) -> Option<String> {
+        hot_code_of(self.breakdown, function, source_loop)
+            .map(|index| format!("#{}hot-{index}", self.anchors))
+    }
+
+    fn functions(&self) -> Vec<Row<'_>> {
+        let rows = self.breakdown.functions.iter().map(|row| {
+            let has_a_diff = row.cost.changed && row.kind == FunctionKind::Own;
+            let diff = (self.assembly)(row.inlined_into.first().unwrap_or(&row.name)).filter(|_| has_a_diff);
+            let name = html! {
+                a.symbol href=[self.hot_link(&row.name, None).or(diff.clone())] { (row.name) }
+                small {
+                    @if let Some(source) = &row.source { (place(source)) }
+                    @if !row.inlined_into.is_empty() {
+                        ", inlined into " (html::some_of(row.inlined_into.iter().map(|host| html! { (host) }), 1))
+                    }
+                    @if let Some(diff) = diff { " " a href=(diff) { "diff" } }
+                }
+            };
+            Row { name, cost: &row.cost, fired: row.fired.as_deref().unwrap_or_default() }
+        });
+        rows.collect()
+    }
+
+    fn loops(&self) -> Vec<Row<'_>> {
+        let rows = self.breakdown.loops.iter().map(|row| {
+            let name = html! {
+                a.symbol href=[self.hot_link(&row.function, Some(&row.source))] { (place(&row.source)) }
+                small { "to line " (row.source.last_line) ", in " (row.function) }
+            };
+            Row { name, cost: &row.cost, fired: row.fired.as_deref().unwrap_or_default() }
+        });
+        let name = html! { span.quiet { "outside these loops" } };
+        rows.chain([Row { name, cost: &self.breakdown.outside_loops, fired: &[] }]).collect()
+    }
+
+    /// `whole` is the side's cost. A bar is full at the cost of the `costliest` instruction of either side.
+    fn blocks(&self, name: &str, blocks: &[Block], whole: f64, costliest: f64) -> Markup {
+        let cost = |share: f64| figures::cost((whole * share).round(), &self.comparison.metric);
+        let sum = |block: &Block| block.instructions.iter().map(|each| each.share).sum::<f64>();
+        html! { div {
+            h4 { (name) " " span.quiet { @if blocks.is_empty() { "has no cost here" } @else { (cost(blocks.iter().map(sum).sum())) " in these blocks" } } }
+            div.scrolls { table.hot { @for block in blocks {
+                tr.label { td.number { (cost(sum(block))) } td colspan="2" { (block.label) ":" } }
+                @for instruction in &block.instructions { tr {
+                    td.number { @if whole * instruction.share >= 0.5 { (cost(instruction.share)) } }
+                    td.heat { progress max=(costliest.round()) value=((whole * instruction.share).round()) {} }
+                    td { (diff::aligned(&instruction.text)) }
+                } }
+            } } }
+        } }
+    }
+
+    fn hot_code(&self, index: usize, code: &HotCode) -> Markup {
+        let Comparison { baseline, variant, finding, .. } = self.comparison;
+        let sides = [
+            (baseline, &code.baseline, finding.baseline_value.unwrap_or_default()),
+            (variant, &code.variant, finding.value.unwrap_or_default()),
+        ];
+        let costs = sides.iter().flat_map(|(_, blocks, whole)| {
+            blocks
+                .iter()
+                .flat_map(|block| &block.instructions)
+                .map(move |instruction| instruction.share * whole)
+        });
+        let costliest = costs.fold(1.0, f64::max);
+        html! { details.card open[index == 0] {
+            summary {
+                strong.symbol { (code.function) }
+                @if let Some(source) = &code.source_loop { ", the loop at " (place(source)) } @else { ", outside its loops" }
+            }
+            div.panels id={ (self.anchors) "hot-" (index) } {
+                @for (name, shown, whole) in sides { (self.blocks(name, shown, whole, costliest)) }
+            }
+        } }
     }
 }
 
-fn hot_code(code: &HotCode, comparison: &Comparison, is_open: bool) -> Markup {
-    let finding = &comparison.finding;
-    let sides = [
-        (&comparison.baseline, &code.baseline, finding.baseline_value.unwrap_or_default()),
-        (&comparison.variant, &code.variant, finding.value.unwrap_or_default()),
-    ];
-    let costs = sides.iter().flat_map(|(_, blocks, whole)| {
-        blocks.iter().flat_map(|block| &block.instructions).map(move |instruction| instruction.share * whole)
-    });
-    let costliest = costs.fold(1.0, f64::max);
-    html! { details open[is_open] {
-        summary {
-            code { (code.function) }
-            @if let Some(source) = &code.source_loop { ", the loop at " (place(source)) } @else { ", outside its loops" }
-        }
-        div.panels { @for (name, shown, whole) in sides { div { h3 { (name) } (blocks(shown, whole, costliest, &comparison.metric)) } } }
-    } }
-}
-
-pub fn render(comparison: &Comparison, with_anchors: bool) -> Markup {
+pub fn render(comparison: &Comparison, anchors: &str, assembly: AssemblyLinks<'_>) -> Markup {
     let Some(breakdown) = &comparison.finding.breakdown else { return html! {} };
+    let page = Page { comparison, breakdown, anchors, assembly };
     html! {
-        h2 id=[with_anchors.then_some("functions")] { "Functions" }
+        h2 id={ (anchors) "functions" } { "Functions" }
         p.quiet { "Changed code has " (figures::percent(breakdown.changed_code.share)) " of the baseline's cost. The largest change comes first." }
-        (table("function", comparison, &functions(breakdown)))
+        (page.table("function", &page.functions()))
         @if !breakdown.loops.is_empty() {
-            h2 { "Loops" }
-            (table("loop", comparison, &loops(breakdown)))
+            h2 id={ (anchors) "loops" } { "Loops" }
+            (page.table("loop", &page.loops()))
         }
         @if !breakdown.hot_code.is_empty() {
-            h2 { "Hot blocks" }
-            @if comparison.evidence.is_measured() { p.quiet { "A sample often falls on the instruction after the one that took the time." } }
-            @for (index, code) in breakdown.hot_code.iter().enumerate() { (hot_code(code, comparison, index == 0)) }
+            h2 id={ (anchors) "hot" } { "Annotated assembly" }
+            p.quiet {
+                "The busiest blocks, with each instruction's " (changes::cost_name(comparison.evidence)) " in one run."
+                @if comparison.evidence.is_measured() { " A sample often falls on the instruction after the one that took the time." }
+            }
+            @for (index, code) in breakdown.hot_code.iter().enumerate() { (page.hot_code(index, code)) }
         }
     }
 }

@@ -8,21 +8,40 @@ use payoff_model::build::{ArtifactKind, Built};
 use payoff_model::report::{Comparison, Report};
 use payoff_toolchain::build::deferred;
 
-use crate::{diff, remarks};
+use crate::diff::{self, Line};
+use crate::remarks;
 
 /// A larger file is for a terminal.
 pub const MOST_BYTES: usize = 2 << 20;
+pub const KINDS: [ArtifactKind; 3] = [ArtifactKind::Assembly, ArtifactKind::Remarks, ArtifactKind::Ir];
 
-type Render = fn([&str; 2], [&str; 2]) -> Markup;
-const SECTIONS: [(ArtifactKind, &str, Render); 3] = [
-    (ArtifactKind::Assembly, "Assembly", diff::side_by_side),
-    (ArtifactKind::Remarks, "Remarks that differ", remarks::differing),
-    (ArtifactKind::Ir, "Optimized IR", diff::side_by_side),
-];
+pub fn heading(kind: ArtifactKind) -> &'static str {
+    match kind {
+        ArtifactKind::Assembly => "Assembly",
+        ArtifactKind::Remarks => "Remarks that differ",
+        _ => "Optimized IR",
+    }
+}
 
-pub fn hashes<'a>(report: &'a Report, comparison: &Comparison) -> Vec<&'a String> {
+/// Its listings are then long, and may have to be compiled first.
+pub fn is_of_a_program(report: &Report, comparison: &Comparison) -> bool {
+    let mut workloads = report.origin.plan().into_iter().flat_map(|plan| &plan.sweep.workloads);
+    workloads.any(|each| each.name == comparison.kernel && each.kind.program().is_some())
+}
+
+pub fn hashes<'a>(report: &'a Report, comparison: &Comparison, kinds: &[ArtifactKind]) -> Vec<&'a String> {
     let builds = report.builds_of(comparison).into_iter().flatten();
-    builds.flat_map(|built| SECTIONS.iter().filter_map(|(kind, ..)| built.artifacts.get(kind))).collect()
+    builds.flat_map(|built| kinds.iter().filter_map(|kind| built.artifacts.get(kind))).collect()
+}
+
+/// From its label or definition to the next one's.
+fn lines_of(function: &str, lines: Vec<Line>) -> Vec<Line> {
+    let mut is_inside = false;
+    let belongs = |line: &Line| {
+        is_inside = line.function().map_or(is_inside, |name| name == function);
+        is_inside
+    };
+    lines.into_iter().filter(belongs).collect()
 }
 
 pub struct Listings<'a> {
@@ -49,12 +68,27 @@ impl Listings<'_> {
         Ok([self.text(before, kind)?, self.text(after, kind)?])
     }
 
-    pub fn render(&self, with_anchors: bool) -> Markup {
-        html! { @for (kind, heading, render) in SECTIONS {
-            h2 id=[with_anchors.then_some(kind)] { (heading) }
-            @match self.texts(kind) {
-                Ok([before, after]) => (render([&self.comparison.baseline, &self.comparison.variant], [&before, &after])),
-                Err(why) => p.quiet { (why) },
+    /// `kind` is one of [`KINDS`]. A diff is of one `function`, if either side has a symbol of that name.
+    pub fn render(&self, kind: ArtifactKind, function: Option<&str>, most_rows: usize) -> Markup {
+        let names = [&*self.comparison.baseline, &self.comparison.variant];
+        let texts = match self.texts(kind) {
+            Ok(texts) => texts,
+            Err(why) => return html! { p.quiet { (why) } },
+        };
+        let texts = texts.each_ref().map(String::as_str);
+        let lines = match kind {
+            ArtifactKind::Remarks => return remarks::differing(names, texts),
+            ArtifactKind::Assembly => texts.map(diff::assembly_lines),
+            _ => texts.map(diff::ir_lines),
+        };
+        html! { @match function {
+            Some(name) if lines.iter().flatten().any(|line| line.function() == Some(name)) => {
+                p.quiet { "Only " code { (name) } "." }
+                (diff::side_by_side(names, &lines.map(|lines| lines_of(name, lines)), most_rows))
+            }
+            _ => {
+                @if let Some(name) = function { p.quiet { "No symbol is called " code { (name) } ", so this is the whole program." } }
+                (diff::side_by_side(names, &lines, most_rows))
             }
         } }
     }

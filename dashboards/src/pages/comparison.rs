@@ -3,159 +3,170 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use indexmap::IndexMap;
 use maud::{Markup, html};
-use payoff_model::build::Built;
-use payoff_model::finding::Sides;
+use payoff_analysis::group::subject;
+use payoff_analysis::{changes, reproduce, setup};
+use payoff_coordinator::Coordinator;
+use payoff_coordinator::listing::SweepFilter;
+use payoff_model::build::ArtifactKind;
+use payoff_model::figures;
+use payoff_model::finding::{Sides, Verdict};
 use payoff_model::report::{Comparison, Report};
-use payoff_model::{figures, param};
+use payoff_model::text::count;
 use tokio::task::block_in_place;
 
-use super::breakdown;
 use super::code::{self, Listings};
+use super::result;
 use crate::plots::samples::Samples;
-use crate::plots::{Image, export, figure};
+use crate::plots::{Image, Plot, inline};
 use crate::reply::{Found, Reply};
-use crate::{Farm, html};
+use crate::view::View;
+use crate::{Farm, facts, html, picture};
 
 const PLOTS: [(&str, bool); 2] = [("samples", false), ("placements", true)];
+const MOST_DIFF_ROWS: usize = 1500;
 
-/// A figure's name, its two values, and how to print one.
-type Row<'a> = (&'a str, Sides, fn(f64) -> String);
-
-fn summary(report: &Report, comparison: &Comparison) -> Markup {
-    let Comparison { finding, evidence, metric, .. } = comparison;
-    let machine =
-        report.machines.first().filter(|_| finding.emulator.is_none()).map(|record| &record.machine);
-    html! {
-        p.result {
-            (html::verdict(finding.verdict))
-            @if let Some(((before, after), speedup)) = finding.baseline_value.zip(finding.value).zip(finding.speedup) {
-                strong { (figures::speedup(speedup)) }
-                span { (figures::cost(before, metric)) " → " (figures::cost(after, metric)) }
-                @if let Some((low, high)) = finding.low.zip(finding.high).filter(|_| evidence.is_measured()) {
-                    span.quiet { "95% interval " (figures::interval(low, high)) }
-                }
-            } @else if let Some(value) = finding.value { strong { (figures::cost(value, metric)) } }
-            (html::evidence(*evidence))
-        }
-        p.quiet {
-            "In " (evidence.describe())
-            @if let Some(machine) = machine { ", on " (machine.hostname) ": " (machine.core) }
-            @for tool in finding.emulator.iter().chain(&finding.model) { "; " (tool) }
-            "."
-            @if let Some(spread) = finding.placement { " By placement, " (format!("{:.2} to {:.2}", spread.least, spread.most)) "." }
-        }
-        @if finding.placement.is_some_and(|spread| spread.sign_depends) {
-            p.notice { "The sign depends on where the code lands: one build may show a win, and the next a loss." }
-        }
-        @if let Some(failure) = &finding.failure { pre.alarm { (failure) } }
-        @for note in &finding.notes { p.notice { (note) } }
-    }
-}
-
-fn changes(heading: &str, comparison: &Comparison, rows: &[Row<'_>]) -> Markup {
-    let cells = html! { @for (name, Sides { baseline, variant }, show) in rows { tr {
-        td { (name) } td.number { (show(*baseline)) } td.number { (show(*variant)) }
-        td.number { @if *baseline > 0.0 { (figures::change(variant / baseline)) } @else { "–" } }
+fn events(heading: &str, comparison: &Comparison, figures: &IndexMap<String, Sides>) -> Markup {
+    let rows = html! { @for (name, Sides { baseline, variant }) in figures { tr {
+        td { (name) }
+        td.number { @if *baseline > 0.0 { strong { (changes::of_share(variant / baseline - 1.0)) } } @else { "–" } }
+        td.number { (figures::amount(*baseline)) } td.number { (figures::amount(*variant)) }
     } } };
-    let headings = [
-        String::new(),
-        format!(" {}", comparison.baseline),
-        format!(" {}", comparison.variant),
-        " change".into(),
-    ];
-    html! { @if !rows.is_empty() { div { h3 { (heading) } (html::table(headings, &cells)) } } }
+    let sides = [&comparison.baseline, &comparison.variant].map(|side| format!(" {side}"));
+    let headings = ["event", " change", &sides[0], &sides[1]];
+    html! { @if !figures.is_empty() { div { h2 { (heading) } (html::table(headings, &rows)) } } }
 }
 
-fn costs(comparison: &Comparison, builds: [Option<&Built>; 2]) -> Markup {
-    fn amounts(figures: &IndexMap<String, Sides>) -> Vec<Row<'_>> {
-        figures.iter().map(|(name, sides)| (name.as_str(), *sides, figures::amount as _)).collect()
-    }
-    let finding = &comparison.finding;
-    let mut of_builds: Vec<Row<'_>> = Vec::new();
-    if let [Some(before), Some(after)] = builds {
-        let sides = Sides { baseline: before.code_bytes as f64, variant: after.code_bytes as f64 };
-        of_builds.push(("code bytes", sides, figures::amount));
-    }
+fn counters(comparison: &Comparison) -> Markup {
     let mut missing: IndexMap<&String, Vec<&str>> = IndexMap::new();
-    for (event, why) in &finding.missing_counters {
+    for (event, why) in &comparison.finding.missing_counters {
         missing.entry(why).or_default().push(event);
     }
     html! {
-        div.panels {
-            (changes("Measured counters per call", comparison, &amounts(&finding.counters)))
-            (changes("Counted instruction mix per call", comparison, &amounts(&finding.mix)))
-            (changes("Build", comparison, &of_builds))
-        }
-        @if let Some(time) = builds[1].and_then(|built| built.compile_time.as_ref()) {
-            @let [before, after] = time.typical_ns().map(figures::duration);
-            p {
-                "Measured compile time: " (before) " → " (after) ", a ratio of " (figures::speedup(time.ratio)) " "
-                span.quiet { "95% interval " (figures::interval(time.low, time.high)) }
-            }
+        div.panels #counters {
+            (events("Measured counters per call", comparison, &comparison.finding.counters))
+            (events("Counted instruction mix per call", comparison, &comparison.finding.mix))
         }
         @for (why, events) in missing { p.quiet { "No count of " (events.join(", ")) ": " (why) "." } }
     }
 }
 
-fn reproduction(report: &Report, comparison: &Comparison) -> Markup {
-    html! {
-        h2 #reproduce { "Reproduce" }
-        @for command in payoff_analysis::reproduce::comparison(&report.origin, comparison).iter().chain(comparison.finding.failure.iter().flat_map(|failure| &failure.fault.reproduce)) { pre.command { (command) } }
-        @for (name, built) in [&comparison.baseline, &comparison.variant].into_iter().zip(report.builds_of(comparison)) {
-            @if let Some(built) = built { details {
-                summary { (name) " was built by " (built.toolchain.version) }
-                pre { (built.commands.join("\n")) }
-            } }
-        }
-    }
-}
-
-fn render(listings: &Listings<'_>, line: Option<i64>) -> Result<Markup> {
-    let Listings { report, comparison, .. } = *listings;
-    let plots = PLOTS.iter().filter_map(|&(name, by_placement)| {
-        let file = format!("/comparisons/{}/{name}.EXTENSION", comparison.id);
-        Some(figure(
-            &Samples::of(comparison, report.options.margin, by_placement)?,
-            &|_| String::new(),
-            Some(&file),
-        ))
+fn samples(report: &Report, comparison: &Comparison) -> Result<Markup> {
+    let plots = PLOTS.map(|(name, by_placement)| {
+        Some((name, Samples::of(comparison, report.options.margin, by_placement)?))
     });
+    let Some((_, first)) = &plots[0] else { return Ok(html! {}) };
     Ok(html! {
-        p.quiet { a href={ "/sweeps/" (report.sweep) } { (report.name) } " › " (comparison.variant) " against " (comparison.baseline) " on " (comparison.target) }
-        h1 { (comparison.kernel) " " (param::describe(&comparison.params)) }
-        (summary(report, comparison))
-        p.jumps {
-            @if comparison.finding.breakdown.is_some() { a href="#functions" { "Functions and loops" } }
-            a href="#asm" { "Assembly" } a href="#remarks" { "Remarks" } a href="#ir" { "IR" } a href="#reproduce" { "Reproduce" }
-            @if let Some(line) = line { a href={ "/history/" (line) } { "History" } }
-        }
-        div.panels { @for plot in plots { (plot?) } }
-        (costs(comparison, report.builds_of(comparison)))
-        (breakdown::render(comparison, true))
-        (listings.render(true))
-        (reproduction(report, comparison))
+        h2 #samples { "Samples" }
+        (inline::key(&first.key()))
+        div.panels { @for (name, plot) in plots.iter().flatten() { figure {
+            (inline::caption(plot, Some(&format!("/comparisons/{}/{name}.EXTENSION", comparison.id))))
+            (inline::panel(plot, &|_| None)?)
+        } } }
     })
 }
 
-pub async fn page(State(farm): Farm, Path(id): Path<i64>) -> Reply {
+fn reproduction(report: &Report, comparison: &Comparison) -> Markup {
+    let of_the_fault =
+        comparison.finding.failure.as_ref().and_then(|failure| failure.fault.reproduce.as_ref());
+    html! {
+        h2 #reproduce { "Reproduce" }
+        @if let Some(command) = reproduce::comparison(&report.origin, comparison) { (result::command(report, &command)) }
+        @if let Some(command) = of_the_fault { p.quiet { "The fault alone:" } pre.command { (command) } }
+        @for (name, built) in [&comparison.baseline, &comparison.variant].into_iter().zip(report.builds_of(comparison)) {
+            @if let Some(built) = built { details { summary { "The commands that built " (name) } pre { (built.commands.join("\n")) } } }
+        }
+    }
+}
+
+/// What the page knows beyond its comparison.
+struct Surroundings {
+    line: Option<i64>,
+    /// In the rest of its sweep.
+    wrong_results: u64,
+}
+
+/// `kinds` are the listings that are shown, and `function` the one symbol that they are of.
+fn render(
+    listings: &Listings<'_>,
+    kinds: &[ArtifactKind],
+    function: Option<&str>,
+    around: &Surroundings,
+) -> Result<Markup> {
+    let Listings { report, comparison, .. } = *listings;
+    let (sweep, path) = (format!("/sweeps/{}", report.sweep), format!("/comparisons/{}", comparison.id));
+    let listing = |kind: ArtifactKind, function: &str| {
+        html::url(&path, &[("code", kind.as_str()), ("function", function)]) + "#" + kind.as_str()
+    };
+    let (is_paired, breakdown) = (comparison.evidence.is_paired(), comparison.finding.breakdown.as_deref());
+    let jumps = [
+        ("functions", "Functions", breakdown.is_some()),
+        ("loops", "Loops", breakdown.is_some_and(|parts| !parts.loops.is_empty())),
+        ("hot", "Annotated assembly", breakdown.is_some_and(|parts| !parts.hot_code.is_empty())),
+        ("triggers", "Triggers", report.code_change_of(comparison).is_some()),
+    ];
+    Ok(html! {
+        p.crumbs { a href=(sweep) { (report.name) } " › " (comparison.variant) @if is_paired { " against " (comparison.baseline) } " on " (setup::place(report, &[comparison])) }
+        h1 { (subject(&comparison.kernel, &comparison.params)) }
+        (facts::render(&facts::of(report, &View::of(comparison))))
+        @if around.wrong_results > 0 {
+            p.alarm { a href={ (sweep) "#faults" } { "This sweep has " (count(around.wrong_results as usize, "wrong result")) " at other points." } }
+        }
+        (result::summary(report, comparison))
+        p.jumps {
+            @for (anchor, name, is_there) in jumps { @if is_there { a href={ "#" (anchor) } { (name) } } }
+            @if is_paired {
+                @for kind in code::KINDS {
+                    a href=(if kinds.contains(&kind) && function.is_none() { format!("#{kind}") } else { listing(kind, "") }) { (code::heading(kind)) }
+                }
+                a href="#reproduce" { "Reproduce" }
+            }
+            @if let Some(line) = around.line { a href={ "/history/" (line) } { "History" } }
+        }
+        (result::causes(report, comparison, "", &|function| Some(listing(ArtifactKind::Assembly, function))))
+        (counters(comparison))
+        (samples(report, comparison)?)
+        @for &kind in kinds { h2 id=(kind) { (code::heading(kind)) } (listings.render(kind, function, MOST_DIFF_ROWS)) }
+        @if is_paired { (reproduction(report, comparison)) }
+    })
+}
+
+async fn surroundings(farm: &Coordinator, report: &Report) -> Result<Surroundings> {
+    let listed =
+        farm.list(&SweepFilter { before: Some(report.sweep + 1), ..SweepFilter::default() }, 1).await?;
+    let tally = listed.iter().find(|each| each.sweep == report.sweep).map(|each| &each.verdicts);
+    let wrong = tally.and_then(|tally| tally.get(Verdict::Wrong.as_str()).copied()).unwrap_or(0);
+    let wrong_results =
+        wrong.saturating_sub(u64::from(report.comparisons[0].finding.verdict == Verdict::Wrong));
+    Ok(Surroundings { line: farm.line_of(report).await?, wrong_results })
+}
+
+/// A program's listings are shown one at a time, when `code` asks for one.
+pub async fn page(State(farm): Farm, Path(id): Path<i64>, Query(view): Query<View>) -> Reply {
     let report = farm.comparison(id).await?.or_no("comparison")?;
     let (comparison, mut artifacts) = (&report.comparisons[0], HashMap::new());
-    for hash in code::hashes(&report, comparison) {
+    let shows_all = comparison.evidence.is_paired() && !code::is_of_a_program(&report, comparison);
+    let kinds =
+        Vec::from_iter(code::KINDS.into_iter().filter(|kind| shows_all || kind.as_str() == view.get("code")));
+    for hash in code::hashes(&report, comparison, &kinds) {
         artifacts.extend(farm.artifact(hash, code::MOST_BYTES).await?.map(|content| (hash.clone(), content)));
     }
-    let line = farm.line_of(&report).await?;
-    let content =
-        block_in_place(|| render(&Listings { report: &report, comparison, artifacts: &artifacts }, line))?;
-    Ok(html::page(&comparison.kernel, "/", &content))
+    let (around, function) =
+        (surroundings(&farm, &report).await?, view.0.get("function").map(String::as_str));
+    let listings = Listings { report: &report, comparison, artifacts: &artifacts };
+    let content = block_in_place(|| render(&listings, &kinds, function, &around))?;
+    Ok(html::page(&subject(&comparison.kernel, &comparison.params), "/", &content))
 }
 
 pub async fn plot(State(farm): Farm, Path((id, file)): Path<(i64, String)>) -> Reply {
     let ((name, image), report) =
         (Image::of(&file).or_no("plot")?, farm.comparison(id).await?.or_no("comparison")?);
-    let (_, by_placement) = PLOTS.into_iter().find(|plot| plot.0 == name).or_no("plot")?;
-    let plot = Samples::of(&report.comparisons[0], report.options.margin, by_placement).or_no("plot")?;
-    Ok(image.respond(export(&plot, image)?))
+    let (comparison, (_, by_placement)) =
+        (&report.comparisons[0], PLOTS.into_iter().find(|plot| plot.0 == name).or_no("plot")?);
+    let plot = Samples::of(comparison, report.options.margin, by_placement).or_no("plot")?;
+    let command = reproduce::comparison(&report.origin, comparison);
+    let picture = || picture::with_provenance(&plot, (name, image), &report, &View::of(comparison), command);
+    Ok(image.respond(block_in_place(picture)?))
 }

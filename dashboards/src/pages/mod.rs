@@ -1,11 +1,12 @@
 //! One module for each page.
 
-pub mod breakdown;
+mod breakdown;
 pub mod code;
 pub mod comparison;
 pub mod fleet;
 pub mod history;
 pub mod regressions;
+pub mod result;
 pub mod sweep;
-mod sweep_tables;
 pub mod sweeps;
+mod triggers;

@@ -42,6 +42,13 @@ pub fn plain(value: f64) -> String {
     format!("{value:.9}").trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
+/// "20k" for 20000.
+pub fn brief(value: f64) -> String {
+    let mut units = [(1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter();
+    let (scale, unit) = units.find(|(scale, _)| value.abs() >= *scale).unwrap_or((1.0, ""));
+    plain(value / scale) + unit
+}
+
 impl Axis {
     /// Holds `values` with a little room. A log axis spans at least 4%, so that noise does not look like a change.
     pub fn spanning(
@@ -64,18 +71,34 @@ impl Axis {
         Self { name: name.to_owned(), range, is_log, ticks }
     }
 
-    /// Always holds 1.
-    pub fn speedups(values: impl IntoIterator<Item = f64>) -> Self {
-        Self::spanning("speedup (log scale)", values.into_iter().chain([1.0]), true, |tick| {
-            format!("{}x", plain(tick))
-        })
+    /// The variant's cost over the baseline's, for these speedups. It always holds "no change".
+    pub fn changes(name: &str, speedups: impl IntoIterator<Item = f64>) -> Self {
+        let label = |ratio: f64| match plain((ratio - 1.0) * 100.0) {
+            percent if percent.ends_with("-0") || percent == "0" => "0%".to_owned(),
+            percent if ratio > 1.0 => format!("+{percent}%"),
+            percent => format!("{percent}%"),
+        };
+        let mut axis = Self::spanning(name, speedups.into_iter().map(f64::recip).chain([1.0]), true, label);
+        // Beside large gains, a loss of under 100% would have no tick.
+        let has_room =
+            |tick: &f64| axis.range.contains(tick) && tick.log(axis.range.end / axis.range.start) > 0.07;
+        let loss = [1.5, 1.25]
+            .into_iter()
+            .find(has_room)
+            .filter(|_| axis.ticks.iter().all(|(tick, _)| *tick < 1.001));
+        axis.ticks.extend(loss.map(|tick| (tick, label(tick))));
+        axis
     }
 
     /// One unit for each label, which stands at a whole number.
     pub fn places(name: &str, labels: Vec<String>, most_ticks: usize) -> Self {
         let range = -0.5..labels.len() as f64 - 0.5;
         let ticks = labels.into_iter().enumerate().map(|(place, label)| (place as f64, label)).collect();
-        Self { name: name.to_owned(), range, is_log: false, ticks: thinned(ticks, most_ticks) }
+        Self { name: name.to_owned(), range, is_log: false, ticks: thinned(ticks, most_ticks.max(1)) }
+    }
+
+    pub fn blank() -> Self {
+        Self { name: String::new(), range: 0.0..1.0, is_log: false, ticks: Vec::new() }
     }
 
     pub fn clamp(&self, value: f64) -> f64 {

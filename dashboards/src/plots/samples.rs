@@ -8,10 +8,9 @@ use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
 
 use super::axis::{Axis, plain};
-use super::{Area, Backend, MUTED, Plot, SERIES, SHAPES, Spot, chart, font, legend, legend_height};
+use super::canvas::{Area, Backend, KeyEntry, MUTED, Plot, SERIES, SHAPES, Spot, chart, font};
 
-/// Not those of a gain and a loss.
-const COLOURS: [RGBColor; 2] = [MUTED, SERIES[2]];
+const COLOURS: [RGBColor; 2] = [MUTED, SERIES[1]];
 const LINE_BYTES: usize = 64;
 
 pub struct Samples<'a> {
@@ -26,6 +25,10 @@ impl<'a> Samples<'a> {
         let samples = comparison.samples.as_ref().filter(|samples| samples.rounds() > 1)?;
         Some(Self { comparison, pairs: processes::times(samples, margin), by_placement })
     }
+
+    fn names(&self) -> [&String; 2] {
+        [&self.comparison.baseline, &self.comparison.variant]
+    }
 }
 
 impl Plot for Samples<'_> {
@@ -35,7 +38,11 @@ impl Plot for Samples<'_> {
     }
 
     fn height(&self) -> u32 {
-        300
+        220
+    }
+
+    fn key(&self) -> Vec<KeyEntry> {
+        Vec::from([0, 1].map(|side| KeyEntry::new(SHAPES[side], COLOURS[side], self.names()[side])))
     }
 
     fn draw<B: Backend>(&self, area: &Area<B>) -> Result<Vec<Spot>> {
@@ -59,21 +66,20 @@ impl Plot for Samples<'_> {
         };
         let y =
             Axis::spanning("", self.pairs.iter().flatten().map(|time| time.call_ns), true, figures::duration);
-        let chart = chart(area, x, y, [70, legend_height(2)])?;
+        let chart = chart(area, x, y, [70, 0])?;
+        let mut spots = Vec::new();
         for (index, pair) in self.pairs.iter().enumerate() {
             for (side, time) in pair.iter().enumerate() {
                 let place =
                     offsets.partition_point(|&other| other < offset(time)) as f64 + 0.24 * side as f64 - 0.12;
                 let x = if self.by_placement { place } else { index as f64 + 1.0 };
-                area.draw_text(
-                    SHAPES[side],
-                    &font(9, COLOURS[side], HPos::Center),
-                    chart.backend_coord(&(x, time.call_ns)),
-                )?;
+                let at = chart.backend_coord(&(x, time.call_ns));
+                area.draw_text(SHAPES[side], &font(9, COLOURS[side], HPos::Center), at)?;
+                let (name, cost) = (self.names()[side], figures::duration(time.call_ns));
+                let title = format!("{name}: {cost}\npair {}, at offset {}", index + 1, offset(time));
+                spots.push(Spot::around(at, self.comparison.id, title));
             }
         }
-        let names = [&self.comparison.baseline, &self.comparison.variant];
-        legend(area, &[0, 1].map(|side| (format!("{} {}", SHAPES[side], names[side]), COLOURS[side])))?;
-        Ok(Vec::new())
+        Ok(spots)
     }
 }

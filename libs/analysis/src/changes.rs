@@ -2,7 +2,7 @@
 
 use payoff_model::evidence::Evidence;
 use payoff_model::finding::Verdict;
-use payoff_model::report::Crossover;
+use payoff_model::report::{Crossover, Mean};
 
 fn percent(share: f64, round: fn(f64) -> f64) -> String {
     let decimals = match share.abs() {
@@ -57,6 +57,15 @@ pub fn verdict(verdict: Verdict, evidence: Evidence) -> String {
         Verdict::Faster if !evidence.is_measured() => format!("fewer {}", cost_name(evidence)),
         Verdict::Slower if !evidence.is_measured() => format!("more {}", cost_name(evidence)),
         verdict => verdict.to_string(),
+    }
+}
+
+/// A mean has no verdict of its own. This says only whether its whole interval lies past the margin.
+pub fn verdict_of_mean(mean: &Mean, margin: f64) -> Verdict {
+    match (mean.low > 1.0 + margin, mean.high < 1.0 / (1.0 + margin)) {
+        (true, _) => Verdict::Faster,
+        (_, true) => Verdict::Slower,
+        _ => Verdict::Inconclusive,
     }
 }
 

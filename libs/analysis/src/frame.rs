@@ -1,7 +1,6 @@
 //! Comparisons as a data frame: every grouping, filter and join of them goes through here.
 
 use anyhow::Result;
-use payoff_model::finding::Verdict;
 use payoff_model::param;
 use payoff_model::report::{Comparison, Report};
 use polars::prelude::*;
@@ -53,7 +52,6 @@ impl<'a> Frame<'a> {
             Key::Variant.column() => text(|each| &each.variant),
             Key::Point.column() => comparisons.iter().map(|each| param::describe(&each.params)).collect::<Vec<_>>(),
             Key::Verdict.column() => text(|each| each.finding.verdict.as_str()),
-            "speedup" => comparisons.iter().map(|each| each.finding.speedup).collect::<Vec<_>>(),
         )?;
         Ok(Self { comparisons, data })
     }
@@ -89,20 +87,7 @@ impl<'a> Frame<'a> {
         Ok(self.with(self.data.filter(&self.data.column(key.column())?.str()?.equal(value))?))
     }
 
-    pub fn having(&self, verdict: Verdict) -> Result<Self> {
-        self.only(Key::Verdict, verdict.as_str())
-    }
-
     /// In the order of their first rows. No group is empty.
-    pub fn groups(&self, keys: &[Key]) -> Result<Vec<Self>> {
-        if self.is_empty() {
-            return Ok(Vec::new());
-        }
-        let groups = self.data.partition_by_stable(keys.iter().map(|key| key.column()), true)?;
-        Ok(groups.into_iter().map(|data| self.with(data)).collect())
-    }
-
-    /// As [`Self::groups`], with no frame made for each: for groups that are many and small.
     pub fn grouped_rows(&self, keys: &[Key]) -> Result<Vec<Vec<&'a Comparison>>> {
         if self.is_empty() {
             return Ok(Vec::new());
@@ -136,11 +121,5 @@ impl<'a> Frame<'a> {
             .filter(|(_, theirs)| theirs.is_none())
             .map(|(own, _)| own)
             .collect())
-    }
-
-    /// Those with no figure first, and then from the greatest loss to the greatest gain.
-    pub fn worst_first(&self) -> Result<Self> {
-        let options = SortMultipleOptions::default().with_maintain_order(true);
-        Ok(self.with(self.data.sort(["speedup"], options)?))
     }
 }

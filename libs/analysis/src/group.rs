@@ -7,7 +7,7 @@ use payoff_model::change::{CodeChange, OfBuild, Trigger};
 use payoff_model::evidence::Evidence;
 use payoff_model::finding::Verdict;
 use payoff_model::param::{self, Point};
-use payoff_model::report::{Comparison, Report};
+use payoff_model::report::{Comparison, Mean, Report};
 use payoff_model::target::RecordedTarget;
 
 pub struct Group<'a> {
@@ -56,6 +56,10 @@ impl<'a> Group<'a> {
         self.comparisons.iter().filter(|each| each.finding.verdict == verdict).count()
     }
 
+    pub fn mean<'r>(&self, report: &'r Report) -> Option<&'r Mean> {
+        report.means.iter().find(|mean| mean.variant == self.variant && mean.target == self.target.name)
+    }
+
     pub fn miscompiles(&self) -> Vec<&'a Comparison> {
         self.comparisons.iter().copied().filter(|each| each.finding.shows_a_miscompile()).collect()
     }
@@ -64,7 +68,7 @@ impl<'a> Group<'a> {
     pub fn extreme(&self, verdict: Verdict) -> Option<(f64, &'a Comparison)> {
         let having = self.comparisons.iter().filter(|each| each.finding.verdict == verdict);
         let figures = having.filter_map(|&each| Some((each.finding.speedup?, each)));
-        figures.max_by(|a, b| a.0.ln().abs().total_cmp(&b.0.ln().abs()))
+        figures.rev().max_by(|a, b| a.0.ln().abs().total_cmp(&b.0.ln().abs()))
     }
 
     /// Those whose machine code differs, worst first.

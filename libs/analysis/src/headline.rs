@@ -10,6 +10,8 @@ use payoff_model::text::count;
 use serde::Serialize;
 
 use crate::frame::{Frame, Key};
+use crate::group::Group;
+use crate::{faults, setup};
 
 #[derive(Serialize)]
 pub struct Headline<'a> {
@@ -23,6 +25,14 @@ pub struct Headline<'a> {
 
 fn having<'a>(rows: &[&'a Comparison], verdict: Verdict) -> Vec<&'a Comparison> {
     rows.iter().copied().filter(|each| each.finding.verdict == verdict).collect()
+}
+
+fn miscompiles<'a>(rows: &[&'a Comparison]) -> Vec<&'a Comparison> {
+    rows.iter().copied().filter(|each| each.finding.shows_a_miscompile()).collect()
+}
+
+fn preposition(noun: &str) -> &'static str {
+    if noun == "point" { "at" } else { "in" }
 }
 
 /// The wins beyond the last point that is not one, going up a parameter (`sign` 1) or down it.
@@ -58,62 +68,54 @@ fn threshold(rows: &[&Comparison], wins: &[&Comparison]) -> Option<String> {
     })
 }
 
+/// What a variant does at `place`, as the rest of a sentence. `noun` is what a row is.
+fn claim(rows: &[&Comparison], place: &str, noun: &str) -> String {
+    let (wins, failed) = (having(rows, Verdict::Faster), having(rows, Verdict::Failed).len());
+    let share = |number: usize| format!("{} {number} of {}", preposition(noun), count(rows.len(), noun));
+    let wrong = miscompiles(rows);
+    if !wrong.is_empty() {
+        return format!("{} on {place} {}", faults::misbehaviour(&wrong), share(wrong.len()));
+    }
+    let (pays, never_pays) = match rows[0].evidence {
+        Evidence::Imported => return format!("recorded {} on {place}", count(rows.len(), "unpaired result")),
+        Evidence::Counted => ("saves instructions", "saves no instructions"),
+        Evidence::Modelled => ("is modelled to pay off", "is not modelled to pay off"),
+        Evidence::Measured => ("pays off", "does not pay off"),
+    };
+    let ran = rows.len() - failed - having(rows, Verdict::Identical).len();
+    match wins.len() {
+        _ if ran == 0 && failed == 0 => format!("changes no code on {place}"),
+        _ if ran == 0 => format!("has no result on {place}"),
+        0 if failed + having(rows, Verdict::Inconclusive).len() == 0 => format!("{never_pays} on {place}"),
+        0 => format!("shows no gain on {place}"),
+        all if all == rows.len() => format!("{pays} on {place} {} every {noun}", preposition(noun)),
+        // A point that failed may lie past any threshold.
+        some if failed > 0 => format!("{pays} on {place} {}", share(some)),
+        some => format!("{pays} on {place} {}", threshold(rows, &wins).unwrap_or_else(|| share(some))),
+    }
+}
+
 fn describe(rows: &[&Comparison], place: &str) -> (String, i64) {
-    let [wins, losses, same, undecided, identical, wrong, failed] = [
-        Verdict::Faster,
-        Verdict::Slower,
-        Verdict::Same,
-        Verdict::Inconclusive,
-        Verdict::Identical,
-        Verdict::Wrong,
-        Verdict::Failed,
-    ]
-    .map(|verdict| having(rows, verdict));
+    let [wins, losses, undecided, identical, failed] =
+        [Verdict::Faster, Verdict::Slower, Verdict::Inconclusive, Verdict::Identical, Verdict::Failed]
+            .map(|verdict| having(rows, verdict));
     let has_one_kernel = rows.iter().all(|each| each.kernel == rows[0].kernel);
     let at = |each: &Comparison| match (has_one_kernel, param::describe(&each.params)) {
         (true, point) if point.is_empty() => String::new(),
         (true, point) => format!(" at {point}"),
         (false, point) => format!(" in {} {point}", each.kernel).trim_end().to_owned(),
     };
-    let variant = &rows[0].variant;
-    if let Some(first) = wrong.first() {
-        return (
-            format!(
-                "{variant} gives wrong results on {place} at {} of {}; first{}",
-                wrong.len(),
-                count(rows.len(), "point"),
-                at(first)
-            ),
-            first.id,
-        );
+    let mut clauses = vec![format!("{} {}", rows[0].variant, claim(rows, place, "point"))];
+    if let Some(first) = miscompiles(rows).first() {
+        return (format!("{}; first{}", clauses[0], at(first)), first.id);
     }
-    let (pays, never_pays) = match rows[0].evidence {
-        Evidence::Imported => {
-            let failures =
-                if failed.is_empty() { String::new() } else { format!("; {} failed", failed.len()) };
-            let results = count(rows.len(), "unpaired result");
-            return (format!("{variant} recorded {results} on {place}{failures}"), rows[0].id);
-        }
-        Evidence::Counted => ("saves instructions", "saves no instructions"),
-        Evidence::Modelled => ("is modelled to pay off", "is not modelled to pay off"),
-        Evidence::Measured => ("pays off", "does not pay off"),
-    };
-    let ran = wins.len() + losses.len() + same.len() + undecided.len();
-    let claim = match wins.len() {
-        _ if ran == 0 && failed.is_empty() => format!("changes no code on {place}"),
-        _ if ran == 0 => format!("has no result on {place}"),
-        0 if undecided.is_empty() && failed.is_empty() => format!("{never_pays} on {place}"),
-        0 => format!("shows no gain on {place}"),
-        all if all == rows.len() => format!("{pays} on {place} at every point"),
-        some => {
-            let share = format!("at {some} of {}", count(rows.len(), "point"));
-            format!("{pays} on {place} {}", threshold(rows, &wins).unwrap_or(share))
-        }
-    };
+    if !rows[0].evidence.is_paired() {
+        clauses.extend((!failed.is_empty()).then(|| format!("{} failed", failed.len())));
+        return (clauses.join("; "), rows[0].id);
+    }
     let speedup = |each: &Comparison| each.finding.speedup.unwrap_or(1.0);
     let worst = losses.iter().min_by(|a, b| speedup(a).total_cmp(&speedup(b)));
     let best = wins.iter().max_by(|a, b| speedup(a).total_cmp(&speedup(b)));
-    let mut clauses = vec![format!("{variant} {claim}")];
     clauses.extend(
         worst.map(|each| format!("worst loss {}{}", figures::percent(1.0 / speedup(each) - 1.0), at(each))),
     );
@@ -127,19 +129,39 @@ fn describe(rows: &[&Comparison], place: &str) -> (String, i64) {
     (clauses.join("; "), failed.first().or(worst).or(best).unwrap_or(&rows[0]).id)
 }
 
-/// A target that is only called `native` goes by its core's name.
-fn place<'a>(report: &'a Report, rows: &[&'a Comparison]) -> &'a str {
-    let core =
-        rows.iter().find_map(|each| report.machine_of(each)).and_then(|machine| machine.llvm_name.as_deref());
-    core.filter(|_| rows[0].target == "native" && rows[0].evidence.is_measured()).unwrap_or(&rows[0].target)
+/// The sentence that leads a page. It has no figures, since they stand beside it. `group` has comparisons.
+pub fn conclusion(report: &Report, group: &Group<'_>) -> String {
+    let (rows, variant, noun) = (&group.comparisons, group.variant, group.row_noun(report));
+    let (place, losses, at) = (setup::place(report, rows), group.count(Verdict::Slower), preposition(noun));
+    let loses = match group.evidence() {
+        Evidence::Measured | Evidence::Imported => "loses",
+        Evidence::Counted => "adds instructions",
+        Evidence::Modelled => "is modelled to lose",
+    };
+    let sentence = format!("{variant} {}", claim(rows, &place, noun));
+    match group.count(Verdict::Faster) {
+        _ if losses == 0 || !miscompiles(rows).is_empty() => sentence,
+        0 if losses == rows.len() => format!("{variant} {loses} on {place} {at} every {noun}"),
+        0 => format!("{variant} {loses} on {place} {at} {losses} of {}", count(rows.len(), noun)),
+        _ => format!("{sentence}, but {loses} {at} {}", count(losses, noun)),
+    }
+}
+
+/// The comparison that most needs a look: a miscompile, a failure, the worst loss, or the best gain.
+pub fn telling<'a>(group: &Group<'a>) -> Option<&'a Comparison> {
+    let rows = &group.comparisons;
+    let broken = miscompiles(rows).into_iter().chain(having(rows, Verdict::Failed));
+    let extremes =
+        [Verdict::Slower, Verdict::Faster].into_iter().filter_map(|verdict| Some(group.extreme(verdict)?.1));
+    broken.chain(extremes).chain(rows.iter().copied()).next()
 }
 
 /// Miscompiles first.
 pub fn headlines<'a>(report: &'a Report, frame: &Frame<'a>) -> Result<Vec<Headline<'a>>> {
     let mut groups = frame.grouped_rows(&[Key::Variant, Key::Target])?;
-    groups.sort_by_key(|rows| having(rows, Verdict::Wrong).is_empty());
+    groups.sort_by_key(|rows| miscompiles(rows).is_empty());
     let headline = |rows: &Vec<&'a Comparison>| {
-        let (sentence, telling) = describe(rows, place(report, rows));
+        let (sentence, telling) = describe(rows, setup::native_core(report, rows).unwrap_or(&rows[0].target));
         Headline {
             target: &rows[0].target,
             variant: &rows[0].variant,
@@ -198,6 +220,7 @@ mod tests {
         measured("=+=++", "v pays off on t from n=4, and at 1 other point; best 5.000x at n=5");
         measured("=++=", "v pays off on t at 2 of 4 points; best 3.000x at n=3");
         measured("?+", "v pays off on t at 1 of 2 points; best 2.000x at n=2; 1 point undecided");
+        measured("=+f", "v pays off on t at 1 of 3 points; best 2.000x at n=2; 1 point failed");
     }
 
     #[test]

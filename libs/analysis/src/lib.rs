@@ -5,6 +5,7 @@
 pub mod causes;
 pub mod changes;
 pub mod compile_ratios;
+pub mod faults;
 pub mod frame;
 pub mod gate;
 pub mod group;

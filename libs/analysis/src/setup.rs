@@ -64,3 +64,9 @@ pub fn native_core<'a>(report: &'a Report, comparisons: &[&Comparison]) -> Optio
     let timed = comparisons.iter().take_while(|each| each.target == "native" && each.evidence.is_measured());
     timed.filter_map(|each| report.machine_of(each)).find_map(|machine| machine.llvm_name.as_deref())
 }
+
+/// The target of these comparisons, such as "native (znver4)".
+pub fn place(report: &Report, comparisons: &[&Comparison]) -> String {
+    let target = comparisons.first().map_or("", |each| &each.target);
+    native_core(report, comparisons).map_or_else(|| target.to_owned(), |core| format!("{target} ({core})"))
+}

@@ -1,5 +1,7 @@
 //! One kernel, variant and target, laid out over two parameters. Nothing is averaged, since that would hide a loss.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 use payoff_model::param::{Point, Value};
 use payoff_model::report::{Comparison, Crossover};
@@ -26,8 +28,8 @@ impl Dimension {
         self.values.iter().map(Value::number).collect()
     }
 
-    fn place(&self, comparison: &Comparison) -> Option<usize> {
-        self.values.iter().position(|value| Some(value) == comparison.params.get(&self.name))
+    fn places(&self) -> HashMap<String, usize> {
+        self.values.iter().map(ToString::to_string).zip(0..).collect()
     }
 }
 
@@ -40,6 +42,8 @@ pub struct Slice<'a> {
     pub held: Point,
     /// By the place on `y`, and then on `x`.
     pub cells: Vec<Vec<Option<&'a Comparison>>>,
+    /// The wrong and failed points, whether they are in `cells` or have other values than those held.
+    pub broken: Vec<&'a Comparison>,
 }
 
 /// The parameters that vary: numbers first, and then the one with most values.
@@ -62,9 +66,9 @@ pub fn dimensions(rows: &[&Comparison]) -> Vec<Dimension> {
 }
 
 impl<'a> Slice<'a> {
-    /// `rows` is not empty.
-    pub fn of(rows: &[&'a Comparison], choice: &Choice) -> Self {
-        let mut others = dimensions(rows);
+    /// One for each of `targets`, none of which is empty. They all have the same axes.
+    pub fn side_by_side(targets: &[Vec<&'a Comparison>], choice: &Choice) -> Vec<Self> {
+        let mut others = dimensions(&targets.concat());
         let mut take =
             |name: &str| others.iter().position(|each| each.name == name).map(|index| others.remove(index));
         let (x, y) = (take(&choice.x), take(&choice.y));
@@ -79,21 +83,38 @@ impl<'a> Slice<'a> {
             (each.name.clone(), chosen.unwrap_or(&each.values[0]).clone())
         };
         let held: Point = others.iter().map(hold).collect();
-        let length = |axis: &Option<Dimension>| axis.as_ref().map_or(1, |axis| axis.values.len());
-        let mut cells = vec![vec![None; length(&x)]; length(&y)];
-        for &row in
-            rows.iter().filter(|row| held.iter().all(|(name, value)| row.params.get(name) == Some(value)))
-        {
-            let place =
-                |axis: &Option<Dimension>| axis.as_ref().and_then(|axis| axis.place(row)).unwrap_or(0);
-            cells[place(&y)][place(&x)] = Some(row);
-        }
-        Self { first: rows[0], x, y, others, held, cells }
+        let places = [&x, &y].map(|axis| axis.as_ref().map(|axis| (&axis.name, axis.places())));
+        let [columns, lines] = [&x, &y].map(|axis| axis.as_ref().map_or(1, |axis| axis.values.len()));
+        let slice = |rows: &Vec<&'a Comparison>| {
+            let mut cells = vec![vec![None; columns]; lines];
+            for &row in
+                rows.iter().filter(|row| held.iter().all(|(name, value)| row.params.get(name) == Some(value)))
+            {
+                let place = |(name, places): &(&String, HashMap<String, usize>)| {
+                    places.get(&row.params.get(*name)?.to_string()).copied()
+                };
+                let [column, line] = places.each_ref().map(|axis| axis.as_ref().and_then(place).unwrap_or(0));
+                cells[line][column] = Some(row);
+            }
+            let broken = rows.iter().copied().filter(|each| each.finding.verdict.is_broken()).collect();
+            let (x, y, others, held) = (x.clone(), y.clone(), others.clone(), held.clone());
+            Self { first: rows[0], x, y, others, held, cells, broken }
+        };
+        targets.iter().map(slice).collect()
     }
 
-    /// Where the verdict flips along `x`, for one place on `y`.
+    pub fn is_miscompiled(&self) -> bool {
+        self.broken.iter().any(|each| each.finding.shows_a_miscompile())
+    }
+
+    /// Where the verdict flips along `x`, for one place on `y`. Nothing is claimed of miscompiled code, or along a
+    /// line on which a point has failed.
     pub fn crossovers(&self, line: usize) -> Vec<Crossover> {
-        let Some(x) = self.x.as_ref().filter(|x| x.numbers().is_some()) else { return Vec::new() };
+        let is_whole = self.cells[line].iter().flatten().all(|each| !each.finding.verdict.is_broken());
+        let can_claim = is_whole && !self.is_miscompiled();
+        let Some(x) = self.x.as_ref().filter(|x| can_claim && x.numbers().is_some()) else {
+            return Vec::new();
+        };
         let results = self.cells[line].iter().flatten().map(|each| (&each.params, each.finding.verdict));
         crossover::lines(&x.name, results).iter().flat_map(crossover::Line::crossovers).collect()
     }

@@ -83,7 +83,8 @@ pub fn summarized(report: Report) -> Result<Report> {
         .iter()
         .filter_map(|rows| grids.mean(rows))
         .collect();
-    let lines = frame.grouped_rows(&[Key::Target, Key::Kernel, Key::Variant])?;
+    let searched = frame.filter(|each| grids.searched_param(each).is_some())?;
+    let lines = searched.grouped_rows(&[Key::Target, Key::Kernel, Key::Variant])?;
     let searches = lines.iter().flat_map(|rows| grids.searches(rows)).collect();
     Ok(Report { means, searches, ..report })
 }
@@ -100,6 +101,8 @@ pub struct Digest<'a> {
     pub worst: Option<f64>,
     pub best: Option<f64>,
     pub broken: usize,
+    /// Some of the broken points are wrong, crash or hang, so its figures claim nothing.
+    pub miscompiled: bool,
     pub identical: bool,
 }
 
@@ -119,6 +122,7 @@ pub fn digests<'a>(report: &Report, frame: &Frame<'a>) -> Result<Vec<Digest<'a>>
             worst: speedups(Verdict::Slower).reduce(f64::min),
             best: speedups(Verdict::Faster).reduce(f64::max),
             broken: rows.iter().filter(|each| each.finding.verdict.is_broken()).count(),
+            miscompiled: rows.iter().any(|each| each.finding.shows_a_miscompile()),
             identical: rows.iter().all(|each| each.finding.verdict == Verdict::Identical),
         }
     };

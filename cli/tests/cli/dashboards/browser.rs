@@ -76,6 +76,28 @@ impl Browser {
         );
     }
 
+    /// To the element that has the focus.
+    pub fn press(&self, key: char) {
+        let strokes = ["keyDown", "keyUp"].map(|stroke| json!({ "type": stroke, "value": key }));
+        self.ask("actions", &json!({ "actions": [{ "type": "key", "id": "keys", "actions": strokes }] }));
+    }
+
+    pub fn hover(&self, xpath: &str) {
+        let element = self.ask("element", &json!({ "using": "xpath", "value": xpath }));
+        self.ask("execute/sync", &json!({ "script": "arguments[0].scrollIntoView()", "args": [element] }));
+        let moves = [json!({ "type": "pointerMove", "origin": element, "x": 0, "y": 0 })];
+        self.ask("actions", &json!({ "actions": [{ "type": "pointer", "id": "mouse", "actions": moves }] }));
+    }
+
+    /// Of the page, in CSS pixels.
+    pub fn set_width(&self, width: u32) {
+        let params = json!({ "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false });
+        self.ask(
+            "goog/cdp/execute",
+            &json!({ "cmd": "Emulation.setDeviceMetricsOverride", "params": params }),
+        );
+    }
+
     pub fn evaluate(&self, expression: &str) -> Value {
         self.ask("execute/sync", &json!({ "script": format!("return {expression}"), "args": [] }))
     }

@@ -17,6 +17,13 @@ fn a_report_is_one_file_and_a_plot_is_svg_or_png() {
     assert_eq!(browser.evaluate(dead_links), serde_json::json!([]));
     assert_contains(&browser.text("//details//table[@class='diff']"), "kernel");
 
+    browser.evaluate("document.querySelector('svg.plot > a').focus()");
+    assert_contains(&browser.text("//div[@id='readout']"), "n=1");
+    browser.click("//section[@id='faults']//a");
+    assert_eq!(browser.evaluate("document.querySelector(':target table.diff').checkVisibility()"), true);
+
+    assert_contains(&project.payoff(&["report", "--out", "x.pdf"]).exits(2).stderr, "a report ends in .html");
+    assert!(!project.path("x.pdf").exists());
     project.payoff(&["report", "--out", "curves.svg", "--plot", "curves", "--target", "arm"]).exits(0);
     browser.visit(&format!("file://{}", project.path("curves.svg").display()));
     assert_contains(&browser.text("/*[local-name()='svg']"), "counted instructions per call, not time");
@@ -26,6 +33,29 @@ fn a_report_is_one_file_and_a_plot_is_svg_or_png() {
         &project.payoff(&["report", "--out", "x.svg", "--target", "amr"]).exits(2).stderr,
         "unknown target `amr`",
     );
+}
+
+#[test]
+fn a_compilers_error_is_told_first_and_once_and_its_warning_is_not_the_cause() {
+    let project = Project::new();
+    let source =
+        "long kernel(long n) {\n#warning harmless\n#ifdef BAD\n\n\n  n += missing;\n#endif\n  return n; }";
+    project.write("k.c", source).write(
+        "sweep.toml",
+        r#"name = "s"
+           kernel = [{ name = "k", source = "k.c", driver = "driver.c", params = { n = [1, 2] } }]
+           variant = [{ name = "base" }, { name = "good", flags = ["-O2"] }, { name = "bad", flags = ["-DBAD"] }]
+           target = [{ name = "rv", arch = "riscv64", evidence = "counted" }, { name = "arm", arch = "aarch64", evidence = "counted" }]"#,
+    );
+    for flags in [&[][..], &["--no-run"]] {
+        project.run(1, flags);
+        project.payoff(&["report", "--out", "report.html"]).exits(0);
+        let page = std::fs::read_to_string(project.path("report.html")).unwrap();
+        let (before, after) = page.split_once("k.c:6:8: error: use of undeclared identifier").unwrap();
+        assert_contains(before, "<strong>bad</strong> cannot build <strong>k</strong> on rv, arm");
+        assert_contains(after, r#"id="findings""#);
+        assert!(!after.contains("undeclared identifier") && !page.contains("harmless"), "{page}");
+    }
 }
 
 #[test]
