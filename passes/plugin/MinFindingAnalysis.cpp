@@ -48,9 +48,31 @@ private:
   const TruncInst *Narrowed;
 };
 
+/// The simple loads of a loop, without those of its inner loops. An interpreter's loop has
+/// thousands of loads and of choices, so they cannot be searched anew for each.
+class LoadsByAddress {
+public:
+  LoadsByAddress(ArrayRef<LoadInst *> All, ScalarEvolution &SE) : Unsorted(All), SE(SE) {}
+
+  ArrayRef<LoadInst *> at(const SCEV *Address) {
+    for (LoadInst *Load : std::exchange(Unsorted, {}))
+      if (Load->isSimple())
+        Sorted[SE.getSCEV(Load->getPointerOperand())].push_back(Load);
+    auto Known = Sorted.find(Address);
+    return Known == Sorted.end() ? ArrayRef<LoadInst *>() : ArrayRef(Known->second);
+  }
+
+private:
+  /// Most loops never ask, so the loads are sorted on the first question.
+  ArrayRef<LoadInst *> Unsorted;
+  DenseMap<const SCEV *, SmallVector<LoadInst *, 1>> Sorted;
+  ScalarEvolution &SE;
+};
+
 class ReloadMatcher {
 public:
-  ReloadMatcher(Loop &L, LoadInst &Reload, LoopContext &Context) : L(L), Context(Context) {
+  ReloadMatcher(Loop &L, LoadInst &Reload, LoadsByAddress &Loads, LoopContext &Context)
+      : L(L), Loads(Loads), Context(Context) {
     Found.L = &L;
     Found.Reload = &Reload;
   }
@@ -135,14 +157,9 @@ private:
         }))
       return nullptr;
 
-    for (BasicBlock *Block : L.blocks())
-      for (Instruction &I : *Block) {
-        auto *Load = dyn_cast<LoadInst>(&I);
-        if (Load && Load->isSimple() && Load->getType() == Found.Reload->getType() &&
-            isInLoopProper(*Load) && Context.DT.dominates(Load, &At) &&
-            SE.getSCEV(Load->getPointerOperand()) == Wanted)
-          return Load;
-      }
+    for (LoadInst *Load : Loads.at(Wanted))
+      if (Load->getType() == Found.Reload->getType() && Context.DT.dominates(Load, &At))
+        return Load;
     return nullptr;
   }
 
@@ -209,6 +226,7 @@ private:
   }
 
   Loop &L;
+  LoadsByAddress &Loads;
   LoopContext &Context;
   MinFindingCandidate Found;
   SmallPtrSet<const Instruction *, 4> Visited;
@@ -220,15 +238,18 @@ private:
 
 std::vector<MinFindingCandidate> findMinFindingCandidates(LoopContext &Context) {
   std::vector<MinFindingCandidate> Candidates;
-  for (Loop *L : Context.LI.getLoopsInPreorder())
-    for (BasicBlock *Block : L->blocks()) {
-      if (Context.LI.getLoopFor(Block) != L)
-        continue;
-      for (Instruction &I : *Block)
-        if (auto *Load = dyn_cast<LoadInst>(&I))
-          if (std::optional<MinFindingCandidate> Found = ReloadMatcher(*L, *Load, Context).match())
-            Candidates.push_back(std::move(*Found));
-    }
+  for (Loop *L : Context.LI.getLoopsInPreorder()) {
+    SmallVector<LoadInst *> All;
+    for (BasicBlock *Block : L->blocks())
+      if (Context.LI.getLoopFor(Block) == L)
+        for (Instruction &I : *Block)
+          if (auto *Load = dyn_cast<LoadInst>(&I))
+            All.push_back(Load);
+    LoadsByAddress Loads(All, Context.SE);
+    for (LoadInst *Load : All)
+      if (auto Found = ReloadMatcher(*L, *Load, Loads, Context).match())
+        Candidates.push_back(std::move(*Found));
+  }
   return Candidates;
 }
 
