@@ -40,7 +40,7 @@ use self::process::Launcher;
 use self::program::{Clock, ProgramRunner};
 use self::qemu::Qemu;
 use self::turns::KernelSampler;
-use self::wrong::WrongOutput;
+use self::wrong::{Withheld, WrongOutput};
 
 use payoff_host::cache::Cache;
 use payoff_host::descendants::Descendants;
@@ -106,6 +106,7 @@ fn run_under(emulator: Option<&Emulator>, job: &RunJob, resources: &RunResources
         let finding = error
             .downcast::<WrongOutput>()
             .map(Finding::from)
+            .or_else(|error| error.downcast::<Withheld>().map(Finding::from))
             .or_else(|error| error.downcast::<Failure>().map(Finding::failed))
             // The tools that a run uses are those that make a figure of it.
             .or_else(|error| {

@@ -47,10 +47,14 @@ enum Operation {
     // These two need `STRICT_REVISION`.
     StrictCall,
     InspectConvention,
+    // These two need `NAMING_REVISION`.
+    SendOutputName,
+    SendWithheld,
 }
 
 const CHECKING_REVISION: u64 = 1;
 const STRICT_REVISION: u64 = 2;
+const NAMING_REVISION: u64 = 3;
 
 /// How a process makes the calls that are neither timed nor counted.
 #[derive(Clone, Copy)]
@@ -313,6 +317,27 @@ impl Process<'_> {
                 first_float_mode: process.receive_word()?,
                 float_mode: process.receive_word()?,
             })
+        })
+    }
+
+    /// What the driver calls an output, if anything.
+    pub fn output_name(&mut self, output: usize) -> Result<Option<String>> {
+        self.text(Operation::SendOutputName, output as u64)
+    }
+
+    /// The driver's reason why its calls' cost would mislead, if it has one.
+    pub fn withheld(&mut self) -> Result<Option<String>> {
+        self.text(Operation::SendWithheld, 0)
+    }
+
+    fn text(&mut self, operation: Operation, argument: u64) -> Result<Option<String>> {
+        if self.revision < NAMING_REVISION {
+            return Ok(None);
+        }
+        self.exchange(operation, [argument, 0, 0], |process| {
+            let mut bytes = vec![0; process.receive_length()?];
+            process.socket.read_exact(&mut bytes)?;
+            Ok((!bytes.is_empty()).then(|| diagnostic(&bytes)))
         })
     }
 

@@ -133,7 +133,7 @@ pub fn caveats(comparisons: &[&Comparison]) -> Vec<Text> {
                 .into(),
         );
     }
-    if findings().any(|finding| finding.verdict == Verdict::Inconclusive) {
+    if findings().any(|finding| finding.verdict == Verdict::Inconclusive && finding.speedup.is_some()) {
         notes.push(
             "inconclusive: neither sameness nor a change that stands out among so many comparisons was shown; a larger --budget may settle it".into(),
         );

@@ -99,13 +99,22 @@ void *payoff_output(enum payoff_type type, size_t count) {
   fill_margins(&region, 0xa5 + payoff_output_count % 16);
   add_region(region);
 
-  struct payoff_buffer output = {type, count, region.data};
+  struct payoff_buffer output = {type, count, region.data, NULL};
   struct payoff_buffer *grown = realloc(payoff_outputs, (payoff_output_count + 1) * sizeof output);
   if (!grown)
     payoff_die("out of memory for the list of outputs");
   payoff_outputs = grown;
   payoff_outputs[payoff_output_count++] = output;
   return output.data;
+}
+
+void payoff_name_output(const void *output, const char *name) {
+  for (uint64_t index = payoff_output_count; index--;)
+    if (payoff_outputs[index].data == output) {
+      payoff_outputs[index].name = name;
+      return;
+    }
+  payoff_die("payoff_name_output takes what payoff_output returned");
 }
 
 static int is_filled(const unsigned char *margin, size_t bytes, uint8_t filler) {

@@ -1,4 +1,4 @@
-/* The parameters and random numbers that payoff.h offers to drivers. */
+/* The parameters, random numbers and requests that payoff.h offers to drivers. */
 #include "harness.h"
 
 #include <errno.h>
@@ -49,6 +49,17 @@ int64_t payoff_int(const char *param) {
   if (end == text || *end || errno)
     payoff_die("the driver wants a 64-bit integer for `%s`, which is `%s`", param, text);
   return value;
+}
+
+const char *payoff_withheld;
+static void (*collector)(uint64_t);
+
+void payoff_withhold_verdict(const char *reason) { payoff_withheld = reason; }
+void payoff_before_checks(void (*collect)(uint64_t calls)) { collector = collect; }
+
+void payoff_collect(void) {
+  if (collector)
+    collector(payoff_next_call);
 }
 
 /* SplitMix64. */

@@ -11,14 +11,18 @@
 struct payoff_buffer {
   uint64_t type, count;
   void *data;
+  const char *name; /* may be null */
 };
 
+extern const char *payoff_withheld;
 extern char **payoff_params;
 extern struct payoff_buffer *payoff_outputs;
 extern uint64_t payoff_output_count, payoff_region_count, payoff_next_call;
 
 __attribute__((noreturn, format(printf, 1, 2))) void payoff_die(const char *format, ...);
 size_t payoff_element_size(uint64_t type);
+/* Has the driver bring its outputs up to date. */
+void payoff_collect(void);
 
 /* A region is an input or an output. These mirror agent/src/run/check/writes.rs. */
 enum payoff_region_flag {

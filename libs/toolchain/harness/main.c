@@ -29,8 +29,11 @@ enum operation {
   /* Since revision 2. */
   STRICT_CALL,
   INSPECT_CONVENTION,
+  /* Since revision 3. */
+  SEND_OUTPUT_NAME,
+  SEND_WITHHELD,
 };
-enum { REVISION = 2 };
+enum { REVISION = 3 };
 struct request {
   uint64_t operation, first, second, third;
 };
@@ -64,7 +67,14 @@ static struct request receive(void) {
   return request;
 }
 
+static void send_text(const char *text) {
+  uint64_t length = text ? strlen(text) : 0;
+  send_all(&length, sizeof length);
+  send_all(text, length);
+}
+
 static void send_outputs(void) {
+  payoff_collect();
   send_all(&payoff_output_count, sizeof payoff_output_count);
   for (uint64_t i = 0; i < payoff_output_count; i++) {
     struct payoff_buffer output = payoff_outputs[i];
@@ -152,6 +162,12 @@ __attribute__((noinline, noreturn)) static void serve(void) {
     case INSPECT_CONVENTION:
       send_convention();
       continue;
+    case SEND_OUTPUT_NAME:
+      send_text(request.first < payoff_output_count ? payoff_outputs[request.first].name : NULL);
+      continue;
+    case SEND_WITHHELD:
+      send_text(payoff_withheld);
+      continue;
     default:
       payoff_plain_calls(request.first);
     }
@@ -159,10 +175,17 @@ __attribute__((noinline, noreturn)) static void serve(void) {
   }
 }
 
+/* A kernel may have a `main` of its own, if the link has --wrap=main to put this one first. */
+int payoff_main(int argc, char **argv) __asm__("__wrap_main");
+int main(int argc, char **argv) __attribute__((weak, alias("__wrap_main")));
+
 static int is_serving(int argc, char **argv) { return argc > 1 && !strcmp(argv[1], "--serve"); }
 
 /* Runs before the kernel's static constructors, which may hang or print like any of its code. */
 static void meet_the_agent(int argc, char **argv) {
+  int (*volatile entry)(int, char **) = main;
+  if (entry != payoff_main)
+    payoff_die("the kernel or its driver defines `main`; add -Wl,--wrap=main to its `flags`");
   if (!is_serving(argc, argv))
     return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -232,7 +255,7 @@ static void print_convention(void) {
     printf("left the floating-point mode changed: %#" PRIx64 "\n", convention.float_mode);
 }
 
-int main(int argc, char **argv) {
+int payoff_main(int argc, char **argv) {
   const char *mode = argc > 1 ? argv[1] : "";
   payoff_params = argv + 2;
   payoff_note_float_mode();
@@ -245,6 +268,7 @@ int main(int argc, char **argv) {
   for (uint64_t index = 0; index < payoff_region_count; index++)
     payoff_inspect_region(index);
   (is_strict ? payoff_strict_calls : payoff_plain_calls)(strtoull(strchr(mode, '=') + 1, NULL, 10));
+  payoff_collect();
   print_convention();
   print_writes();
   for (uint64_t output = 0; output < payoff_output_count; output++)
@@ -252,4 +276,5 @@ int main(int argc, char **argv) {
       printf("output %" PRIu64 " [%" PRIu64 "] = ", output, index);
       print_element(payoff_outputs[output].type, payoff_outputs[output].data, index);
     }
+  return 0;
 }

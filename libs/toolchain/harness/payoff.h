@@ -39,6 +39,16 @@ void *payoff_output(enum payoff_type type, size_t count);
    between are timed together. For short kernels, with that many copies of what they consume. */
 void payoff_reset_every(uint64_t calls);
 
+/* What to call an output in a message. `name` must outlive the process's calls. */
+void payoff_name_output(const void *output, const char *name);
+
+/* In payoff_setup: `collect` then runs before the outputs are compared, and is not measured. It
+   copies into them whatever the kernel left elsewhere. `calls` have been made so far. */
+void payoff_before_checks(void (*collect)(uint64_t calls));
+
+/* In payoff_setup: the outputs are compared, and the verdict is `inconclusive` for this reason. */
+void payoff_withhold_verdict(const char *reason);
+
 enum payoff_fence { PAYOFF_FENCE_AFTER, PAYOFF_FENCE_BEFORE };
 
 /* Zeroed, with one end against unmapped memory. A call that strays there fails, naming `name`. */

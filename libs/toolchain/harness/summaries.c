@@ -48,6 +48,7 @@ void payoff_summarize_calls(uint64_t calls, uint64_t every, int adds_floats,
   for (uint64_t step; calls; calls -= step) {
     step = calls < every ? calls : every;
     payoff_plain_calls(step);
+    payoff_collect();
     for (uint64_t i = 0; i < count; i++) {
       struct payoff_buffer output = payoff_outputs[i];
       size_t bytes = output.count * payoff_element_size(output.type);

@@ -18,7 +18,7 @@ use self::rounding::Rounding;
 use super::launchers::Launchers;
 use super::outputs::{Output, describe};
 use super::process::{LONG_STRETCH, Process};
-use super::wrong::WrongOutput;
+use super::wrong::{Withheld, WrongOutput, naming};
 
 const FIRST_CALLS: u64 = 32;
 const FIRST_CALLS_TIME: Duration = Duration::from_millis(100);
@@ -86,12 +86,12 @@ pub fn is_lack_of_figure(error: &anyhow::Error) -> bool {
 fn ensure_baseline_repeats(launchers: &Launchers<'_>, calls: u64, rounding: &Rounding) -> Result<()> {
     let mut twins = [launchers.baseline.start(0, 1)?, launchers.baseline.start(1, 2)?];
     twins.iter_mut().try_for_each(|twin| twin.call(calls))?;
-    let Some(Difference { call, output, index, expected, actual }) = differ(&mut twins, rounding)? else {
-        return Ok(());
-    };
+    let Some(difference) = differ(&mut twins, rounding)? else { return Ok(()) };
+    let (name, Difference { call, output, index, expected, actual }) =
+        (naming(&mut twins[0], &difference)?, difference);
     let message = format!(
         "the baseline disagrees with itself, so the variant cannot be checked: after call {call}, \
-         output {output} [{index}] is {expected} in one run and {actual} in another"
+         output {output} [{index}] is {expected} in one run and {actual} in another{name}"
     );
     let fault = Fault::new(FailureKind::Unrepeatable, message).shown_by(twins[0].reproducer()?);
     bail!(fault.of(Side::Baseline, Stage::Run))
@@ -133,6 +133,10 @@ impl<'a> Check<'a> {
             check.check_one_call()?;
         }
         check.rounding.end_first_calls();
+        if let Some(reason) = check.processes[0].withheld()? {
+            let calls = check.calls();
+            bail!(Withheld { reason, notes: check.finish(calls)?.notes });
+        }
         Ok(check)
     }
 
@@ -202,7 +206,7 @@ impl<'a> Check<'a> {
             Some(LENIENT_HARNESS_NOTE.into())
         };
         // Last, since it takes a write beside an input for one into it.
-        writes::ensure_none_inside(self.launchers, &self.processes, &flags)?;
+        writes::ensure_none_inside(self.launchers, &mut self.processes, &flags)?;
         Ok(note)
     }
 

@@ -52,7 +52,7 @@ pub fn check(
     let (breach, difference) =
         (breach(baseline.inspect_convention()?, variant.inspect_convention()?), difference(variant)?);
     if let Some(what) = breach {
-        bail!(WrongOutput::deed(&processes, what)?);
+        bail!(WrongOutput::deed(&mut processes, what)?);
     }
     writes::ensure_none_beside(&mut processes)?;
     if let Some(difference) = difference {
@@ -60,7 +60,7 @@ pub fn check(
             "the variant uses what lies beside a buffer: with a pattern there, {}",
             describe(&difference)
         );
-        bail!(WrongOutput::between(&processes, message, Some(difference))?);
+        bail!(WrongOutput::between(&mut processes, message, Some(difference))?);
     }
     Ok(None)
 }

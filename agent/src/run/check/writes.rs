@@ -78,7 +78,7 @@ pub fn ensure_none_beside(processes: &mut [Process<'_>; 2]) -> Result<[Vec<u8>; 
 /// For processes whose regions were also inspected before their calls.
 pub fn ensure_none_inside(
     launchers: &Launchers<'_>,
-    processes: &[Process<'_>; 2],
+    processes: &mut [Process<'_>; 2],
     flags: &[Vec<u8>; 2],
 ) -> Result<()> {
     match first_written(launchers, flags, processes[0].calls)? {
