@@ -61,7 +61,7 @@ pub struct SubjectArgs {
     /// A C, C++ or Fortran file that defines a function
     #[arg(help_heading = None)]
     pub file: Option<PathBuf>,
-    /// The function to call, if the file has several
+    /// The one function to call, or main [default: those whose code differs, and main]
     #[arg(long, value_name = "NAME", conflicts_with_all = NOT_A_FUNCTION)]
     function: Option<String>,
     /// The real programs that ship with payoff
@@ -134,7 +134,7 @@ pub struct InputArgs {
     /// An array's least and greatest value, as index=0..n-1
     #[arg(long = "range", value_name = "ARRAY=LOW..HIGH", value_parser = setting)]
     pub ranges: Vec<(String, String)>,
-    /// uniform, ascending, descending, or sparse (15 in 16 are the least value)
+    /// uniform, ascending, descending, sparse (15 in 16 are the least value), or extremes
     #[arg(long = "distribution", value_name = "ARRAY=KIND", value_parser = distribution)]
     pub distributions: Vec<(String, Distribution)>,
     /// Draw new data before every call, so that no branch predictor learns it
@@ -149,6 +149,6 @@ fn distribution(text: &str) -> Result<(String, Distribution), String> {
 
 impl From<InputArgs> for InputSettings {
     fn from(InputArgs { params, lengths, ranges, distributions, fresh }: InputArgs) -> Self {
-        Self { params, lengths, ranges, distributions, fresh }
+        Self { params, lengths, ranges, distributions, fresh, tolerance: None }
     }
 }

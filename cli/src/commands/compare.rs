@@ -1,84 +1,71 @@
-//! From two compilers and a function, the corpus or a project to a sweep, and its verdicts.
+//! From two compilers and a pasted file, the corpus or a project to a sweep, and its verdicts.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
-use payoff_driver::Driver;
-use payoff_host::{cache, home};
+use payoff_driver::settings::InputSettings;
+use payoff_driver::{Draft, Keeping};
+use payoff_host::machine::host_arch;
+use payoff_model::plan::Options;
 use payoff_model::report::Report;
 use payoff_model::target::Target;
 use payoff_model::text::shell_line;
 use payoff_sweep_file::load::LoadedSweep;
-use payoff_sweep_file::syntax::{KernelSection, SweepFile, VariantSection};
+use payoff_sweep_file::syntax::SweepFile;
 
 use super::{run, submit};
 use crate::args::compare::{CompareArgs, Function, Subject, SubjectArgs};
 use crate::args::sides::Sides;
 use crate::args::typed;
 
-/// The part of a sweep that its subject gives.
-struct Draft {
-    /// With the subject's name, and no variant or target.
-    file: SweepFile,
-    /// What `--save` calls the sweep's file.
-    stem: String,
-    /// The other files that it writes, with their texts.
-    companions: Vec<(PathBuf, String)>,
-}
-
-fn draft_for_function(
-    function: Function,
-    variants: &[VariantSection],
-    target: &Target,
-    is_saved: bool,
-) -> Result<Draft> {
-    let subject = payoff_driver::Subject {
-        file: &function.file,
-        function: function.name.as_deref(),
-        toolchain: variants[0].toolchain.as_deref(),
-        flags: &variants[0].flags,
-        target,
-    };
-    let mut driver = Driver::generate(&subject, function.inputs)?;
-    let tolerance = function
-        .tolerance
-        .unwrap_or_else(|| driver.tolerance(variants.iter().flat_map(|variant| &variant.flags)));
-    driver
-        .assumptions
-        .extend((tolerance > 0.0).then(|| format!("floats may differ by a share of {tolerance}")));
-    let name = driver.function;
-    eprintln!("calling {name} with these, which --param, --length, --range and --distribution change:");
-    eprintln!("  {}\n", driver.assumptions.join("\n  "));
-
-    let stem = function.file.file_stem().unwrap_or_default().display().to_string();
-    let driver_path = if is_saved {
-        PathBuf::from(format!("{stem}_driver.c"))
-    } else {
-        let write = |out: &Path| Ok(fs::write(out.join("driver.c"), &driver.source)?);
-        home::cache()?.entry("generated", &cache::key(&driver.source), write)?.folder.join("driver.c")
-    };
-    let kernel = KernelSection::new(&name, function.file, driver_path.clone());
-    let kernel = vec![KernelSection { params: driver.params, tolerance, ..kernel }];
-    Ok(Draft {
-        file: SweepFile { name, kernel, ..SweepFile::default() },
-        stem,
-        companions: vec![(driver_path, driver.source)],
+/// The words before an executable of the target, if one may and can run here.
+fn launcher(target: &Target, options: &Options) -> Result<Option<Vec<String>>> {
+    Ok(match () {
+        () if options.no_run => None,
+        () if target.method.has_real_core() && target.arch == host_arch()? => Some(Vec::new()),
+        () => payoff_agent::run::emulator_words(target).ok(),
     })
 }
 
-impl Draft {
-    fn new(subject: Subject, variants: &[VariantSection], target: &Target, is_saved: bool) -> Result<Self> {
-        let file = match subject {
-            Subject::Function(function) => return draft_for_function(function, variants, target, is_saved),
-            Subject::Corpus(corpus) => SweepFile { name: "corpus".into(), corpus, ..SweepFile::default() },
-            Subject::Project(program) => {
-                SweepFile { name: program.name.clone(), program: vec![*program], ..SweepFile::default() }
-            }
-        };
-        Ok(Self { stem: file.name.clone(), file, companions: Vec::new() })
+fn draft_for_file(
+    function: &Function,
+    sides: &mut Sides,
+    options: &Options,
+    keeping: Keeping,
+) -> Result<Draft> {
+    let ([base, head], [target, other_targets @ ..]) = (&sides.variants[..], &sides.targets[..]) else {
+        bail!("a comparison has two sides and a target");
+    };
+    let launcher = launcher(target, options)?;
+    let subject = payoff_driver::Subject {
+        file: &function.file,
+        function: function.name.as_deref(),
+        toolchain: base.toolchain.as_deref(),
+        flags: &base.flags,
+        head_toolchain: head.toolchain.as_deref(),
+        head_flags: &head.flags,
+        target,
+        other_targets,
+        launcher: launcher.as_deref(),
+    };
+    let settings = InputSettings { tolerance: function.tolerance, ..function.inputs.clone() };
+    let workloads = payoff_driver::workloads(&subject, &settings)?;
+    eprint!("{}", workloads.explanation(&function.file));
+    for variant in &mut sides.variants {
+        variant.flags.extend_from_slice(&workloads.flags);
     }
+    workloads.into_draft(&function.file, keeping)
+}
+
+fn draft(subject: Subject, sides: &mut Sides, options: &Options, keeping: Keeping) -> Result<Draft> {
+    Ok(Draft::of(match subject {
+        Subject::Function(function) => return draft_for_file(&function, sides, options, keeping),
+        Subject::Corpus(corpus) => SweepFile { name: "corpus".into(), corpus, ..SweepFile::default() },
+        Subject::Project(program) => {
+            SweepFile { name: program.name.clone(), program: vec![*program], ..SweepFile::default() }
+        }
+    }))
 }
 
 /// Writes all the files or none, and never over the user's own. The first is the sweep's.
@@ -93,8 +80,8 @@ fn save(files: &[(PathBuf, String)]) -> Result<()> {
     Ok(())
 }
 
-fn explain_overruns(report: &Report, function: &str) {
-    for name in payoff_driver::overrun_arrays(report) {
+fn explain_overruns(report: &Report) {
+    for (function, name) in payoff_driver::overrun_arrays(report) {
         eprintln!(
             "\n{function} strays outside `{name}`: give its length with --length '{name}=...', or its indices with --range"
         );
@@ -123,12 +110,14 @@ fn command(args: &CompareArgs) -> (Vec<String>, Vec<String>) {
 pub async fn compare(args: CompareArgs) -> Result<ExitCode> {
     ensure!(args.submit || !args.sending.names_a_farm(), "--url, --priority and --build go with --submit");
     let farm = args.submit.then(|| args.sending.client()).transpose()?;
-    let Sides { variants, mut targets } = args.sides.read(args.subject.file.as_deref())?;
+    let mut sides = args.sides.read(args.subject.file.as_deref())?;
     let subject = args.subject.clone().subject()?;
     let mut options = args.judging.options();
     options.estimate_compile_time |=
         matches!(subject, Subject::Corpus(_)) && !options.no_run && !options.time_builds;
-    let Draft { file, stem, companions } = Draft::new(subject, &variants, &targets[0], args.save)?;
+    let keeping = if args.save { Keeping::Here } else { Keeping::InTheCache };
+    let Draft { file, stem, companions } = draft(subject, &mut sides, &options, keeping)?;
+    let Sides { variants, mut targets } = sides;
     if file.kernel.is_empty() {
         args.sides.for_a_program(&mut targets);
     }
@@ -151,6 +140,6 @@ pub async fn compare(args: CompareArgs) -> Result<ExitCode> {
         None => run::execute(sweep, &args.running).await?,
     };
     let Some(report) = report else { return Ok(ExitCode::SUCCESS) };
-    explain_overruns(&report, &name);
+    explain_overruns(&report);
     Ok(run::exit_code(&report))
 }

@@ -99,34 +99,33 @@ fn fortran_goes_through_flang_and_its_runtime() {
 }
 
 #[test]
-fn a_wrong_guess_meets_a_guard_page_and_a_flag_mends_it() {
+fn a_length_that_is_given_too_short_meets_a_guard_page() {
     let project = Project::new();
     project.write(
         "next.c",
         "int f(int *a, int n) { int s = 0; for (int i = 0; i < n; i++) s += a[i + 1]; return s; }",
     );
-    project.write("last.c", "int f(int *a, int n) { return a[-1]; }");
     for target in ["native", "rvv-128"] {
-        let ran = compare(&project, "next.c", &["--param", "n=7", "--target", target]).exits(1);
+        let ran =
+            compare(&project, "next.c", &["--param", "n=7", "--length", "a=n", "--target", target]).exits(1);
         assert_contains(&ran.stdout, "`a` has a length of 7, and the kernel reached element 7");
         assert_contains(&ran.stderr, "--length 'a=...'");
     }
-    assert_contains(&compare(&project, "last.c", &["--param", "n=7"]).exits(1).stdout, "reached element -1");
-    compare(&project, "next.c", &["--param", "n=7", "--target", "rvv-128", "--length", "a=n+1"]).exits(0);
 }
 
 #[test]
 fn what_cannot_be_inferred_is_asked_for_by_name() {
     let project = Project::new();
     for (code, flags, message) in [
-        ("int f(int *table, int key) { return table[key]; }", &[][..], "cannot tell how long `table` is"),
         (
-            "int f(int **rows, int n) { return **rows; }",
-            &[],
-            "cannot make up `rows`: it leads to further pointers",
+            "int f(int *table, int key) { return table[key]; }",
+            &["--no-run"][..],
+            "cannot tell how long `table` is",
         ),
-        ("int f(void) { return 1; } int g(void) { return 2; }", &[], "defines f, g; choose with --function"),
-        ("static int f(void) { return 1; }", &[], "remove `static`"),
+        ("int f(_BitInt(7) x) { return x; }", &[], "cannot make up `x`: it involves"),
+        ("int f(void) { return 1; }", &["--function", "g"], "unknown function `g`"),
+        ("int x;", &[], "defines no function"),
+        ("int f(int *a, int n) { return *a; }", &["--range", "b=1..2"], "unknown array `b`"),
         ("int f(int *a, int n) { return *a; }", &["--length", "a=m"], "unknown scalar `m`"),
         ("int f(int *a, int n) { return *a; }", &["--length", "a=n;exit(0)"], "is not arithmetic"),
         ("int f(signed char n) { return n; }", &["--param", "n=200"], "200 does not fit its type"),
@@ -179,10 +178,10 @@ fn a_returned_pointer_is_compared_by_its_array_or_else_refused() {
     let project = Project::new();
     let outside = "returned a pointer outside its arguments";
     for (pointer, verdict, message) in [
-        ("V ? a : b", "wrong", "output 0 [1] is 0, and the baseline's is 1"),
-        ("V ? a : 0", "wrong", "output 0 [0] is 0, and the baseline's is -1"),
-        ("table + V", "failed", outside),
-        ("V ? table : a", "failed", outside),
+        ("V ? a : b", "wrong", "[1] is 1, and the baseline's is 2"),
+        ("V ? a : 0", "wrong", "[0] is 0, and the baseline's is -1"),
+        ("table + V", "wrong", "[0] is 4, and the baseline's is 0"),
+        ("V ? __builtin_malloc(4) : a", "failed", outside),
     ] {
         project.write(
             "k.c",

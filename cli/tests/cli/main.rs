@@ -28,6 +28,7 @@ mod mistakes;
 mod modelled;
 mod outages;
 mod pairing;
+mod pasted;
 mod pgo;
 mod policies;
 mod processors;

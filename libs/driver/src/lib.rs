@@ -1,87 +1,67 @@
-//! Writes a driver for a bare function: it reads the signature, makes up the inputs, and emits C.
+//! Turns a pasted file into workloads: a driver for each function that changed, and a program for its `main`.
+//!
+//! A language's reader gives the functions' signatures and the IR. `inputs` guesses what to pass, `probe` runs the
+//! function to better that guess, and `emit` writes the driver in C.
 
+mod changes;
+mod driver;
 mod emit;
+mod externals;
+mod formula;
 mod inputs;
-mod inspect;
+mod ir;
+mod layout;
+mod module;
+mod pasted;
+mod probe;
+mod program;
+mod reading;
+mod rust;
+mod rust_types;
+mod selection;
 pub mod settings;
 mod signature;
+mod subject;
+mod surroundings;
+mod sweep;
+mod vectors;
 
-use anyhow::{Context, Result};
-use indexmap::{IndexMap, IndexSet};
+use anyhow::{Context, Result, bail};
+use indexmap::IndexSet;
 use payoff_model::failure::{Side, Stage};
 use payoff_model::language::Language;
-use payoff_model::param::Axis;
 use payoff_model::report::Report;
 
-pub use self::inspect::Subject;
-use self::inspect::{Inspected, inspect};
+pub use self::driver::Driver;
+pub use self::program::Program;
+pub use self::selection::Workloads;
 use self::settings::InputSettings;
-use self::signature::ir_parameters;
+pub use self::subject::Subject;
+pub use self::sweep::{Draft, Keeping};
 
-/// Flags under which two right compilers may round differently.
-const REASSOCIATING: [&str; 6] =
-    ["fast-math", "-Ofast", "-fassociative", "-freciprocal", "-funsafe-math", "-ffp-"];
-const ROUNDING: f64 = 1e-4;
-
-pub struct Driver {
-    pub function: String,
-    /// In C.
-    pub source: String,
-    pub params: IndexMap<String, Axis>,
-    /// What it takes for granted, a line each, for the user to check.
-    pub assumptions: Vec<String>,
-    /// The function's floats may be fused or reassociated, whatever the flags.
-    may_round: bool,
+pub fn workloads(subject: &Subject<'_>, settings: &InputSettings) -> Result<Workloads> {
+    let file = subject.file.display();
+    std::fs::File::open(subject.file).with_context(|| format!("cannot read {file}"))?;
+    let (language, reading) = match Language::of(subject.file) {
+        Some(language @ (Language::C | Language::Cpp | Language::Fortran)) => {
+            (language, pasted::read(subject, language)?)
+        }
+        Some(Language::Ir) => (Language::Ir, ir::read(subject)?),
+        Some(Language::Rust) => (Language::Rust, rust::read(subject)?),
+        _ => bail!(
+            "{file}: `compare` takes C (.c), C++ (.cc, .cpp), Fortran (.f, .f90), LLVM IR (.ll) or Rust (.rs)"
+        ),
+    };
+    selection::select(subject, settings, language, reading).with_context(|| file.to_string())
 }
 
-impl Driver {
-    pub fn generate(subject: &Subject<'_>, mut settings: InputSettings) -> Result<Self> {
-        let file = subject.file.display();
-        std::fs::File::open(subject.file).with_context(|| format!("cannot read {file}"))?;
-        let language = Language::of(subject.file)
-            .filter(|language| matches!(language, Language::C | Language::Cpp | Language::Fortran));
-        let language = language.with_context(|| {
-            format!("{file}: `compare` takes C (.c), C++ (.cc, .cpp) or Fortran (.f, .f90)")
-        })?;
-        let Inspected { signature, optimized, lengths } = inspect(subject, language)?;
-        // First, so that the user's override them.
-        settings.lengths.splice(..0, lengths);
-        let declared =
-            ir_parameters(&optimized, &signature.symbol).context("the optimizer removed the function")?;
-        let inputs = inputs::decide(&signature, &declared, &settings)
-            .with_context(|| format!("{file}: `{}`", signature.name))?;
-        let mut source = String::new();
-        emit::write(&mut source, &signature, &inputs)?;
-
-        let mut assumptions = inputs.describe();
-        if !settings.fresh && !inputs.arrays.is_empty() {
-            assumptions.push(
-                "every call gets the same data, which a branch predictor can learn; --fresh changes that"
-                    .into(),
-            );
-        }
-        if optimized.lines().any(|line| line.starts_with('@') && line.contains(" global ")) {
-            assumptions.push("global variables are neither filled nor checked".into());
-        }
-        // A compiler is free to fuse each `fmuladd` or not.
-        let may_round = language == Language::Fortran || optimized.contains("@llvm.fmuladd.");
-        Ok(Self { function: signature.name, source, params: inputs.params, assumptions, may_round })
-    }
-
-    /// The share by which the floats of two right builds with these flags may differ.
-    pub fn tolerance<'a>(&self, mut flags: impl Iterator<Item = &'a String>) -> f64 {
-        let reassociates = flags.any(|flag| REASSOCIATING.iter().any(|part| flag.contains(part)));
-        if self.may_round || reassociates { ROUNDING } else { 0.0 }
-    }
-}
-
-/// The arrays whose guard pages the baseline ran into, as `harness/fences.c` names them.
-pub fn overrun_arrays(report: &Report) -> IndexSet<&str> {
-    let failures = report.comparisons.iter().filter_map(|each| each.finding.failure.as_ref());
-    failures
-        .filter(|failure| (failure.side, failure.stage) == (Some(Side::Baseline), Stage::Setup))
-        .filter_map(|failure| {
-            Some(failure.fault.message.split_once("` has a length of")?.0.rsplit_once('`')?.1)
-        })
-        .collect()
+/// The functions and arrays whose guard pages the baseline ran into, as `harness/fences.c` names them.
+pub fn overrun_arrays(report: &Report) -> IndexSet<(&str, &str)> {
+    let overruns = report.comparisons.iter().filter_map(|each| {
+        let failure = each.finding.failure.as_ref()?;
+        let (before, _) = failure.fault.message.split_once("` has a length of")?;
+        ((failure.side, failure.stage) == (Some(Side::Baseline), Stage::Setup))
+            .then_some((each.kernel.as_str(), before.rsplit_once('`')?.1))
+    });
+    overruns.collect()
 }

@@ -12,15 +12,20 @@ pub struct InputSettings {
     pub distributions: Vec<(String, Distribution)>,
     /// Every call gets new data.
     pub fresh: bool,
+    /// The relative difference allowed in floats.
+    pub tolerance: Option<f64>,
 }
 
-#[derive(Clone, Copy)]
+/// These mirror `enum distribution` in `c/blocks.c`.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Distribution {
     Uniform,
     Ascending,
     Descending,
     /// 15 in 16 are the least value.
     Sparse,
+    /// Integers take any value of their type, and often 0, 1, -1, the least or the greatest.
+    Extremes,
 }
 
 impl Distribution {
@@ -30,6 +35,7 @@ impl Distribution {
             Self::Ascending => "ascending",
             Self::Descending => "descending",
             Self::Sparse => "sparse",
+            Self::Extremes => "extremes",
         }
     }
 }
@@ -43,7 +49,8 @@ impl std::str::FromStr for Distribution {
             "ascending" | "sorted" => Ok(Self::Ascending),
             "descending" => Ok(Self::Descending),
             "sparse" => Ok(Self::Sparse),
-            _ => Err("give uniform, ascending, descending or sparse"),
+            "extremes" => Ok(Self::Extremes),
+            _ => Err("give uniform, ascending, descending, sparse or extremes"),
         }
     }
 }

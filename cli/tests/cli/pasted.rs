@@ -1,0 +1,176 @@
+//! Code as bug reports have it. Where the sides differ, `V` is 0 in one and 1 in the other, and stands for a miscompile.
+
+use serde_json::Value;
+
+use crate::support::{Project, Ran, assert_contains, column, number, require};
+
+fn compare(file: &str, code: &str, [base, head]: [&str; 2], more: &[&str]) -> Ran {
+    let project = Project::new();
+    project.write(file, code);
+    let usual = ["compare", file, "--base", base, "--head", head, "--format", "json"];
+    project.payoff(&[&usual, more].concat())
+}
+
+fn of_kernel<'a>(report: &'a Value, kernel: &str) -> Vec<&'a Value> {
+    let all = report["comparisons"].as_array().unwrap().iter().filter(|each| each["kernel"] == kernel);
+    Some(Vec::from_iter(all))
+        .filter(|found| !found.is_empty())
+        .unwrap_or_else(|| panic!("no {kernel} in {report}"))
+}
+
+#[track_caller]
+fn assert_all_wrong(report: &Value, expected: &[(&str, &str)]) {
+    for (kernel, named) in expected {
+        let comparison = of_kernel(report, kernel)[0];
+        assert_eq!(comparison["verdict"], "wrong", "{kernel}: {}", comparison["error"]);
+        assert_contains(comparison["error"].as_str().unwrap(), named);
+    }
+}
+
+#[test]
+fn whatever_a_function_can_write_is_checked() {
+    let code = r#"
+        int totals[8];
+        static short hidden[8];
+        struct Mixed { char tag; double weight; unsigned flag : 3; };
+        void take(long);
+        void look(const int *);
+        void global(int n) { totals[n & 7] = V; }
+        void in_static(int n) { hidden[n & 7] = V; }
+        struct Mixed result(int n) { return (struct Mixed){1, n, 2 + V}; }
+        void argument(int n) { take(n + V); }
+        void local(int n) { int pair[2] = {n, V}; look(pair); }
+        void printing(int n) { printf("%d\n", n + V); }
+        int rare_value(int x) { return x == -2147483647 - 1 ? V : 7; }
+        int unchanged(int n) { return n; }
+    "#;
+    let ran =
+        compare("k.c", code, ["-O2 -DV=0", "-O2 -DV=1"], &["--param", "n=5", "--target", "rvv-128"]).exits(1);
+    assert_contains(&ran.stderr, "supplied <stdio.h>");
+    assert_contains(&ran.stderr, "so left out: unchanged");
+    assert_contains(&ran.stderr, "take is stubbed");
+    assert_all_wrong(
+        &ran.json(),
+        &[
+            ("global", "`totals`"),
+            ("in_static", "`hidden`"),
+            ("result", "`returned.flag`"),
+            ("argument", "`the calls of take`"),
+            ("local", "`the calls of look`"),
+            ("printing", "`stdout`"),
+            ("rare_value", "in an extra call with x=-2147483648"),
+        ],
+    );
+}
+
+#[test]
+fn containers_and_vectors_are_passed_and_returned() {
+    let code = r"
+        typedef short Lanes __attribute__((vector_size(16)));
+        std::pair<float, long> pair(std::span<const int> all, std::string_view text) {
+          return {all.back(), text.size() == all.size() && text[0] >= 'a' ? V : 0};
+        }
+        Lanes lanes(Lanes a, Lanes b) { a[7] = b[0] ^ V; return a; }
+        void grows(std::vector<double> &all) { all.push_back(all[0] + V); }
+        std::string text(const std::string &word) { return word + char('a' + V); }
+    ";
+    let ran =
+        compare("k.cpp", code, ["-O1 -DV=0", "-O1 -DV=1"], &["--param", "length=5", "--target", "neon"])
+            .exits(1);
+    let expected =
+        [("pair", "`returned.second`"), ("lanes", "[7]"), ("grows", "[5] is"), ("text", "[5] is 98")];
+    assert_all_wrong(&ran.json(), &expected);
+}
+
+#[test]
+fn padding_rounding_and_undefined_results_are_no_miscompile() {
+    let code = r"
+        struct Item { char tag; float weight; };
+        void fetch(int *);
+        void mixed(struct Item *items, int n) {
+          struct Item made;
+          __builtin_memset(&made, V, sizeof made);
+          made.tag = 1, made.weight = 1 + V * 2e-7f;
+          while (n--) items[n] = made;
+        }
+        int overflows(int x) { return x + 1 > x; }
+        int unset(int x) { int y; if (x > 0) y = x; return y; }
+        int fetches(void) { int x; fetch(&x); return x; }
+    ";
+    let sides = ["-O0 -DV=0", "-O2 -DV=1 -ffast-math"];
+    let ran = compare("k.c", code, sides, &["--param", "n=9", "--target", "rvv-128"]).exits(0);
+    assert_contains(&ran.stderr, "fetch fills in what its argument 1 points at");
+    assert_eq!(column(&ran.json(), "verdict"), ["faster"; 4]);
+}
+
+#[test]
+fn inputs_are_fitted_to_the_code() {
+    let code = r"
+        int table[100];
+        struct Row { float *cells; int count; };
+        long until(const int *stop, int n) { long i = 0; while (i < n && !stop[i]) i++; return i; }
+        void triples(int *out, int n) { for (int i = 0; i < 3 * n; i++) out[i] = i; }
+        void quads(int *out, int n) { for (int i = 0; i < n; i += 4) out[i + 3] = i; }
+        void behind(int *out, const int *in, int n) { while (n--) out[n] = in[n - 2]; }
+        void eights(int *out, int n) { if (n % 8) __builtin_trap(); while (n--) out[n] = 1; }
+        void bounded(int n) { while (n--) table[n] = 1; }
+        void unnamed(int *out, long k) { while (k--) out[2 * k] = 1; }
+        void row(struct Row *r) { for (int i = 0; i < r->count; i++) r->cells[i] *= 2; }
+        int between(const int *p, const int *q) { int odd = 0; while (p != q) odd += *p++ & 1; return odd; }
+    ";
+    let ran = compare("k.c", code, ["-O0", "-O2"], &["--dry-run"]).exits(0);
+    for assumed in [
+        "stop[n]: all 0",
+        "out[3 * n]",
+        "out[n + 3]",
+        "in[n], with 2 before it",
+        "n: 8, 32, 96, 256, 1024, 4096",
+        "n: searched from 1 to 100",
+        "k: searched from 1 to 4096\n  out[2 * k]",
+        "r_cells[r_count]",
+        "q: the end of p",
+    ] {
+        assert_contains(&ran.stderr, assumed);
+    }
+}
+
+#[test]
+fn code_that_never_ran_gets_no_verdict_on_its_speed() {
+    let code = r"
+        static int never(int x) { return x * 0; }
+        __attribute__((noinline)) static int cold(int x) { return x + V; }
+        int idle(const int *a, int n) { int s = 0; for (int i = 0; i < n && never(*a); i++) s += a[i] / (7 + V); return s; }
+        int elsewhere(int x) { return never(x) ? cold(x) : x; }
+    ";
+    let report =
+        compare("k.c", code, ["-O0 -DV=0", "-O0 -DV=1"], &["--param", "n=64", "--target", "rvv-128"])
+            .exits(0)
+            .json();
+    for (kernel, reason) in [("idle", "no loop ran"), ("elsewhere", "the changed code never ran")] {
+        let comparison = of_kernel(&report, kernel)[0];
+        assert_eq!((&comparison["verdict"], &comparison["speedup"]), (&"inconclusive".into(), &Value::Null));
+        assert_contains(comparison["notes"][0].as_str().unwrap(), reason);
+    }
+}
+
+#[test]
+fn a_main_is_run_as_a_program_beside_the_functions() {
+    let code = r#"
+        static long sum(const int *a, int n) { long s = 0; while (n--) s += a[n]; return s; }
+        main() { int a[] = {1, 2, V}; printf("%ld\n", sum(a, 3)); return 3; }
+    "#;
+    let ran = compare("k.c", code, ["-O0 -DV=0", "-O2 -DV=1"], &["--param", "n=300", "--target", "rvv-128"])
+        .exits(1);
+    let report = ran.json();
+    assert_contains(&ran.stderr, "it must exit with 3");
+    assert!(number(&of_kernel(&report, "sum")[0]["speedup"]) > 2.0);
+    assert_eq!(of_kernel(&report, "main")[0]["verdict"], "wrong");
+}
+
+#[test]
+fn an_assumed_shape_gets_a_descriptor() {
+    require("flang-22");
+    let code = "subroutine f(a)\nreal :: a(:, :)\nif (size(a, 1) /= 6 .or. size(a, 2) /= 6) stop 1\na(6, 6) = V\nend\n";
+    let report = compare("k.F90", code, ["-O2 -DV=0", "-O2 -DV=1"], &["--param", "length=6"]).exits(1).json();
+    assert_all_wrong(&report, &[("f", "[35] is 1.0")]);
+}
