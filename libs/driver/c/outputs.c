@@ -98,9 +98,10 @@ HELPER void keep_value(char *to, const char *at, const struct field *field, int 
   } else {
     int64_t *place = (int64_t *)to;
     locate((const char *)whole_at(at, field), field->kind, place);
-    has_lost_a_pointer |= place[1] == ELSEWHERE;
-    if (is_result && !IS_PROBE &&
-        (place[1] == ELSEWHERE || (place[1] == IN_THE_PROGRAM && field->kind == ADDRESS))) {
+    int is_lost = place[1] == ELSEWHERE ||
+                  (is_result && place[1] == IN_THE_PROGRAM && field->kind == ADDRESS);
+    has_lost_a_pointer |= is_lost;
+    if (is_lost && is_result && !IS_PROBE) {
       fputs("it returned a pointer outside its arguments and globals, which cannot be compared "
             "between builds; use --save, and have the driver keep what it points to\n",
             stderr);

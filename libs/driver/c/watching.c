@@ -3,7 +3,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LOGGED = 32, CALLS_WITH_MEMORY = 8 };
+/* A small block's contents are noted at a stub's first few calls, and a large one's at its first.
+ */
+enum { LOGGED = 32, CALLS_WITH_MEMORY = 8, SMALL_BYTES = 1 << 14 };
 
 /* The first values, and then one that sums up the rest. */
 struct log {
@@ -81,7 +83,8 @@ HELPER void see_pointer(struct log *log, char *address, struct local *local) {
   see_whole(log, place[1]);
   see_whole(log, place[0]);
   struct block *block = blocks + (place[1] < 0 ? BLOCK_COUNT : place[1]);
-  if (block->flags & IS_CHECKED && log->calls <= CALLS_WITH_MEMORY)
+  if (block->flags & IS_CHECKED &&
+      log->calls <= (all_bytes(block) <= SMALL_BYTES ? CALLS_WITH_MEMORY : 1))
     see_values(log, block->layout, block->start, total(block));
   if (address < (char *)__builtin_frame_address(0) || address >= stack_top)
     return;

@@ -204,7 +204,10 @@ impl<'a> Code<'a> {
                 Flaw::Undefined,
                 "its arithmetic overflows or is undefined on this data, so two right compilers may disagree",
             ),
-            (Flaw::LosesAPointer, "it leaves a pointer to memory that it allocated, which is not checked"),
+            (
+                Flaw::LosesAPointer,
+                "it leaves a pointer to other memory than its own arrays, which is not checked",
+            ),
         ];
         findings
             .remarks

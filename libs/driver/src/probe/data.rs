@@ -89,7 +89,6 @@ pub fn fits(param: &Param, number: i64) -> bool {
     let range = match param.scalar.kind {
         Kind::Flag => 0..2,
         Kind::Unsigned if param.scalar.bytes < 8 => 0..2 * half,
-        Kind::Character => 0..half,
         _ => -half..half,
     };
     range.contains(&number.into())

@@ -117,10 +117,13 @@ pub fn choose(
         !outcome.flaws.contains(&Flaw::Unsteady)
             || outcome.indeterminate.contains(&1) && known.eq(outcome.indeterminate.iter().copied())
     };
+    // Such a pointer cannot be compared, and the driver stops at one that is returned.
+    let is_comparable =
+        |outcome: &super::Outcome| !outcome.flaws.contains(&Flaw::LosesAPointer) && is_steady(outcome);
     let sound = |candidates: Vec<OtherInputs>| {
         let outcomes = probe.run(inputs, &Vec::from_iter(candidates.iter().map(trial)))?;
         let pairs = candidates.into_iter().zip(outcomes);
-        anyhow::Ok(Vec::from_iter(pairs.filter(|(_, outcome)| outcome.is_clean() && is_steady(outcome))))
+        anyhow::Ok(Vec::from_iter(pairs.filter(|(_, outcome)| outcome.is_clean() && is_comparable(outcome))))
     };
     let bytes = |outcome: &super::Outcome| -> usize {
         let checked = inputs.blocks.iter().zip(&outcome.lengths).filter(|(block, _)| block.is_checked());
@@ -152,4 +155,25 @@ pub fn choose(
         .into_iter()
         .take_while(|(_, outcome)| room.checked_sub(bytes(outcome)).inspect(|&left| room = left).is_some());
     Ok(fitting.take(MOST_CALLS).map(|(other, _)| other).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use payoff_model::param::Axis;
+
+    use super::*;
+    use crate::signature::Scalar;
+
+    #[test]
+    fn rare_values_reach_both_ends_of_a_type() {
+        for (kind, bytes, ends) in [
+            (Kind::Character, 1, [-128, 127]),
+            (Kind::Unsigned, 2, [0, 65_535]),
+            (Kind::Signed, 8, [i64::MIN, i64::MAX]),
+        ] {
+            let (scalar, values) = (Scalar { kind, bytes }, Axis::One(Value::Int(3)));
+            let rare = rare_values(&Param { scalar, values, is_size: false, is_given: false }, &[], true);
+            assert!(ends.into_iter().all(|end| rare.contains(&Value::Int(end))), "{rare:?}");
+        }
+    }
 }
