@@ -71,8 +71,9 @@ GuardedAccess::GuardedAccess(GuardLowering How, ArrayRef<Instruction *> Original
     Alignment =
         std::min(Alignment, Originals.front()->getDataLayout().getABITypeAlign(ElementType));
   if (How == GuardLowering::Masked)
-    Lanes = narrowestMaskedLanes(TTI, ElementType, Alignment,
-                                 Address->getType()->getPointerAddressSpace());
+    Lanes = std::max(narrowestMaskedLanes(TTI, ElementType, Alignment,
+                                          Address->getType()->getPointerAddressSpace()),
+                     fewestMaskedLanes(ElementType, *Originals.front()->getModule()));
 }
 
 Value *GuardedAccess::load(IRBuilder<> &Builder, Value *Condition, Value *Otherwise) {

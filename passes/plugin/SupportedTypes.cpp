@@ -1,7 +1,10 @@
 #include "SupportedTypes.h"
 
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DataLayout.h"
+#include "llvm/IR/Module.h"
 #include "llvm/IR/Type.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -29,6 +32,13 @@ bool canMaskAccess(Type *Element, unsigned AddressSpace, const DataLayout &Layou
     return is_contained({8U, 16U, 32U, 64U}, Element->getIntegerBitWidth());
   return Element->isPointerTy() || Element->isHalfTy() || Element->isFloatTy() ||
          Element->isDoubleTy();
+}
+
+unsigned fewestMaskedLanes(Type *Element, const Module &M) {
+  // With SVE, LLVM 23 calls a masked `<1 x i64>` or `<1 x double>` legal, and cannot compile it.
+  constexpr bool HasFaultyBackEnd = LLVM_VERSION_MAJOR >= 23;
+  bool IsWide = Element->isIntegerTy(64) || Element->isDoubleTy();
+  return HasFaultyBackEnd && IsWide && Triple(M.getTargetTriple()).isAArch64() ? 2 : 1;
 }
 
 } // namespace payoff

@@ -7,6 +7,7 @@
 
 namespace llvm {
 class DataLayout;
+class Module;
 class Type;
 } // namespace llvm
 
@@ -17,6 +18,9 @@ bool canCarryInRegister(llvm::Type *Carried, const llvm::DataLayout &Layout);
 
 /// Whether a new masked load or store may have lanes of type `Element`, in this address space.
 bool canMaskAccess(llvm::Type *Element, unsigned AddressSpace, const llvm::DataLayout &Layout);
+
+/// The lanes to give a masked access of one `Element`: 1, unless the back end crashes on that.
+unsigned fewestMaskedLanes(llvm::Type *Element, const llvm::Module &M);
 
 } // namespace payoff
 

@@ -71,13 +71,24 @@ Instruction *withAliasInfo(Value *New, const VectorAccess &Old) {
   return cast<Instruction>(New);
 }
 
+/// A vector for a masked access of one element. Any further lane is zero, and so inactive in a
+/// mask.
+Value *inOnlyLane(IRBuilderBase &Builder, const VectorAccess &Old, Value *Scalar) {
+  unsigned Lanes = fewestMaskedLanes(Old.elementType(), *Old.Call->getModule());
+  if (Lanes == 1)
+    return Builder.CreateVectorSplat(1, Scalar);
+  Constant *Zeros = Constant::getNullValue(FixedVectorType::get(Scalar->getType(), Lanes));
+  return Builder.CreateInsertElement(Zeros, Scalar, uint64_t{0});
+}
+
 /// Memory is touched only if `Active` holds, since the pointer need not be valid otherwise.
 Value *loadElementIf(IRBuilderBase &Builder, const VectorAccess &Old, Value *Pointer,
                      Value *Active) {
   if (Active == Builder.getTrue())
     return withAliasInfo(Builder.CreateAlignedLoad(Old.elementType(), Pointer, Old.Alignment), Old);
-  Value *Load = Builder.CreateMaskedLoad(FixedVectorType::get(Old.elementType(), 1), Pointer,
-                                         Old.Alignment, Builder.CreateVectorSplat(1, Active));
+  Value *Mask = inOnlyLane(Builder, Old, Active);
+  Value *Load = Builder.CreateMaskedLoad(Mask->getType()->getWithNewType(Old.elementType()),
+                                         Pointer, Old.Alignment, Mask);
   return Builder.CreateExtractElement(withAliasInfo(Load, Old), uint64_t{0});
 }
 
@@ -87,8 +98,8 @@ void storeElementIf(IRBuilderBase &Builder, const VectorAccess &Old, Value *Elem
     withAliasInfo(Builder.CreateAlignedStore(Element, Pointer, Old.Alignment), Old);
     return;
   }
-  Value *OneLane = Builder.CreateVectorSplat(1, Element);
-  Value *Mask = Builder.CreateVectorSplat(1, Active);
+  Value *OneLane = inOnlyLane(Builder, Old, Element);
+  Value *Mask = inOnlyLane(Builder, Old, Active);
   withAliasInfo(Builder.CreateMaskedStore(OneLane, Pointer, Old.Alignment, Mask), Old);
 }
 

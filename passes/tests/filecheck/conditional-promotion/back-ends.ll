@@ -10,6 +10,7 @@
 ; RUN: rvv='-mtriple=riscv64 -mattr=+v,+zvfhmin,+zvfbfmin'
 
 ; RUN: decides "$sve" half ptr 'Promoted Promoted Promoted'
+; RUN: decides "$sve" i64 ptr 'Promoted Promoted Promoted'
 ; RUN: decides "$sve" bfloat ptr 'UnsupportedType UnsupportedType UnsupportedType'
 ; RUN: decides "$sve" i128 ptr 'Promoted UnsupportedType Promoted'
 ; RUN: decides "$rvv" '<4 x bfloat>' ptr 'UnsupportedType UnsupportedType UnsupportedType'

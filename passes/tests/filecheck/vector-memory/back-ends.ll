@@ -7,6 +7,7 @@
 ; RUN: sve='-mtriple=aarch64 -mcpu=neoverse-v1' avx2='-mtriple=x86_64 -mcpu=x86-64-v3'
 
 ; RUN: decides "$sve" half ptr v4f16.v4p0 'Uniform Consecutive'
+; RUN: decides "$sve" double ptr v4f64.v4p0 'Uniform Consecutive'
 ; RUN: decides "$sve" bfloat ptr v4bf16.v4p0 UnsupportedType
 ; RUN: decides "$avx2" ptr ptr v4p0.v4p0 'Uniform Consecutive'
 ; RUN: decides "$avx2" i32 'ptr addrspace(270)' v4i32.v4p270 UnsupportedType
