@@ -79,10 +79,20 @@ pub fn change(speedup: Option<f64>, verdict: Verdict) -> Markup {
     html! { span.change.(verdict.as_str()) { (or_dash(speedup.map(changes::of_speedup))) } }
 }
 
+/// A program's count has too many digits to read, and is given in millions or billions.
+pub fn cost(value: f64, metric: &str) -> String {
+    match value {
+        _ if metric.ends_with("_ns") => figures::duration(value),
+        1e9.. => format!("{:.3}G", value / 1e9),
+        1e6.. => format!("{:.2}M", value / 1e6),
+        _ => figures::amount(value),
+    }
+}
+
 /// "12 ns → 19 ns"
 pub fn costs(Comparison { finding, metric, .. }: &Comparison) -> Option<String> {
     let sides = finding.baseline_value.into_iter().chain([finding.value?]);
-    Some(Vec::from_iter(sides.map(|value| figures::cost(value, metric))).join(" → "))
+    Some(Vec::from_iter(sides.map(|value| cost(value, metric))).join(" → "))
 }
 
 /// Only a measured result has one.

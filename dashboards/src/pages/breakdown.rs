@@ -14,7 +14,7 @@ use crate::{diff, html};
 
 /// The rows that are shown, and the most that are kept.
 const ROWS: [usize; 2] = [6, 100];
-const TRIGGERS_IN_A_ROW: usize = 3;
+const TRIGGERS_IN_A_ROW: usize = 2;
 
 /// Where the diff of a symbol's assembly is, if a page has one.
 pub type AssemblyLinks<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -58,30 +58,28 @@ impl Page<'_> {
         let events = IndexSet::<_>::from_iter(rows.iter().flat_map(|row| row.cost.counters.keys()));
         let scale = Scale::holding(rows.iter().filter_map(|row| self.effect(row.cost)));
         let mut headings = Vec::from(
-            [first_heading, " of the program", "", " share", " its own change", "verdict"].map(str::to_owned),
+            [first_heading, " of the program", "", "verdict", " share", " its own change"].map(str::to_owned),
         );
         headings.extend(events.iter().map(|event| format!(" {event}")));
         headings.push("its code".into());
         let row = |Row { name, cost, fired }: &Row<'_>| {
             html! { tr {
-                td.wraps { (name) }
+                td.wraps.place { (name) }
                 td.number { (html::change(self.effect(cost), cost.verdict)) }
                 td.bar { (scale.bar(self.effect(cost), None, cost.verdict)) }
+                td { (html::verdict_by(cost.verdict, *evidence)) }
                 td.number { (figures::percent(cost.share)) }
                 td.number {
                     @if cost.baseline_value > 0.0 { (changes::of_share(cost.change() / cost.baseline_value)) } @else { "new" }
-                    small { (figures::cost(cost.baseline_value, metric)) " → " (figures::cost(cost.value, metric)) }
-                }
-                td {
-                    (html::verdict_by(cost.verdict, *evidence))
                     @if let Some(low) = cost.low.filter(|_| evidence.is_measured()) {
                         small { (changes::between_speedups(low, cost.high.unwrap_or(f64::INFINITY))) }
                     }
+                    small { (html::cost(cost.baseline_value, metric)) " → " (html::cost(cost.value, metric)) }
                 }
                 @for event in &events { td.number { @if let Some(sides) = cost.counters.get(*event) {
                     (figures::amount(sides.baseline)) " → " (figures::amount(sides.variant))
                 } } }
-                td {
+                td.wraps.long {
                     @if cost.changed { strong { "changed" } } @else { span.quiet { "unchanged" } }
                     @for each in fired.iter().take(TRIGGERS_IN_A_ROW) { small { (triggers::name(each)) " " (each.baseline_count) " → " (each.count) } }
                     @if fired.len() > TRIGGERS_IN_A_ROW { small { "and " (fired.len() - TRIGGERS_IN_A_ROW) " more" } }
@@ -129,7 +127,7 @@ impl Page<'_> {
 
     /// `whole` is the side's cost. A bar is full at the cost of the `costliest` instruction of either side.
     fn blocks(&self, name: &str, blocks: &[Block], whole: f64, costliest: f64) -> Markup {
-        let cost = |share: f64| figures::cost((whole * share).round(), &self.comparison.metric);
+        let cost = |share: f64| html::cost((whole * share).round(), &self.comparison.metric);
         let sum = |block: &Block| block.instructions.iter().map(|each| each.share).sum::<f64>();
         html! { div {
             h4 { (name) " " span.quiet { @if blocks.is_empty() { "has no cost here" } @else { (cost(blocks.iter().map(sum).sum())) " in these blocks" } } }
@@ -183,7 +181,7 @@ pub fn render(comparison: &Comparison, anchors: &str, assembly: AssemblyLinks<'_
         @if !breakdown.hot_code.is_empty() {
             h2 id={ (anchors) "hot" } { "Annotated assembly" }
             p.quiet {
-                "The busiest blocks, with each instruction's " (changes::cost_name(comparison.evidence)) " in one run."
+                "The busiest blocks, with each instruction's cost in one run."
                 @if comparison.evidence.is_measured() { " A sample often falls on the instruction after the one that took the time." }
             }
             @for (index, code) in breakdown.hot_code.iter().enumerate() { (page.hot_code(index, code)) }

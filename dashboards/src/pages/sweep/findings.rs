@@ -139,8 +139,9 @@ pub fn render(page: &SweepPage<'_>, groups: &[Group<'_>]) -> Markup {
     let cards = variants
         .values()
         .flat_map(|(all, wrong_on)| all.iter().map(move |group| card(page, group, wrong_on)));
+    let across = variants.values().map(|(all, _)| all.len()).max().unwrap_or(1);
     html! { section #findings {
-        ul.headlines.(format!("across-{}", page.report.targets.len().min(4))) { @for card in cards.take(MOST_CARDS) { (card) } }
+        ul.headlines.(format!("across-{}", across.min(4))) { @for card in cards.take(MOST_CARDS) { (card) } }
         @if groups.len() > MOST_CARDS { p.quiet { (count(groups.len() - MOST_CARDS, "more finding")) " can be had from " code { "payoff show" } "." } }
         @if !page.report.means.is_empty() { p.quiet {
             (inline::downloads(page.picture("targets", &View::default()).as_deref()))
