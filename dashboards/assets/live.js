@@ -34,6 +34,7 @@ function update(shown, fresh) {
   const named = new Map([...shown.childNodes].map((child) => [identity(child), child]));
   let next = shown.firstChild;
   for (const child of [...fresh.childNodes]) {
+    /** @type {ChildNode | null | undefined} */
     const match = identity(child) ? named.get(identity(child)) : next;
     if (match?.parentNode !== shown || match.nodeName !== child.nodeName || identity(match) !== identity(child)) {
       shown.insertBefore(child, next);
