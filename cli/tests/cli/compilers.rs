@@ -95,12 +95,12 @@ fn a_clang_in_a_tree_of_its_own_keeps_its_configuration_and_needs_no_lld() {
     let project = Project::new();
     let tree = "mkdir -p build/bin build/lib/clang/22 && cp \"$(llvm-config-22 --bindir)/clang\" build/bin && \
                 ln -s \"$(clang-22 -print-resource-dir)/include\" build/lib/clang/22 && \
-                echo -DFACTOR=2 > \"build/bin/$(clang-22 -dumpmachine).cfg\"";
+                echo -DFACTOR=2 -Wl,-rpath,/lib > \"build/bin/$(clang-22 -dumpmachine).cfg\"";
     project.shell(tree).exits(0);
     project.write("twice.c", TWICE.replace("*= 2", "*= FACTOR"));
-    let more = ["--target", "x86-64", "--param", "n=999"];
-    let report = compare(&project, "twice.c", ["./build -O1", "./build -O2"], &more).exits(0).json();
-    assert_eq!(verdicts(&report), "x86-64 faster");
+    let more = ["--target", "x86-64,native", "--param", "n=999"];
+    let report = compare(&project, "twice.c", ["./build -O0", "./build -O2"], &more).exits(0).json();
+    assert_eq!(verdicts(&report), "x86-64 faster, native faster");
 }
 
 #[test]

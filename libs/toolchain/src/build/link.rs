@@ -66,6 +66,16 @@ fn dependencies(rule: &str, folder: &Path) -> Vec<PathBuf> {
     targets.map(|path| folder.join(path.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$"))).collect()
 }
 
+/// A clang's configuration file may add a run path to every link, and glibc crashes on one in a static PIE.
+fn without_run_paths(words: Vec<String>) -> Vec<String> {
+    let mut is_value = false;
+    let is_kept = |word: &String| {
+        let is_option = word == "-rpath" || word.starts_with("-rpath=");
+        !std::mem::replace(&mut is_value, word == "-rpath") && !is_option
+    };
+    words.into_iter().filter(is_kept).collect()
+}
+
 impl Link<'_> {
     /// A static PIE lands somewhere new in every process. Debian's RISC-V C library cannot start one.
     fn is_movable(&self) -> bool {
@@ -128,6 +138,7 @@ impl Link<'_> {
             let clang = clang.arg("-T").arg(&script).arg("-o").arg(&executable);
             // Starting clang costs as much as a link, so ask it once for the linker's command.
             let (_, words) = planned_command(&clang)?;
+            let words = if self.is_dynamic { words } else { without_run_paths(words) };
             let lld = Tool::new(&words[0]).within(self.folder).args(&words[1..]).arg("--threads=1");
             let lld = lld.arg(format!("--dependency-file={}", rule.display()));
 

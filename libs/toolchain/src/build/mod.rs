@@ -120,7 +120,8 @@ fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
     let units = Units::compile(job, &job.units(), cache)?;
     let (mut code, toolchain) =
         (Code::of_all(&units.objects())?, support::linking_toolchain(job, &units.toolchain, cache)?);
-    let flags = runtime::added_to(units.linker_flags(job), job, &units.toolchain, &code, cache)?;
+    let flags =
+        runtime::added_to(units.linker_flags(job), job, [&units.toolchain, &toolchain], &code, cache)?;
     let mut artifacts = artifacts(&units, listings, cache)?;
     let (mut commands, mut sources) = (units.commands(), units.sources());
     let (mut support, mut files) = (Vec::new(), Vec::new());

@@ -1,7 +1,7 @@
 //! The libraries that a compiler's code calls, for the clang that links it.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use indexmap::IndexSet;
@@ -22,21 +22,26 @@ pub fn of_flang(flang: &Toolchain, arch: Arch) -> Result<Vec<String>> {
     Ok(planned_command(&probe)?.1.into_iter().filter(is_wanted).collect())
 }
 
-/// Its own libraries, which may be newer than those that the linking clang would find.
-fn of_gcc(gcc: &Toolchain, code: &Code) -> Result<Vec<String>> {
-    // It prints the bare name of a file that it does not have.
-    let folder_of = |library: &str| {
-        let path = gcc.clang().arg(format!("-print-file-name=lib{library}.a")).stdout_text()?;
-        let folder = Path::new(path.trim()).parent().and_then(|folder| folder.canonicalize().ok());
-        anyhow::Ok(folder.map(|folder| format!("-L{}", folder.display())))
-    };
+/// Where a driver finds a library. It prints the bare name of one that it does not have.
+fn library(driver: &Toolchain, arch: Arch, name: &str) -> Result<Option<PathBuf>> {
+    let path = driver.for_arch(arch).arg(format!("-print-file-name=lib{name}.a")).stdout_text()?;
+    Ok(Path::new(path.trim()).canonicalize().ok())
+}
+
+/// Both sides share the libgcc and libstdc++ of the clang that links, unless they are too old for this GCC's code.
+fn of_gcc(gcc: &Toolchain, clang: &Toolchain, arch: Arch, code: &Code) -> Result<Vec<String>> {
+    // Each release keeps its libgcc in a folder named for its version.
+    let major_of =
+        |path: PathBuf| path.parent()?.file_name()?.to_str()?.split('.').next()?.parse::<u32>().ok();
+    let is_newer = library(clang, arch, "gcc")?.and_then(major_of).is_none_or(|major| gcc.major > major);
     let mut flags = IndexSet::new();
-    for library in ["gcc", "stdc++"] {
-        flags.extend(folder_of(library)?);
+    for name in ["gcc", "stdc++"].into_iter().filter(|_| is_newer) {
+        flags.extend(
+            library(gcc, arch, name)?.and_then(|path| Some(format!("-L{}", path.parent()?.display()))),
+        );
     }
-    let for_fortran = ["gfortran", "quadmath"].map(|name| (name, Library::Gfortran));
-    for (library, _) in for_fortran.iter().filter(|(_, need)| code.needs.contains(need)) {
-        flags.extend(folder_of(library)?.into_iter().flat_map(|folder| [folder, format!("-l{library}")]));
+    for name in ["gfortran", "quadmath"].into_iter().filter(|_| code.needs.contains(&Library::Gfortran)) {
+        flags.extend(library(gcc, arch, name)?.map(|path| path.display().to_string()));
     }
     Ok(flags.into_iter().collect())
 }
@@ -60,11 +65,11 @@ fn of_rustc(rustc: &Toolchain, arch: Arch, cache: &Cache) -> Result<Vec<String>>
     Ok(vec![entry.folder.join(ARCHIVE).display().to_string(), "-lpthread".into(), "-ldl".into()])
 }
 
-/// `linking` with what the `code` of this `toolchain` needs.
+/// `linking` with what the `code` of this `toolchain` needs, when `clang` links it.
 pub fn added_to(
     mut linking: Vec<String>,
     job: &BuildJob,
-    toolchain: &Toolchain,
+    [toolchain, clang]: [&Toolchain; 2],
     code: &Code,
     cache: &Cache,
 ) -> Result<Vec<String>> {
@@ -72,7 +77,7 @@ pub fn added_to(
     match toolchain.kind {
         CompilerKind::Gcc => {
             linking.iter_mut().filter(|flag| *flag == "-fopenmp").for_each(|flag| flag.push_str("=libgomp"));
-            linking.extend(of_gcc(toolchain, code)?);
+            linking.extend(of_gcc(toolchain, clang, arch, code)?);
             if let WorkloadKind::Kernel { source, .. } = &job.workload
                 && Language::of(source) == Some(Language::Fortran)
             {
