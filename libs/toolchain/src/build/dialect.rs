@@ -78,7 +78,7 @@ fn for_gcc(job: &BuildJob, own: &[String], language: Language, gcc: &Toolchain) 
     // A modelled target tunes for its core by LLVM's name, which this GCC may not know.
     if let Some(tuning) = job.target.method.modelled_core().map(|core| format!("-mtune={core}"))
         && !own.contains(&tuning)
-        && gcc.clang().args([&tuning, "-fsyntax-only", "-x", "c", "/dev/null"]).run().is_err()
+        && gcc.program().args([&tuning, "-fsyntax-only", "-x", "c", "/dev/null"]).run().is_err()
     {
         flags.retain(|flag| *flag != tuning);
     }
@@ -136,7 +136,7 @@ pub fn llc_after(
     cache: &Cache,
 ) -> Result<Tool> {
     let llc = Toolchain::resolve(opt.companion("llc")?.to_str(), folder, cache)?;
-    let help = llc.clang().arg("--help-list-hidden").stdout_text()?;
+    let help = llc.program().arg("--help-list-hidden").stdout_text()?;
     let name =
         |option: &str| option.trim_start_matches([' ', '-']).split(['=', ' ', '[']).next().map(str::to_owned);
     let known = Vec::from_iter(help.lines().filter(|line| line.starts_with("  -")).filter_map(name));

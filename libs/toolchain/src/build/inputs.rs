@@ -66,7 +66,7 @@ pub fn named_files(words: &[String], folder: &Path) -> BTreeSet<PathBuf> {
 /// Each folder of GCC's own headers, after `-isystem`. Unlike clang's front end, GCC's is not told them.
 fn system_folders(gcc: &Toolchain, language: Language) -> Result<Vec<String>> {
     let name = if language == Language::Cpp { "c++" } else { "c" };
-    let report = gcc.clang().args(["-E", "-Wp,-v", "-x", name, "/dev/null"]).run()?.stderr;
+    let report = gcc.program().args(["-E", "-Wp,-v", "-x", name, "/dev/null"]).run()?.stderr;
     let report = String::from_utf8_lossy(&report);
     let folders = report.lines().filter_map(|line| Path::new(line.strip_prefix(' ')?).canonicalize().ok());
     Ok(folders.flat_map(|folder| ["-isystem".into(), folder.display().to_string()]).collect())
@@ -92,10 +92,10 @@ fn spelled_out(
             Some(language) if !language.is_machine_code() => {
                 Ok([planned(&["-S", "-o", "/dev/null"])?, system_folders(toolchain, language)?].concat())
             }
-            _ => with_answer(toolchain.clang().arg("-dumpmachine")),
+            _ => with_answer(toolchain.program().arg("-dumpmachine")),
         },
         CompilerKind::Rustc => with_answer(command.clone().arg("--print=cfg")),
-        CompilerKind::Opt | CompilerKind::Llc => with_answer(toolchain.clang().arg("--version")),
+        CompilerKind::Opt | CompilerKind::Llc => with_answer(toolchain.program().arg("--version")),
     }
 }
 

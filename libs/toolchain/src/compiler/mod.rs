@@ -164,10 +164,13 @@ impl Toolchain {
         self.identity.path.file_name().is_some_and(|name| name.to_string_lossy().contains("++"))
     }
 
-    /// The bare command. Under any name, a clang takes a source's language from its ending.
+    pub fn program(&self) -> Tool {
+        Tool::new(&self.identity.path)
+    }
+
+    /// For a clang. Under any name, it then takes a source's language from its ending.
     pub fn clang(&self) -> Tool {
-        let is_cpp_clang = self.kind == CompilerKind::Clang && self.is_named_for_cpp();
-        Tool::new(&self.identity.path).args(is_cpp_clang.then_some("--driver-mode=gcc"))
+        self.program().args(self.is_named_for_cpp().then_some("--driver-mode=gcc"))
     }
 
     /// The command, told to compile for Linux on an architecture.
@@ -175,7 +178,8 @@ impl Toolchain {
         // A clang finds its configuration file, sysroot and runtimes by its own spelling of the triple.
         let is_own = self.is_made_for(arch) && self.own_triple.contains("-linux");
         let triple = if is_own { self.own_triple.clone() } else { format!("{arch}-linux-gnu") };
-        self.clang().args(match self.kind {
+        let program = if self.kind == CompilerKind::Clang { self.clang() } else { self.program() };
+        program.args(match self.kind {
             CompilerKind::Clang | CompilerKind::Flang => Some(format!("--target={triple}")),
             CompilerKind::Opt | CompilerKind::Llc => Some(format!("-mtriple={triple}")),
             CompilerKind::Gcc => None,
