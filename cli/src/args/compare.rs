@@ -58,7 +58,7 @@ pub struct Function {
 #[command(next_help_heading = "What to compare on")]
 #[command(group(ArgGroup::new("subject").required(true).args(["file", "corpus", "project"])))]
 pub struct SubjectArgs {
-    /// A C, C++ or Fortran file that defines a function
+    /// A file of C, C++, Fortran, Rust or LLVM IR that defines a function
     #[arg(help_heading = None)]
     pub file: Option<PathBuf>,
     /// The one function to call, or main [default: those whose code differs, and main]

@@ -19,6 +19,7 @@ mod farm;
 mod formats;
 mod gate;
 mod inputs;
+mod languages;
 mod latest;
 mod lifecycle;
 mod listings;

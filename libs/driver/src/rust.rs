@@ -11,6 +11,7 @@ use payoff_host::home;
 use payoff_toolchain::build::{as_argument, front_end};
 use regex::Regex;
 
+use crate::module::text::items;
 use crate::reading::{Function, Reading};
 use crate::rust_types::{self, DEFINITIONS};
 use crate::signature::{Linkage, Prototype, Signature};
@@ -42,7 +43,7 @@ fn headers(mir: &str) -> IndexMap<&str, Header<'_>> {
             let name = name.filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'));
             Some((name.map_or_else(|| format!("arg{}", place + 1), str::to_owned), of))
         };
-        let parameters = rust_types::items(list).enumerate().filter_map(parameter).collect();
+        let parameters = items(list).enumerate().filter_map(parameter).collect();
         all.entry(name).or_insert(Header { parameters, returns });
     }
     all
@@ -134,8 +135,8 @@ pub fn read(subject: &Subject<'_>) -> Result<Reading> {
 
     let path = scratch.path().join("entries.rs");
     fs::write(&path, &source)?;
-    // Without a level, rustc would leave generic code to the standard library's own copies.
-    let unoptimized = ["-Copt-level=1", "-Cno-prepopulate-passes", "-Awarnings", "--emit=llvm-ir", "-o", "-"];
+    // Below level 2, rustc would leave generic code to the standard library's own copies.
+    let unoptimized = ["-Copt-level=2", "-Cno-prepopulate-passes", "-Awarnings", "--emit=llvm-ir", "-o", "-"];
     let ir = rustc.args(unoptimized).arg(path).stdout_text()?;
     Ok(Reading { source: Some(source), ir, functions, flags: Vec::new(), assumptions: Vec::new() })
 }

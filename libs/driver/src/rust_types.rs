@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
+use crate::module::text::items;
 use crate::signature::{Access, Extent, Kind, Pointer, RecordForm, Scalar, Sequence, SequenceForm, Type};
 
 /// What the types of a [`Crossing`] refer to.
@@ -19,17 +20,6 @@ pub struct Crossing {
     pub spelled: String,
     /// An expression for the value on the other side.
     pub converted: String,
-}
-
-/// Splits at the commas that are outside brackets.
-pub fn items(list: &str) -> impl Iterator<Item = &str> {
-    let (mut depth, mut previous) = (0, ' ');
-    let is_boundary = move |c: char| {
-        let is_arrow = (std::mem::replace(&mut previous, c), c) == ('-', '>');
-        depth += i32::from("({[<".contains(c)) - i32::from(")}]>".contains(c) && !is_arrow);
-        c == ',' && depth == 0
-    };
-    list.split(is_boundary).map(str::trim).filter(|item| !item.is_empty())
 }
 
 /// The `T` of `Name<T>`, after any path.
