@@ -168,7 +168,9 @@ async fn serve(args: &Args, host: &Arc<Host>, connection: &Connection) -> Result
             let (name, kind) = (description.name.clone(), description.machine.core.clone());
             let session = format!("{:032x}", rand::random::<u128>());
             let worker = Worker::new(connection, host.clone(), session, description, core);
-            worker.register().await?;
+            if let Some(role) = worker.register().await?.limited_role {
+                bail!("an agent needs a token with the role `agent`, and yours has `{role}`");
+            }
             tracing::info!(name, core = kind, cpu = core.cpu, "joined the farm");
             host.note_work();
             workers.spawn(worker.work(Slots { measuring: 1, other: std::mem::replace(&mut other, 1) }));

@@ -36,7 +36,8 @@ const GROW: &str = r"
          LATERAL (SELECT exp((n - m) / 40.0 + random() / 100) / CASE WHEN sweep > 40 * (m % 10 + 1) THEN 1.2 ELSE 1 END AS speedup) AS drawn,
          LATERAL (SELECT CASE WHEN speedup > 1.03 THEN 'faster' WHEN speedup < 0.97 THEN 'slower' ELSE 'inconclusive' END AS verdict) AS judged
     ORDER BY sweep, n, m;
-    UPDATE sweeps SET tally = tally(id), tracked = FALSE WHERE id IN (SELECT sweep FROM added)";
+    UPDATE sweeps SET tally = tally(id), tracked = FALSE WHERE id IN (SELECT sweep FROM added);
+    SELECT list_names(sweep) FROM added";
 
 fn sql(scratch: &Path, statement: &str) -> Result<()> {
     let mut psql = Command::new("psql");
@@ -76,15 +77,20 @@ fn main() -> Result<()> {
     let paths = [
         "/",
         "/?q=nightly&verdict=wrong",
+        "/?q=absent",
         "/sweeps/50",
         "/sweeps/50/heat-map.png",
         "/api/v1/sweeps/50",
         "/comparisons/1",
         "/comparisons/90000",
+        "/side-by-side?base=40&head=50",
+        "/side-by-side?series=main&base=r40&head=r50",
         "/history",
         "/history?q=n%3D50",
+        "/history?q=absent",
         "/history/1",
         "/regressions",
+        "/regressions?all=true",
         "/regressions/1",
         "/fleet",
     ];

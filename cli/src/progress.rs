@@ -1,6 +1,7 @@
 //! A sweep's progress on stderr: a bar on a terminal, a line now and then in a log, and in both, what the sweep is waiting for.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -46,7 +47,7 @@ struct ProgressDisplay {
     /// It hides itself where stderr is not a terminal.
     bar: ProgressBar,
     log: LogSchedule,
-    waiting: RefCell<Vec<String>>,
+    said: RefCell<HashSet<String>>,
 }
 
 impl ProgressDisplay {
@@ -58,7 +59,7 @@ impl ProgressDisplay {
             .with_prefix(sweep.to_string())
             .with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_secs(1));
-        Self { bar, log: LogSchedule::new(), waiting: RefCell::default() }
+        Self { bar, log: LogSchedule::new(), said: RefCell::default() }
     }
 
     fn show(&self, progress: &Progress) {
@@ -77,11 +78,11 @@ impl ProgressDisplay {
             let (sweep, elapsed) = (self.bar.prefix(), humantime::format_duration(elapsed));
             eprintln!("sweep {sweep}: {doing}, {done} of {all} done after {elapsed}");
         }
-        let mut said = self.waiting.borrow_mut();
-        for obstacle in progress.waiting.iter().filter(|obstacle| !said.contains(obstacle)) {
+        // Each is said once, since a sweep that takes turns with another waits again and again.
+        let mut said = self.said.borrow_mut();
+        for obstacle in progress.waiting.iter().filter(|&obstacle| said.insert(obstacle.clone())) {
             self.bar.suspend(|| eprintln!("waiting: {obstacle}"));
         }
-        said.clone_from(&progress.waiting);
     }
 }
 

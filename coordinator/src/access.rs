@@ -26,7 +26,38 @@ pub(crate) enum Caller {
     Remote(Arc<LiveToken>),
 }
 
+/// Whose token came with a request. It is among the request's extensions, unless none was needed.
+#[derive(Clone)]
+pub struct Viewer {
+    pub name: String,
+    pub role: Role,
+}
+
+impl Viewer {
+    /// Whether it may send a page's forms.
+    pub fn may_triage(&self) -> bool {
+        allows(roles_for(&Method::POST, "/"), self.role)
+    }
+}
+
+/// Makes the page that tells a browser why it was turned away.
+pub type RefusalPage = fn(StatusCode, &str) -> Response;
+
+#[derive(Clone)]
+pub(crate) struct Gate {
+    pub coordinator: Arc<Coordinator>,
+    pub on_loopback: bool,
+    pub refusal_page: RefusalPage,
+}
+
 impl Caller {
+    pub fn viewer(&self) -> Option<Viewer> {
+        match self {
+            Self::Owner => None,
+            Self::Remote(token) => Some(Viewer { name: token.name.clone(), role: token.role }),
+        }
+    }
+
     pub fn token_id(&self) -> Option<i64> {
         match self {
             Self::Owner => None,
@@ -68,6 +99,10 @@ fn roles_for(method: &Method, path: &str) -> &'static [Role] {
     }
 }
 
+fn allows(roles: &[Role], role: Role) -> bool {
+    role == Role::Admin || roles.contains(&role)
+}
+
 impl Coordinator {
     async fn identify(&self, hash: &str) -> Result<Arc<LiveToken>, Status> {
         let token = self.tokens.get(&self.pool, hash).await.map_err(status)?;
@@ -84,7 +119,7 @@ impl Coordinator {
 
     async fn authorise(&self, token: &str, roles: &[Role]) -> Result<Arc<LiveToken>, Status> {
         let live = self.identify(&tokens::hash(token.trim())).await?;
-        if live.role == Role::Admin || roles.contains(&live.role) {
+        if allows(roles, live.role) {
             return Ok(live);
         }
         let needed = roles.first().unwrap_or(&Role::Admin);
@@ -154,14 +189,17 @@ pub fn is_same_origin(uri: &Uri, headers: &HeaderMap) -> bool {
             .is_some_and(|(_, site)| Some(site) == authority(uri, headers))
 }
 
-fn refusal(status: Status, head: &Parts) -> Response {
+fn refusal(status: Status, head: &Parts, page: RefusalPage) -> Response {
     let mentions = |name, kind| text(&head.headers, name).is_some_and(|value| value.contains(kind));
     if mentions(header::CONTENT_TYPE, "application/grpc") {
         return status.into_http();
     }
-    let message = format!("{}\n", status.message());
+    let is_browser = mentions(header::ACCEPT, "text/html");
+    let say = |code, message: &str| {
+        if is_browser { page(code, message) } else { (code, format!("{message}\n")).into_response() }
+    };
     match status.code() {
-        Code::Unauthenticated if mentions(header::ACCEPT, "text/html") => {
+        Code::Unauthenticated if is_browser => {
             let next = head.uri.path_and_query().map_or("/", |path| path.as_str());
             Redirect::to(&format!(
                 "/sign-in?{}",
@@ -170,27 +208,25 @@ fn refusal(status: Status, head: &Parts) -> Response {
             .into_response()
         }
         Code::Unauthenticated => {
-            (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], message).into_response()
+            ([(header::WWW_AUTHENTICATE, "Bearer")], say(StatusCode::UNAUTHORIZED, status.message()))
+                .into_response()
         }
-        Code::PermissionDenied => (StatusCode::FORBIDDEN, message).into_response(),
-        _ => (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n").into_response(),
+        Code::PermissionDenied => say(StatusCode::FORBIDDEN, status.message()),
+        _ => say(StatusCode::SERVICE_UNAVAILABLE, "the database does not answer"),
     }
 }
 
-pub(crate) async fn guard(
-    State((coordinator, on_loopback)): State<(Arc<Coordinator>, bool)>,
-    request: Request,
-    next: Next,
-) -> Response {
+pub(crate) async fn guard(State(gate): State<Gate>, request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();
-    match coordinator.admit(&head, on_loopback).await {
+    match gate.coordinator.admit(&head, gate.on_loopback).await {
         Ok(caller) => {
+            caller.as_ref().and_then(Caller::viewer).map(|viewer| head.extensions.insert(viewer));
             caller.map(|caller| head.extensions.insert(caller));
             next.run(Request::from_parts(head, body)).await
         }
         Err(status) => {
-            coordinator.counters.refusals.inc();
-            refusal(status, &head)
+            gate.coordinator.counters.refusals.inc();
+            refusal(status, &head, gate.refusal_page)
         }
     }
 }

@@ -21,7 +21,7 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tonic::service::Routes;
 
-use crate::access::{self, Caller};
+use crate::access::{self, Caller, Gate, RefusalPage};
 use crate::coordinator::Coordinator;
 use crate::store::database;
 
@@ -34,6 +34,7 @@ pub struct Pages {
     pub guarded: Router,
     /// They need no token, and show no data.
     pub open: Router,
+    pub refusal: RefusalPage,
 }
 
 pub struct Tls(RustlsConfig);
@@ -69,11 +70,12 @@ impl Coordinator {
     }
 
     fn public_routes(self: &Arc<Self>, pages: Pages, on_loopback: bool) -> Router {
+        let gate = Gate { coordinator: self.clone(), on_loopback, refusal_page: pages.refusal };
         self.services()
             .route("/metrics", get(metrics).with_state(self.clone()))
             .reset_fallback()
             .merge(pages.guarded)
-            .layer(middleware::from_fn_with_state((self.clone(), on_loopback), access::guard))
+            .layer(middleware::from_fn_with_state(gate, access::guard))
             .merge(pages.open)
             .route("/healthz", get(health).with_state(self.clone()))
     }

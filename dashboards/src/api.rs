@@ -6,19 +6,22 @@ use axum::extract::{Path, Query, State};
 use axum::http::header;
 use axum::response::IntoResponse;
 use axum::routing::get;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use payoff_analysis::frame::Frame;
 use payoff_analysis::headline::headlines;
+use payoff_analysis::side_by_side::SideBySide;
 use payoff_analysis::summary;
 use payoff_coordinator::Coordinator;
-use payoff_coordinator::history::{LineFilter, RegressionFilter};
+use payoff_coordinator::access::Viewer;
+use payoff_coordinator::history::{Decision, LineFilter, RegressionFilter};
 use payoff_coordinator::listing::SweepFilter;
-use payoff_model::history::Triage;
+use payoff_model::finding::Verdict;
+use payoff_model::regression::Triage;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::Farm;
-use crate::pages::{regressions, sweep};
+use crate::pages::{regressions, side_by_side, sweep};
 use crate::reply::{Found, Problem, Reply};
 
 const PAGE: u32 = 100;
@@ -34,6 +37,19 @@ async fn findings(State(farm): Farm, Path(which): Path<String>) -> Reply {
     json(json!({ "headlines": headlines(&report, &frame)?, "kernels": summary::digests(&report, &frame)? }))
 }
 
+async fn side_by_side(State(farm): Farm, Query(choice): Query<side_by_side::Choice>) -> Reply {
+    #[derive(Serialize)]
+    struct Unpaired<'a> {
+        verdict: Verdict,
+        sweeps: [Vec<i64>; 2],
+        #[serde(flatten)]
+        results: SideBySide<'a>,
+    }
+    let [base, head] = side_by_side::load(&farm, &choice).await?;
+    let sweeps = [&base, &head].map(|side| side.iter().map(|report| report.sweep).collect());
+    json(Unpaired { verdict: Verdict::Unpaired, sweeps, results: SideBySide::of([&base, &head]) })
+}
+
 async fn artifact(State(farm): Farm, Path(hash): Path<String>) -> Reply {
     let content = farm.artifact(&hash, usize::MAX).await?.or_no("artifact")?;
     Ok(([(header::CONTENT_TYPE, "application/octet-stream")], content).into_response())
@@ -43,11 +59,19 @@ async fn artifact(State(farm): Farm, Path(hash): Path<String>) -> Reply {
 #[serde(deny_unknown_fields)]
 struct Change {
     state: Option<Triage>,
+    reason: Option<String>,
     bug: Option<String>,
 }
 
-async fn triage(State(farm): Farm, Path(id): Path<i64>, Json(change): Json<Change>) -> Reply {
-    farm.triage(id, change.state, change.bug.as_deref()).await?;
+async fn triage(
+    State(farm): Farm,
+    Path(id): Path<i64>,
+    viewer: Option<Extension<Viewer>>,
+    Json(change): Json<Change>,
+) -> Reply {
+    let Change { state, reason, bug } = change;
+    farm.triage(id, &Decision { state, reason, bug, lines_seen: None }, viewer.map(|viewer| viewer.0))
+        .await?;
     json(regressions::load(&farm, id).await?)
 }
 
@@ -71,6 +95,7 @@ pub fn routes() -> Router<Arc<Coordinator>> {
         .route("/sweeps/{sweep}/findings", get(findings))
         .route("/comparisons/{id}", get(comparison))
         .route("/artifacts/{hash}", get(artifact))
+        .route("/side-by-side", get(side_by_side))
         .route("/history", get(lines))
         .route("/history/{line}", get(history))
         .route("/regressions", get(regressions))

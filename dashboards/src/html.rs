@@ -1,6 +1,5 @@
-//! The frame of every page, and the small pieces that pages share.
+//! The small pieces that pages share.
 
-use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 use payoff_analysis::changes;
 use payoff_model::evidence::Evidence;
@@ -11,8 +10,6 @@ use serde::Serialize;
 
 pub const STYLE: &str = include_str!("../assets/style.css");
 pub const PLOTS_SCRIPT: &str = include_str!("../assets/plots.js");
-const SECTIONS: [(&str, &str); 4] =
-    [("/", "Sweeps"), ("/history", "History"), ("/regressions", "Regressions"), ("/fleet", "Fleet")];
 
 pub fn document(title: &str, head: &Markup, body: &Markup) -> String {
     let document = html! {
@@ -29,23 +26,6 @@ pub fn document(title: &str, head: &Markup, body: &Markup) -> String {
         }
     };
     document.into_string()
-}
-
-/// `section` is the path of the tab that it belongs under.
-pub fn page(title: &str, section: &str, content: &Markup) -> Response {
-    let head = html! {
-        link rel="stylesheet" href="/assets/style.css";
-        script defer src="/assets/live.js" {}
-        script defer src="/assets/plots.js" {}
-    };
-    let body = html! {
-        nav {
-            strong { "payoff" }
-            @for (path, name) in SECTIONS { a href=(path) aria-current=[(path == section).then_some("page")] { (name) } }
-        }
-        main { (content) }
-    };
-    Html(document(title, &head, &body)).into_response()
 }
 
 /// Empty fields are left out, so that one view has one URL.

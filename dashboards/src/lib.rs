@@ -4,6 +4,7 @@ mod api;
 mod bars;
 mod diff;
 mod facts;
+mod frame;
 mod html;
 mod pages;
 mod picture;
@@ -18,9 +19,9 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::http::{HeaderValue, header};
-use axum::middleware::map_response;
+use axum::middleware::{from_fn, map_response};
 use axum::response::Response;
-use axum::routing::get;
+use axum::routing::{get, post};
 use payoff_coordinator::Coordinator;
 use payoff_coordinator::server::Pages;
 
@@ -54,17 +55,23 @@ pub fn pages(coordinator: &Arc<Coordinator>) -> Pages {
         .route("/history/{line}/{plot}", get(pages::history::plot))
         .route("/regressions", get(pages::regressions::index))
         .route("/regressions/{id}", get(pages::regressions::page).post(pages::regressions::triage))
+        .route("/side-by-side", get(pages::side_by_side::page))
         .route("/fleet", get(pages::fleet::page))
         .fallback(async || reply::Problem::not_found("page"))
         .layer(map_response(reply::as_page))
+        .layer(from_fn(frame::remember_viewer))
         .nest("/api/v1", api::routes());
     let asset = |kind, content: &'static str| get(async move || ([(header::CONTENT_TYPE, kind)], content));
     let open = Router::new()
         .route("/sign-in", get(sign_in::page).post(sign_in::submit))
+        .route("/sign-out", post(sign_in::sign_out))
+        .layer(map_response(reply::as_page))
+        .route("/assets/triage.css", asset("text/css; charset=utf-8", include_str!("../assets/triage.css")))
+        .route("/assets/filters.js", asset("text/javascript", include_str!("../assets/filters.js")))
         .route("/assets/style.css", asset("text/css; charset=utf-8", html::STYLE))
         .route("/assets/plots.js", asset("text/javascript", html::PLOTS_SCRIPT))
         .route("/assets/live.js", asset("text/javascript", include_str!("../assets/live.js")));
     let [guarded, open] =
         [guarded, open].map(|routes| routes.layer(map_response(harden)).with_state(coordinator.clone()));
-    Pages { guarded, open }
+    Pages { guarded, open, refusal: reply::refusal }
 }

@@ -1,14 +1,17 @@
-//! Puts a token in a cookie, so that a browser can show it with every request.
+//! Puts a token in a cookie, so that a browser can show it with every request, and takes it out again.
 
 use axum::Form;
 use axum::extract::{Query, State};
-use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderName, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::html;
 use payoff_coordinator::access::{COOKIE, is_same_origin};
 use serde::Deserialize;
 
-use crate::{Farm, html};
+use crate::{Farm, frame, reply};
+
+const COOKIE_SECONDS: u32 = 30 * 24 * 60 * 60;
+const FOREIGN_FORM: &str = "the form came from another site";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -28,7 +31,17 @@ fn form(next: &str, complaint: &str) -> Response {
             button { "Sign in" }
         }
     };
-    html::page("Sign in", "", &body)
+    frame::page("Sign in", "", &body)
+}
+
+fn cookie(token: &str, seconds: u32, request: &HeaderMap) -> [(HeaderName, String); 1] {
+    let is_secure =
+        request.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
+    let secure = if is_secure { "; Secure" } else { "" };
+    [(
+        header::SET_COOKIE,
+        format!("{COOKIE}={token}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"),
+    )]
 }
 
 pub async fn page(Query(attempt): Query<Attempt>) -> Response {
@@ -42,23 +55,21 @@ pub async fn submit(
     Form(Attempt { token, next }): Form<Attempt>,
 ) -> Response {
     let token = token.trim();
-    let admitted = if is_same_origin(&uri, &headers) {
-        farm.may_read(token).await
-    } else {
-        Err("the form came from another site".into())
-    };
+    let admitted =
+        if is_same_origin(&uri, &headers) { farm.may_read(token).await } else { Err(FOREIGN_FORM.into()) };
     if let Err(why) = admitted {
         return (StatusCode::UNAUTHORIZED, form(&next, &why)).into_response();
     }
-    let is_secure =
-        headers.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
-    let cookie = format!(
-        "{COOKIE}={token}; Path=/; Max-Age=2592000; HttpOnly; SameSite=Lax{}",
-        if is_secure { "; Secure" } else { "" }
-    );
     // Browsers take `//host` and `/\host` for other sites.
     let is_ours = next
         .strip_prefix('/')
         .is_some_and(|rest| !rest.starts_with(['/', '\\']) && rest.chars().all(|c| c.is_ascii_graphic()));
-    ([(header::SET_COOKIE, cookie)], Redirect::to(if is_ours { &next } else { "/" })).into_response()
+    (cookie(token, COOKIE_SECONDS, &headers), Redirect::to(if is_ours { &next } else { "/" })).into_response()
+}
+
+pub async fn sign_out(uri: Uri, headers: HeaderMap) -> Response {
+    if !is_same_origin(&uri, &headers) {
+        return reply::refusal(StatusCode::FORBIDDEN, FOREIGN_FORM);
+    }
+    (cookie("", 0, &headers), Redirect::to("/sign-in")).into_response()
 }

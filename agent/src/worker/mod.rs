@@ -15,7 +15,7 @@ use payoff_model::fleet::AgentDescription;
 use payoff_proto::connection::Connection;
 use payoff_proto::document;
 use payoff_proto::v1::jobs_client::JobsClient;
-use payoff_proto::v1::{ClaimRequest, HeartbeatRequest, Job, Registration, Session};
+use payoff_proto::v1::{ClaimRequest, HeartbeatRequest, Job, Registration, Session, Terms};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -73,12 +73,13 @@ impl Worker {
         })
     }
 
-    pub async fn register(&self) -> Result<(), Status> {
+    pub async fn register(&self) -> Result<Terms, Status> {
         let registration =
             Registration { session: self.session.clone(), profile: document::encode(&self.description) };
         let register = |wire| async { JobsClient::new(wire).register(registration.clone()).await };
-        *locked(&self.heartbeat) = Duration::from_millis(self.connection.call(register).await?.heartbeat_ms);
-        Ok(())
+        let terms = self.connection.call(register).await?;
+        *locked(&self.heartbeat) = Duration::from_millis(terms.heartbeat_ms);
+        Ok(terms)
     }
 
     /// After [`Self::register`], works until the host stops or the farm turns it away.
@@ -106,7 +107,7 @@ impl Worker {
     /// Only a refusal of the token ends the agent. A coordinator that was restored from a backup has forgotten it.
     async fn recover_from(&self, status: Status) -> Result<(), Status> {
         match status.code() {
-            Code::NotFound => self.register().await,
+            Code::NotFound => self.register().await.map(drop),
             Code::Unauthenticated | Code::PermissionDenied => Err(status),
             _ => {
                 tracing::warn!("the coordinator says: {}", status.message());

@@ -49,6 +49,8 @@ pub enum TriageAction {
     #[value(alias = "ack")]
     Acknowledge,
     Mute,
+    /// Needs --reason
+    Close,
     Reopen,
     /// Only set --bug
     Link,
@@ -63,6 +65,9 @@ pub struct RegressionsArgs {
     /// Its bug's URL or name
     #[arg(long, requires = "id", required_if_eq("action", "link"))]
     pub bug: Option<String>,
+    /// Why, for its log
+    #[arg(long, requires = "id", required_if_eq("action", "close"))]
+    pub reason: Option<String>,
     /// Only this series
     #[arg(long)]
     pub series: Option<String>,

@@ -3,16 +3,18 @@
 use anyhow::Result;
 use payoff_model::history::{History, Line};
 use payoff_model::report::Report;
+use payoff_model::revision::order_key;
 use sqlx::PgConnection;
 
 use super::observing::observe;
 use crate::coordinator::Coordinator;
-use crate::store::history::{self, LineFilter};
+use crate::store::history::{self, LineFilter, StoredLine};
 
 pub async fn histories(database: &mut PgConnection, lines: &[i64]) -> Result<Vec<History>> {
-    let segmented = |(line, observations): (Line, Vec<_>)| {
-        let is_exact = line.evidence.is_exact();
-        History { segments: payoff_stats::history::segments(&observations, is_exact), line }
+    let segmented = |StoredLine { line, observations, mut failures }| {
+        let segments = payoff_stats::history::segments(&observations, line.evidence.is_exact());
+        failures.sort_by_cached_key(|run| (order_key(&run.revision), run.comparison));
+        History { line, segments, failures }
     };
     Ok(history::observations(database, lines).await?.into_iter().map(segmented).collect())
 }

@@ -1,10 +1,13 @@
 //! Lists regressions, and records what people say of them.
 
-use anyhow::{Result, anyhow, ensure};
-use payoff_model::history::{Regression, Triage};
+use anyhow::Result;
+use payoff_model::regression::Regression;
 
+use super::filing::Decision;
+use crate::access::Viewer;
 use crate::coordinator::Coordinator;
 use crate::store::regressions::{self, RegressionFilter};
+use crate::store::{cases, locks};
 
 impl Coordinator {
     /// The newest first, each with up to `most_affected` of its lines.
@@ -17,17 +20,19 @@ impl Coordinator {
         regressions::list(&self.pool, filter, limit, most_affected).await
     }
 
-    /// Changes what is given. An empty `bug` removes the link. False if there is no such regression.
-    pub async fn triage(&self, id: i64, state: Option<Triage>, bug: Option<&str>) -> Result<bool> {
-        ensure!(
-            state != Some(Triage::Closed),
-            "a regression closes when its series recovers; mute it to hide it"
-        );
-        let bug = bug.map(str::trim);
-        if let Some(bug) = bug.filter(|bug| !bug.is_empty()) {
-            payoff_model::text::check_name(bug)
-                .map_err(|message| anyhow!(message.replace("a name", "a bug's link")))?;
-        }
-        regressions::triage(&self.pool, id, state, bug).await
+    /// `by` is None for somebody who needed no token. False if there is no such regression.
+    pub async fn triage(&self, id: i64, decision: &Decision, by: Option<Viewer>) -> Result<bool> {
+        let Some(series) = regressions::series_of(&self.pool, id).await? else { return Ok(false) };
+        // Otherwise those who wait for the series' lock could hold every connection that its holder needs.
+        let _alone = self.tracking.lock().await;
+        let mut transaction = self.pool.begin().await?;
+        locks::lock_series(&mut transaction, &series).await?;
+        let loaded = cases::load(&mut transaction, &series, Some(id)).await?;
+        let mut decided = loaded.clone();
+        decided.iter_mut().try_for_each(|case| decision.apply_to(case))?;
+        let author = by.as_ref().map_or("local", |viewer| &viewer.name);
+        cases::save(&mut transaction, &series, &loaded, decided, Some(author)).await?;
+        transaction.commit().await?;
+        Ok(true)
     }
 }

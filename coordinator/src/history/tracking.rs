@@ -1,34 +1,27 @@
-//! Adds ended sweeps to their series, and works out the regressions again.
+//! Adds ended sweeps to their series, and brings the regressions up to date.
 
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use sqlx::PgConnection;
 
+use super::filing::Filing;
 use super::lines::histories;
 use super::observing::observe;
-use super::rises;
 use crate::coordinator::Coordinator;
 use crate::reading::report::Extent;
-use crate::store::{history, locks, regressions};
+use crate::store::{cases, history, locks};
 
 /// Lines whose observations are in memory at once.
 const CHUNK: usize = 100;
 
 async fn find_regressions(database: &mut PgConnection, series: &str, lines: &[i64]) -> Result<()> {
-    let mut found = Vec::new();
+    let loaded = cases::load(database, series, None).await?;
+    let mut filing = Filing::new(loaded.clone());
     for chunk in lines.chunks(CHUNK) {
-        found.extend(histories(database, chunk).await?.into_iter().flat_map(rises::of_line));
+        filing.look_at(&histories(database, chunk).await?);
     }
-    let ranges = rises::by_range(found);
-    let earlier = regressions::take_rises(database, lines).await?;
-    let current = ranges.keys().collect();
-    for (range, rises) in &ranges {
-        let inherited = rises::inherited_regression(rises, &earlier);
-        let id = regressions::for_range(database, series, range, inherited, &current).await?;
-        regressions::insert_rises(database, id, rises).await?;
-    }
-    regressions::forget_empty(database, series).await
+    cases::save(database, series, &loaded, filing.finish(), None).await
 }
 
 impl Coordinator {

@@ -4,3 +4,4 @@ pub mod listing;
 mod metrics;
 mod progress;
 pub mod report;
+mod runs;

@@ -13,6 +13,7 @@ use payoff_model::plan::Plan;
 
 use crate::types::abilities::{covers, session_ability};
 use crate::types::agent::Agent;
+use crate::types::job::JobKind;
 use crate::types::sweep::{Bindings, RunningSweep};
 
 pub struct Routing<'a> {
@@ -105,23 +106,46 @@ impl Routing<'_> {
         self.if_covered(needs)
     }
 
-    pub fn build_obstacle(&self) -> Option<String> {
+    /// Why no agent can take this kind of a sweep's work, if none can.
+    pub fn obstacle(&self, kind: JobKind, drained: &[Arc<Agent>]) -> Option<String> {
+        let lack = |routing: &Routing| match kind {
+            JobKind::Build => routing.build_obstacle(),
+            JobKind::Run { target } => routing.run_obstacle(target as usize),
+        };
+        let lacking = lack(self)?;
+        let is_able = |agent: &&Arc<Agent>| {
+            lack(&Routing { sweep: self.sweep, plan: self.plan, fleet: std::slice::from_ref(agent) })
+                .is_none()
+        };
+        let why = drained.iter().find(is_able).map_or(lacking, |agent| {
+            let name = &agent.description.name;
+            format!("the agent `{name}` could do this, but it is drained; `payoff agents undrain {name}` gives it work again")
+        });
+        Some(match kind {
+            JobKind::Build => format!("builds: {why}"),
+            JobKind::Run { target } => {
+                format!("target `{}`: {why}", self.plan.sweep.targets[target as usize].name)
+            }
+        })
+    }
+
+    fn build_obstacle(&self) -> Option<String> {
         let builders = || self.agents().map(|agent| &agent.description);
         match &self.sweep.bindings.build_kind {
             _ if self.build_needs().is_some() => None,
             Some(_) if self.sweep.bindings.build_timer.is_some() => {
-                Some("builds: the machine that began to time them has gone".to_owned())
+                Some("the machine that began to time them has gone".to_owned())
             }
-            Some(_) => Some("builds: no builder has the compilers that this sweep began with".to_owned()),
+            Some(_) => Some("no builder has the compilers that this sweep began with".to_owned()),
             None if self.able_builders().next().is_some() => None,
             None if builders().any(|builder| builder.lacks_to_build(self.plan).is_empty()) => {
-                Some("builds: --time-builds needs a builder that measures".to_owned())
+                Some("--time-builds needs a builder that measures".to_owned())
             }
-            None => Some(format!("builds: {}", why_no_builder(self.plan, builders()))),
+            None => Some(why_no_builder(self.plan, builders())),
         }
     }
 
-    pub fn run_obstacle(&self, index: usize) -> Option<String> {
+    fn run_obstacle(&self, index: usize) -> Option<String> {
         let target = &self.plan.sweep.targets[index];
         let descriptions = || self.agents().map(|agent| &agent.description);
         let why = match self.sweep.bindings.cores.get(&index) {
@@ -134,7 +158,7 @@ impl Routing<'_> {
             Some(machine) => format!("it began on {}, and no agent has that core now", machine.core),
             None => return None,
         };
-        Some(format!("target `{}`: {why}", target.name))
+        Some(why)
     }
 }
 

@@ -112,7 +112,11 @@ impl Jobs for Service {
             "an agent joined"
         );
         self.0.fleet.invalidate().await;
-        Ok(Response::new(Terms { heartbeat_ms: (lease / HEARTBEATS_IN_A_LEASE).as_millis() as u64 }))
+        let limited = caller.viewer().filter(|_| scope(&caller) == Scope::OwnBuilds);
+        Ok(Response::new(Terms {
+            heartbeat_ms: (lease / HEARTBEATS_IN_A_LEASE).as_millis() as u64,
+            limited_role: limited.map(|viewer| viewer.role.to_string()),
+        }))
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Reply<ClaimReply> {

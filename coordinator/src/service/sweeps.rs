@@ -20,6 +20,7 @@ use tonic::{Request, Response, Status, Streaming};
 
 use super::{Replies, Reply, Service, caller_and_message, in_chunks, shutting_down};
 use crate::access::Caller;
+use crate::history::Decision;
 use crate::reading::report::Extent;
 use crate::status::status;
 use crate::store::regressions::RegressionFilter;
@@ -168,10 +169,11 @@ impl Sweeps for Service {
     }
 
     async fn triage(&self, request: Request<TriageRequest>) -> Reply<Empty> {
-        let TriageRequest { id, state, bug } = request.into_inner();
+        let (caller, TriageRequest { id, state, bug, reason }) = caller_and_message(request)?;
         let state = state.map(TryInto::try_into).transpose().map_err(Status::invalid_argument)?;
         self.0.track().await.map_err(status)?;
-        let exists = self.0.triage(id, state, bug.as_deref()).await.map_err(status)?;
+        let decision = Decision { state, reason, bug, lines_seen: None };
+        let exists = self.0.triage(id, &decision, caller.viewer()).await.map_err(status)?;
         exists
             .then(|| Response::new(Empty {}))
             .ok_or_else(|| Status::not_found(format!("there is no regression {id}")))

@@ -85,6 +85,14 @@ pub async fn available(pool: &PgPool, owner: Option<&str>) -> Result<Vec<i64>> {
     Ok(query.bind(owner).fetch_all(pool).await?)
 }
 
+/// Those that would be available if they were not drained.
+pub async fn drained(pool: &PgPool) -> Result<Vec<i64>> {
+    let query = sqlx::query_scalar(
+        "SELECT id FROM agents JOIN drained USING (name) WHERE shared AND present_until > now() ORDER BY id",
+    );
+    Ok(query.fetch_all(pool).await?)
+}
+
 pub async fn by_ids(pool: &PgPool, ids: &[i64]) -> Result<Vec<Agent>> {
     let query =
         sqlx::query_as("SELECT id, session, shared, profile, abilities FROM agents WHERE id = ANY($1)");

@@ -32,6 +32,28 @@ pub async fn count_leased(pool: &PgPool, sweep: i64) -> Result<i64> {
     Ok(query.bind(sweep).fetch_one(pool).await?)
 }
 
+/// The other sweeps that a sweep must take turns with now, each with the name of a machine that it is using.
+///
+/// Either the sweep has no job under way, and they hold the agents that could start one. Or it has, on a machine where
+/// they have too, and one of the two jobs is a measurement, which needs the machine to itself.
+pub async fn sharing_machines(pool: &PgPool, sweep: i64, most: i64) -> Result<Vec<(i64, String)>> {
+    let query = sqlx::query_as(
+        "WITH held AS (
+             SELECT sweep_id, name, abilities, shared, machine_id, needs[1] LIKE 'measure:%' AS measures
+             FROM jobs JOIN agents ON agents.id = agent_id WHERE token IS NOT NULL),
+         own AS (SELECT DISTINCT machine_id, measures FROM held WHERE sweep_id = $1),
+         unclaimed AS (
+             SELECT DISTINCT needs FROM jobs JOIN sweeps ON sweeps.id = sweep_id
+             WHERE sweep_id = $1 AND owner IS NULL AND NOT EXISTS (SELECT FROM own))
+         SELECT sweep_id, min(name) FROM held
+         WHERE sweep_id <> $1 AND (
+             shared AND EXISTS (SELECT FROM unclaimed WHERE abilities @> needs)
+             OR EXISTS (SELECT FROM own WHERE own.machine_id = held.machine_id AND (own.measures OR held.measures)))
+         GROUP BY 1 ORDER BY 1 LIMIT $2",
+    );
+    Ok(query.bind(sweep).bind(most).fetch_all(pool).await?)
+}
+
 /// One sweep's unclaimed jobs that have the same needs.
 pub struct UnclaimedJobs {
     pub sweep: i64,

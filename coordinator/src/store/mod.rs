@@ -5,6 +5,7 @@
 pub mod agents;
 pub mod artifacts;
 pub mod builds;
+pub mod cases;
 mod cells;
 pub mod changes;
 pub mod comparisons;

@@ -8,7 +8,7 @@ use sqlx::types::Json;
 use sqlx::{PgConnection, PgPool};
 
 use super::jobs::{self, Jobs};
-use super::search::words;
+use super::search::containing_patterns;
 use crate::types::sweep::{Bindings, RunningSweep, Submission};
 
 /// Returns the sweep's id, and false if it was there already under the same key.
@@ -38,7 +38,9 @@ pub async fn insert(
         .bind(origin.series().map(|place| &place.series))
         .bind(origin.series().map(|place| &place.revision))
         .bind(tops_up);
-    Ok(query.fetch_one(database).await?)
+    let (id, is_new) = query.fetch_one(&mut *database).await?;
+    sqlx::query("SELECT list_names($1)").bind(id).execute(database).await?;
+    Ok((id, is_new))
 }
 
 pub async fn with_key(database: &mut PgConnection, key: &str) -> Result<Option<i64>> {
@@ -53,6 +55,22 @@ pub async fn latest(pool: &PgPool) -> Result<Option<i64>> {
          FROM sweeps AS newest WHERE tops_up IS NULL AND plan->'bisects' IS NULL ORDER BY id DESC LIMIT 1",
     );
     Ok(query.fetch_optional(pool).await?)
+}
+
+/// Each with its revision.
+pub async fn of_series(pool: &PgPool, series: &str) -> Result<Vec<(i64, String)>> {
+    let query = sqlx::query_as("SELECT id, revision FROM sweeps WHERE series = $1 AND tops_up IS NULL");
+    Ok(query.bind(series).fetch_all(pool).await?)
+}
+
+/// The newest earlier sweep of the same name, other than a top-up or a step of a bisection.
+pub async fn namesake_before(pool: &PgPool, sweep: i64) -> Result<Option<i64>> {
+    let query = sqlx::query_scalar(
+        "SELECT id FROM (SELECT id, plan FROM sweeps WHERE id < $1 AND tops_up IS NULL
+                         AND name = (SELECT name FROM sweeps WHERE id = $1) ORDER BY id DESC OFFSET 0) AS earlier
+         WHERE plan->'bisects' IS NULL LIMIT 1",
+    );
+    Ok(query.bind(sweep).fetch_optional(pool).await?)
 }
 
 pub async fn origin(database: &mut PgConnection, sweep: i64) -> Result<Origin> {
@@ -150,14 +168,14 @@ pub struct OpenWork {
     pub targets: Vec<i32>,
 }
 
-/// None unless the sweep is running, and is the farm's.
+/// None unless the sweep is running.
 pub async fn open_work(pool: &PgPool, sweep: i64) -> Result<Option<OpenWork>> {
     let query = sqlx::query_as(
         "SELECT id, owner, builder, bindings,
                 EXISTS (SELECT FROM builds WHERE sweep_id = $1 AND state <> 'done') AS has_builds,
                 ARRAY(SELECT target FROM comparisons WHERE sweep_id = $1 AND state <> 'done'
                       UNION SELECT target FROM builds WHERE sweep_id = $1 AND state <> 'done' ORDER BY 1) AS targets
-         FROM sweeps WHERE id = $1 AND state = 'running' AND owner IS NULL",
+         FROM sweeps WHERE id = $1 AND state = 'running'",
     );
     let row = query.bind(sweep).fetch_optional(pool).await?;
     Ok(row.map(|(id, owner, builder, Json(bindings), has_builds, targets)| OpenWork {
@@ -192,7 +210,7 @@ pub async fn progress(pool: &PgPool, sweep: i64) -> Result<Option<Progress>> {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SweepFilter {
-    /// Words that must all be in the sweep's name, series, revision or submitter.
+    /// Words that must all be in the sweep's name, series, revision or submitter, or its kernels, variants or targets.
     pub q: String,
     pub state: String,
     /// A verdict that some comparison has.
@@ -205,17 +223,23 @@ pub struct SweepFilter {
 /// The newest first.
 pub async fn list(pool: &PgPool, filter: &SweepFilter, limit: u32) -> Result<Vec<Summary>> {
     let query = sqlx::query_scalar::<_, Json<Summary>>(
-        "SELECT json_build_object('sweep', sweeps.id, 'name', sweeps.name, 'state', state, 'started', rfc3339(started),
+        "WITH words AS MATERIALIZED (
+             SELECT word, ARRAY(SELECT hash FROM name_lists WHERE names LIKE word) AS lists FROM unnest($1::text[]) AS word)
+         SELECT json_build_object('sweep', sweeps.id, 'name', sweeps.name, 'state', state, 'started', rfc3339(started),
                     'series', series, 'revision', revision, 'submitter', tokens.name,
                     'verdicts', coalesce(tally, tally(sweeps.id)))
          FROM sweeps LEFT JOIN tokens ON tokens.id = token_id
          WHERE $2 IN ('', state) AND ($3 = '' OR coalesce(tally, tally(sweeps.id)) ? $3) AND $4 IN ('', series)
            AND (sweeps.id < $5) IS NOT FALSE AND NOT EXISTS (
-               SELECT FROM unnest($1::text[]) AS word
-               WHERE strpos(lower(concat_ws(' ', sweeps.id, sweeps.name, series, revision, tokens.name)), word) = 0)
+               SELECT FROM words WHERE (name_list = ANY(lists)) IS NOT TRUE
+               AND lower(concat_ws(' ', sweeps.id, sweeps.name, series, revision, tokens.name)) NOT LIKE word)
          ORDER BY sweeps.id DESC LIMIT $6",
     );
-    let query = query.bind(words(&filter.q)).bind(&filter.state).bind(&filter.verdict).bind(&filter.series);
+    let query = query
+        .bind(containing_patterns(&filter.q))
+        .bind(&filter.state)
+        .bind(&filter.verdict)
+        .bind(&filter.series);
     let found = query.bind(filter.before).bind(i64::from(limit)).fetch_all(pool).await?;
     Ok(found.into_iter().map(|summary| summary.0).collect())
 }

@@ -23,7 +23,7 @@ use crate::plots::samples::Samples;
 use crate::plots::{Image, Plot, inline};
 use crate::reply::{Found, Reply};
 use crate::view::View;
-use crate::{Farm, facts, html, picture};
+use crate::{Farm, facts, frame, html, picture};
 
 const PLOTS: [(&str, bool); 2] = [("samples", false), ("placements", true)];
 const MOST_DIFF_ROWS: usize = 1500;
@@ -157,7 +157,7 @@ pub async fn page(State(farm): Farm, Path(id): Path<i64>, Query(view): Query<Vie
         (surroundings(&farm, &report).await?, view.0.get("function").map(String::as_str));
     let listings = Listings { report: &report, comparison, artifacts: &artifacts };
     let content = block_in_place(|| render(&listings, &kinds, function, &around))?;
-    Ok(html::page(&subject(&comparison.kernel, &comparison.params), "/", &content))
+    Ok(frame::page(&subject(&comparison.kernel, &comparison.params), "/", &content))
 }
 
 pub async fn plot(State(farm): Farm, Path((id, file)): Path<(i64, String)>) -> Reply {

@@ -5,26 +5,37 @@ use payoff_model::figures;
 use payoff_model::fleet::AgentRecord;
 use payoff_model::report::MachineRecord;
 
+use super::lists;
 use super::sweeps::progress;
 use crate::reply::Reply;
-use crate::{Farm, html};
+use crate::{Farm, frame, html};
 
 fn backlog(Backlog { sweep, jobs_running, waiting }: &Backlog) -> Markup {
     html! { tr {
-        td { a href={ "/sweeps/" (sweep.sweep) } { (sweep.name) } }
-        td { (sweep.submitter.as_deref().unwrap_or("local")) }
+        td.name { a href={ "/sweeps/" (sweep.sweep) } { (sweep.name) } }
+        td data-label="by" { (sweep.submitter.as_deref().unwrap_or("local")) }
         td { (progress(sweep.done(), sweep.comparisons())) }
-        td.number { (jobs_running) }
+        td.number data-label="jobs running" { (jobs_running) }
         td.wraps { (waiting.join("; ")) }
+    } }
+}
+
+fn agent(agent: &AgentRecord) -> Markup {
+    let [name, state, others @ ..] = agent.cells();
+    html! { tr {
+        td.wraps { strong { (name) } } td { span.state { (state) } }
+        @for (cell, heading) in others.iter().zip(&AgentRecord::HEADINGS[2..]) { td.wraps[cell.len() > 12] data-label=(heading) { (cell) } }
     } }
 }
 
 fn calibration(record: &MachineRecord) -> Markup {
     html! { @if let Some(calibration) = &record.calibration { tr {
-        td { (record.machine.hostname) } td { (record.machine.core) }
-        td { (calibration.false_alarms) } td { (calibration.padded_false_alarms) } td { (calibration.coverage) }
-        td.number { (html::or_dash(calibration.smallest_detectable.map(figures::percent))) }
-        td { a href={ "/sweeps/" (calibration.sweep) } { (calibration.sweep) } }
+        td.wraps { (record.machine.hostname) } td.name { (record.machine.core) }
+        td data-label="false alarms" { (calibration.false_alarms) }
+        td data-label="behind padding" { (calibration.padded_false_alarms) }
+        td data-label="coverage" { (calibration.coverage) }
+        td.number data-label="finds" { (html::or_dash(calibration.smallest_detectable.map(figures::percent))) }
+        td data-label="sweep" { a href={ "/sweeps/" (calibration.sweep) } { (calibration.sweep) } }
     } } }
 }
 
@@ -35,20 +46,20 @@ pub async fn page(State(farm): Farm) -> Reply {
         div #live data-live {
             h2 { "Queue" }
             @if queue.is_empty() { p.quiet { "No sweep is running." } } @else {
-                (html::table(["sweep", "by", "done", " jobs running", "waiting for"], &html! { @for each in &queue { (backlog(each)) } }))
+                (lists::table(["sweep", "by", "done", " jobs running", "waiting for"], &html! { @for each in &queue { (backlog(each)) } }))
             }
             h2 { "Agents" }
             @if agents.is_empty() { p.empty { "No agent has joined. " code { "payoff-agent" } " joins one." } } @else {
-                (html::table(AgentRecord::HEADINGS, &html! { @for agent in &agents { tr { @for cell in agent.cells() { td { (cell) } } } } }))
+                (lists::table(AgentRecord::HEADINGS, &html! { @for each in &agents { (agent(each)) } }))
             }
             h2 { "Calibration" }
             @if calibrated.is_empty() { p.quiet { "No machine has been calibrated. " code { "payoff calibrate" } " tests one's verdicts." } } @else {
-                (html::table(
+                (lists::table(
                     ["host", "core", "false alarms", "behind padding", "interval coverage", " smallest change found", "sweep"],
                     &html! { @for record in &calibrated { (calibration(record)) } },
                 ))
             }
         }
     };
-    Ok(html::page("Fleet", "/fleet", &content))
+    Ok(frame::page("Fleet", "/fleet", &content))
 }

@@ -4,8 +4,9 @@ use payoff_coordinator::listing::SweepFilter;
 use payoff_model::finding::Verdict;
 use payoff_model::report::{self, Summary};
 
+use super::lists::{self, moment};
 use crate::reply::Reply;
-use crate::{Farm, html};
+use crate::{Farm, frame, html};
 
 const PAGE: u32 = 50;
 
@@ -19,39 +20,37 @@ fn row(sweep: &Summary) -> Markup {
     verdicts.sort_by_key(|verdict| !verdict.is_broken());
     html! {
         tr {
-            td.number { (sweep.sweep) }
-            td.wraps { a href={ "/sweeps/" (sweep.sweep) } { (sweep.name) } }
+            td.number.quiet.wide-only { (sweep.sweep) }
+            td.name { a href={ "/sweeps/" (sweep.sweep) } { (sweep.name) } }
             td.wraps { @for verdict in verdicts { @if let Some(count) = count(verdict) {
                 span.verdict.(verdict.as_str()) { (html::mark(verdict)) " " (count) " " (verdict) } " "
             } } }
             td { @if sweep.state == report::State::Running { (progress(sweep.done(), sweep.comparisons())) } @else { (sweep.state) } }
-            td { @if let Some(series) = &sweep.series {
+            td.wraps { @if let Some(series) = &sweep.series {
                 a href=(html::url("/history", &[("series", series)])) { (series) } " " (sweep.revision.as_deref().unwrap_or_default())
             } }
-            td { (sweep.submitter.as_deref().unwrap_or("local")) }
-            td.quiet { (sweep.started.replace(['T', 'Z'], " ")) }
+            td.wraps data-label="by" { (sweep.submitter.as_deref().unwrap_or("local")) }
+            td.quiet { (moment(&sweep.started)) }
         }
     }
 }
 
 pub async fn page(State(farm): Farm, Query(filter): Query<SweepFilter>) -> Reply {
-    let (sweeps, series) = (farm.list(&filter, PAGE).await?, farm.series_names().await?);
+    let (mut sweeps, series) = (farm.list(&filter, PAGE + 1).await?, farm.series_names().await?);
     let is_filtered = !html::url("", &filter).is_empty();
-    let older = sweeps
-        .get(PAGE as usize - 1)
+    let older = lists::cut_to_page(&mut sweeps, PAGE)
         .map(|last| html::url("/", &SweepFilter { before: Some(last.sweep), ..filter.clone() }));
     let content = html! {
         h1 { "Sweeps" }
-        form.filters {
-            label { "Search" input type="search" name="q" value=(filter.q) placeholder="name or revision"; }
+        (lists::filters("Filter", &html! {
+            label { "Search" input type="search" name="q" value=(filter.q) placeholder="name, kernel, variant, target" size="28"; }
             (html::select("State", "state", "any", report::State::ALL.iter().map(|state| state.as_str()), &filter.state))
             (html::select("With a verdict", "verdict", "any", Verdict::ALL.iter().map(|verdict| verdict.as_str()), &filter.verdict))
             (html::select("Series", "series", "any", &series, &filter.series))
-            button { "Filter" }
-        }
+        }))
         div #live data-live {
             @if !sweeps.is_empty() {
-                (html::table([" id", "sweep", "verdicts", "state", "series", "by", "started (UTC)"], &html! { @for sweep in &sweeps { (row(sweep)) } }))
+                (lists::table([" id", "sweep", "verdicts", "state", "series", "by", "started (UTC)"], &html! { @for sweep in &sweeps { (row(sweep)) } }))
             } @else if is_filtered {
                 p.empty { "No sweep matches. " a href="/" { "Show all" } }
             } @else {
@@ -60,5 +59,5 @@ pub async fn page(State(farm): Farm, Query(filter): Query<SweepFilter>) -> Reply
             @if let Some(older) = older { p { a href=(older) { "Older sweeps" } } }
         }
     };
-    Ok(html::page("Sweeps", "/", &content))
+    Ok(frame::page("Sweeps", "/", &content))
 }

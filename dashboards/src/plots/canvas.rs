@@ -132,23 +132,6 @@ pub fn chart_without_grid<B: Backend>(area: &Area<B>, x: Axis, y: Axis, left: i3
     axes(area, x, y, [left, 0], TRANSPARENT)
 }
 
-/// Three entries to a row, along the bottom.
-pub fn legend<B: Backend>(area: &Area<B>, entries: &[(String, RGBColor)]) -> Result<()> {
-    let top = area.dim_in_pixel().1.cast_signed() - legend_height(entries.len());
-    for (index, (text, colour)) in (0..).zip(entries) {
-        area.draw_text(
-            &shorten(text, 28),
-            &font(11, *colour, HPos::Left),
-            (16 + index % 3 * 192, top + 8 + index / 3 * 16),
-        )?;
-    }
-    Ok(())
-}
-
-pub fn legend_height(entries: usize) -> i32 {
-    (entries.div_ceil(3) as u32).cast_signed() * 16 + 4
-}
-
 pub fn paint<B: Backend>(plot: &impl Plot, backend: B) -> Result<Vec<Spot>> {
     static FONT: Once = Once::new();
     FONT.call_once(|| {

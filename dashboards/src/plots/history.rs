@@ -3,15 +3,15 @@
 use anyhow::Result;
 use indexmap::IndexMap;
 use payoff_model::history::History;
-use payoff_model::revision::order_key;
+use payoff_model::revision::{order_key, short_name};
 use payoff_model::{figures, param};
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::axis::Axis;
-use super::{
-    Area, Backend, GAIN, INK, LOSS, MUTED, Plot, SHAPES, Spot, chart, font, legend, legend_height, shorten,
+use super::canvas::{
+    ALARM, Area, Backend, GAIN, INK, KeyEntry, LOSS, MUTED, Plot, SHAPES, Spot, chart, font, shorten,
 };
 
 pub struct Timeline<'a>(pub &'a History);
@@ -19,39 +19,46 @@ pub struct Timeline<'a>(pub &'a History);
 impl Plot for Timeline<'_> {
     fn caption(&self) -> [String; 2] {
         let line = &self.0.line;
+        let point = param::describe(&line.params);
         [
-            format!("{} {}: {} on {}", line.kernel, param::describe(&line.params), line.variant, line.target),
-            format!("In {}; lower is better. Series {}.", line.evidence.describe(), line.series),
+            format!(
+                "{} {}",
+                shorten(&line.kernel, 120),
+                if line.evidence.is_paired() { &point } else { &line.metric }
+            ),
+            format!(
+                "{} on {}, in {}; lower is better. Series {}.",
+                line.variant,
+                line.target,
+                line.evidence.describe(),
+                line.series
+            ),
         ]
     }
 
+    fn key(&self) -> Vec<KeyEntry> {
+        let History { segments, failures, .. } = self.0;
+        let shapes = (1..=segments.len()).zip(SHAPES).filter(|_| segments.len() > 1);
+        let shapes = shapes.map(|(number, shape)| KeyEntry::new(shape, INK, format!("segment {number}")));
+        shapes.chain(failures.first().map(|_| KeyEntry::new("✕", ALARM, "fails"))).collect()
+    }
+
     fn height(&self) -> u32 {
-        340
+        290
     }
 
     fn draw<B: Backend>(&self, area: &Area<B>) -> Result<Vec<Spot>> {
-        let History { line, segments } = self.0;
+        let History { line, segments, failures } = self.0;
         let levels = || segments.iter().flat_map(|segment| &segment.levels);
-        let mut revisions: IndexMap<_, _> =
-            levels().map(|level| (order_key(&level.revision), &level.revision)).collect();
+        let names = levels().map(|level| &level.revision).chain(failures.iter().map(|run| &run.revision));
+        let mut revisions: IndexMap<_, _> = names.map(|name| (order_key(name), short_name(name))).collect();
         revisions.sort_keys();
         let place = |revision: &str| revisions.get_index_of(&order_key(revision)).unwrap_or(0) as f64;
-        // Revisions of one series differ at their ends.
-        let tail = |name: &&String| name.chars().rev().collect::<String>();
-        let labels: Vec<String> =
-            revisions.values().map(|name| shorten(&tail(name), 16).chars().rev().collect()).collect();
+        let labels = Vec::from_iter(revisions.values().map(|name| shorten(name, 18)));
         let most_ticks = 70 / (labels.iter().map(|label| label.chars().count()).max().unwrap_or(1) + 3);
         let cost = |value| figures::cost(value, &line.metric);
         let y = Axis::spanning("", levels().map(|level| level.value), true, cost);
-        let entries = (1..=segments.len())
-            .map(|number| (format!("{} segment {number}", SHAPES[(number - 1) % SHAPES.len()]), INK));
-        let entries: Vec<_> = entries.take(if segments.len() > 1 { SHAPES.len() } else { 0 }).collect();
-        let mut chart = chart(
-            area,
-            Axis::places("revision", labels, most_ticks),
-            y.clone(),
-            [70, legend_height(entries.len())],
-        )?;
+        let mut chart = chart(area, Axis::places("revision", labels, most_ticks), y.clone(), [70, 0])?;
 
         let mut spots = Vec::new();
         for (segment, shape) in segments.iter().zip(SHAPES.iter().cycle()) {
@@ -92,7 +99,11 @@ impl Plot for Timeline<'_> {
                 ));
             }
         }
-        legend(area, &entries)?;
+        for run in failures {
+            let (x, top) = chart.backend_coord(&(place(&run.revision), y.clamp(f64::MAX)));
+            area.draw_text("✕", &font(11, ALARM, HPos::Center), (x, top + 6))?;
+            spots.push(Spot::around((x, top + 6), run.comparison, format!("{}: fails", run.revision)));
+        }
         Ok(spots)
     }
 }

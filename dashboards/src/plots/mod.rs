@@ -13,8 +13,5 @@ mod raster;
 pub mod samples;
 
 pub use self::canvas::Plot;
-use self::canvas::{
-    Area, Backend, GAIN, INK, LOSS, MUTED, SHAPES, Spot, chart, font, legend, legend_height, shorten,
-};
 pub use self::file::{Image, Picture, export, export_with_notes};
 pub use self::inline::figure;

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use payoff_model::fleet::{AgentRecord, Priority};
-use payoff_model::history::Regression;
 use payoff_model::import::{Import, Imported};
 use payoff_model::machine::Calibration;
 use payoff_model::origin::Origin;
 use payoff_model::policy::Policy;
+use payoff_model::regression::Regression;
 use payoff_model::report::{Report, State, SweepRef};
 use payoff_proto::connection::Connection;
 use payoff_proto::v1::farm_client::FarmClient;

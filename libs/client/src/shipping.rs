@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use payoff_host::home;
 use payoff_model::artifact;
 use payoff_model::build::Upload;
+use payoff_model::fleet::{AgentRecord, AgentState};
 use payoff_model::needs::why_no_builder;
 use payoff_model::plan::Plan;
 use payoff_sweep_file::load::LoadedSweep;
@@ -50,6 +51,15 @@ fn for_the_farm(plan: &Plan, fingerprints: Vec<Option<String>>) -> Result<(Plan,
     ))
 }
 
+fn why_none_builds(plan: &Plan, agents: &[AgentRecord]) -> String {
+    let is_drained = |agent: &&AgentRecord| matches!(agent.state, AgentState::Draining | AgentState::Drained);
+    let at_work = agents.iter().filter(|agent| agent.state.takes_jobs()).map(|agent| &agent.description);
+    match agents.iter().filter(is_drained).find(|agent| agent.description.lacks_to_build(plan).is_empty()) {
+        Some(agent) => format!("the agent `{}` is drained", agent.description.name),
+        None => why_no_builder(plan, at_work),
+    }
+}
+
 /// Returns the plan to submit, which has an upload if the farm is to build it.
 pub async fn ship(
     sweep: &LoadedSweep,
@@ -64,13 +74,13 @@ pub async fn ship(
             Some(for_the_farm(&sweep.plan, Vec::new()).context("the farm cannot build this")?)
         }
         Builders::Either => {
-            let at_work =
+            let mut at_work =
                 agents.iter().filter(|agent| agent.state.takes_jobs()).map(|agent| &agent.description);
             let shipment =
                 for_the_farm(&sweep.plan, own_fingerprints(&sweep.plan)?).and_then(|(plan, tar)| {
                     let must_wait = sweep.check_toolchains().is_err();
-                    let is_buildable = at_work.clone().any(|agent| agent.lacks_to_build(&plan).is_empty());
-                    ensure!(is_buildable || must_wait, why_no_builder(&plan, at_work));
+                    let is_buildable = at_work.any(|agent| agent.lacks_to_build(&plan).is_empty());
+                    ensure!(is_buildable || must_wait, why_none_builds(&plan, &agents));
                     Ok((plan, tar))
                 });
             shipment.inspect_err(|why| observer.note(&format!("building here, because {why:#}"))).ok()

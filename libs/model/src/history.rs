@@ -1,9 +1,8 @@
-//! Results across compiler revisions, and the regressions among them.
+//! Results across compiler revisions.
 
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::Evidence;
-use crate::keyword::keyword_enum;
 use crate::param::Point;
 
 /// What one series follows: a variant's cost for one kernel, target and point.
@@ -47,6 +46,17 @@ pub struct History {
     pub line: Line,
     /// By their first revisions.
     pub segments: Vec<Segment>,
+    /// In the order of their revisions.
+    #[serde(default)]
+    pub failures: Vec<FailedRun>,
+}
+
+/// A sweep that gave a line no figure, because its code did not build, did not run or was wrong.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FailedRun {
+    pub comparison: i64,
+    pub revision: String,
+    pub message: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,8 +82,12 @@ pub struct Change {
     /// The last revision at the old cost, and the first at the new.
     pub from: String,
     pub to: String,
+    /// Noise can misplace a step. It lies after the first of these revisions, and no later than the second.
+    pub within: [String; 2],
     pub before: f64,
     pub after: f64,
+    /// The factor by which noise may have moved `after / before` either way.
+    pub reach: f64,
     /// The machine code did not change, so the compiler is not the cause.
     pub same_code: bool,
     /// The revision at which a rise was undone.
@@ -84,37 +98,4 @@ impl Change {
     pub fn is_regression(&self) -> bool {
         self.after > self.before && !self.same_code
     }
-}
-
-keyword_enum!(
-    /// `closed` follows from the data, and the others are set by people.
-    Triage, "state", {
-    Open = "open",
-    Acknowledged = "acknowledged",
-    Muted = "muted",
-    Closed = "closed",
-});
-
-/// Every line of a series that got worse in one range of revisions.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Regression {
-    pub id: i64,
-    pub series: String,
-    pub from: String,
-    pub to: String,
-    pub state: Triage,
-    pub bug: Option<String>,
-    pub kernels: Vec<String>,
-    pub lines: usize,
-    /// The worst of them, those that have not recovered first.
-    pub affected: Vec<Affected>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Affected {
-    #[serde(flatten)]
-    pub line: Line,
-    /// The new cost over the old.
-    pub ratio: f64,
-    pub recovered: Option<String>,
 }

@@ -32,6 +32,7 @@ pub mod plan;
 pub mod policy;
 pub mod problem;
 pub mod program;
+pub mod regression;
 pub mod report;
 pub mod revision;
 pub mod run;

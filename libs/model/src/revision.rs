@@ -9,6 +9,10 @@ fn is_hash(word: &str) -> bool {
     word.len() >= 7 && word.chars().all(|c| c.is_ascii_hexdigit())
 }
 
+fn without_hash(revision: &str) -> &str {
+    revision.rsplit_once("-g").filter(|(_, hash)| is_hash(hash)).map_or(revision, |(rest, _)| rest)
+}
+
 pub fn check(revision: &str) -> Result<(), String> {
     crate::text::check_name(revision)?;
     let is_bare_hash = is_hash(revision) && revision.contains(|c: char| c.is_ascii_alphabetic());
@@ -22,10 +26,7 @@ pub fn check(revision: &str) -> Result<(), String> {
 
 /// Text whose byte order is the revisions' order. Numbers compare as numbers, and case and punctuation do not count.
 pub fn order_key(revision: &str) -> String {
-    let revision = revision.to_lowercase();
-    let revision =
-        revision.rsplit_once("-g").filter(|(_, hash)| is_hash(hash)).map_or(&*revision, |(rest, _)| rest);
-    let characters: Vec<_> = revision.chars().collect();
+    let characters: Vec<_> = without_hash(&revision.to_lowercase()).chars().collect();
     let class = |c: &char| (c.is_ascii_digit(), c.is_alphanumeric());
     let mut key = String::new();
     for run in characters.chunk_by(|a, b| class(a) == class(b)) {
@@ -42,6 +43,13 @@ pub fn order_key(revision: &str) -> String {
         };
     }
     key + "1"
+}
+
+/// What gives a name its place: `22-init-4711` of `llvmorg-22-init-4711-g0a1b2c3`. Other names are short already.
+pub fn short_name(revision: &str) -> &str {
+    let ordered = without_hash(revision);
+    let from_number = ordered.trim_start_matches(|c: char| !c.is_ascii_digit());
+    if ordered.len() < revision.len() { from_number } else { revision }
 }
 
 /// The history that a sweep's results belong to, and their place in it.
@@ -75,6 +83,12 @@ mod tests {
             assert!(order_key(pair[0]) < order_key(pair[1]), "{pair:?}");
         }
         assert_eq!(order_key("R007"), order_key("7"));
+    }
+
+    #[test]
+    fn a_short_name_keeps_the_ordering_number() {
+        let names = ["llvmorg-22-init-4710-gdcf4f4bea973", "r12", "2026-02-09"];
+        assert_eq!(names.map(short_name), ["22-init-4710", "r12", "2026-02-09"]);
     }
 
     #[test]

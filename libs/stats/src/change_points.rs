@@ -65,20 +65,52 @@ fn residual_noise(values: &[f64], starts: &[usize], rough: f64) -> (f64, f64) {
     ((squares / freedom as f64).sqrt(), (1.0 + correlation) / (1.0 - correlation))
 }
 
+/// The standard deviation of the noise, from neighbours' differences, which show it whatever the steps.
+fn rough_deviation(values: &[f64], least: f64) -> f64 {
+    let differences = values.windows(2).map(|pair| (pair[1] - pair[0]).abs());
+    (median(differences) * MAD_TO_DEVIATION / 2f64.sqrt()).max(least / 8.0)
+}
+
+/// Noise that was estimated from few points may be larger than it looks.
+fn allowing_for_few(deviation: f64, count: usize) -> f64 {
+    deviation * (1.0 + 4.0 / count as f64)
+}
+
+/// The standard deviation of the noise around the steps that [`detect`] found, on the large side.
+pub fn noise(values: &[f64], starts: &[usize], least: f64) -> f64 {
+    let rough = rough_deviation(values, least);
+    allowing_for_few(residual_noise(values, starts, rough).0.max(rough), values.len())
+}
+
+/// How many of a stretch's values, from the one beside a step outwards, could belong to the step's other side.
+/// The last never does, or there would be no step.
+pub fn doubtful(outwards: &[f64], [own, other]: [f64; 2], deviation: f64) -> usize {
+    /// The rise in squared error at which a place is ruled out.
+    const RULED_OUT: f64 = 14.0;
+    let mut cost = 0.0;
+    let costs = outwards[..outwards.len() - 1].iter().map(|value| {
+        let [from_own, from_other] = [own, other].map(|level| ((value - level) / deviation).powi(2));
+        // An outlier says nothing of where the step is.
+        if from_own.min(from_other) < (OUTLIER + 1.0).powi(2) {
+            cost += from_other - from_own;
+        }
+        cost
+    });
+    let costs = Vec::from_iter(costs.take_while(|cost| *cost < 2.0 * RULED_OUT));
+    costs.iter().rposition(|cost| *cost < RULED_OUT).map_or(0, |index| index + 1)
+}
+
 /// The indices at which a new level starts. Steps smaller than `least` are passed over.
 pub fn detect(values: &[f64], least: f64) -> Vec<usize> {
     if values.len() < 4 {
         return Vec::new();
     }
     let (count, floor) = (values.len() as f64, least / 8.0);
-    // Neighbours' differences show the noise, whatever the steps.
-    let differences = values.windows(2).map(|pair| (pair[1] - pair[0]).abs());
-    let rough = (median(differences) * MAD_TO_DEVIATION / 2f64.sqrt()).max(floor);
+    let rough = rough_deviation(values, least);
     // More than one outlier costs, so that a step needs two points beyond it.
     let penalty = (2.0 * count.ln() + 4.0).max(OUTLIER * OUTLIER + 4.0);
     let (deviation, persistence) = residual_noise(values, &segment(values, rough, 1.5 * penalty), rough);
-    // Noise that was estimated from few points may be larger than it looks.
-    let deviation = deviation.max(floor) * (1.0 + 4.0 / count);
+    let deviation = allowing_for_few(deviation.max(floor), values.len());
     let mut starts = segment(values, deviation, penalty * persistence);
     loop {
         let levels: Vec<_> =

@@ -4,14 +4,13 @@ use indexmap::IndexMap;
 use payoff_model::history::{Change, Level, Observation, Segment};
 use payoff_model::revision::order_key;
 
-use crate::change_points::{detect, median, stretches};
+use crate::change_points::{detect, doubtful, median, noise, stretches};
+use crate::recovery::{Step, undoing_steps};
 
 /// The least change that counts, as a log.
 const MARGIN: f64 = 0.01;
 /// With fewer revisions than this, their own intervals say more about the noise than their scatter does.
 const SHORT: usize = 8;
-/// A rise is undone when no more than this share of it is left.
-const REMNANT: f64 = 0.2;
 
 /// Where a value is no longer within reach of the one that began its stretch.
 fn shown_steps(logs: &[f64], reach: impl Fn(usize) -> f64) -> Vec<usize> {
@@ -25,15 +24,15 @@ fn shown_steps(logs: &[f64], reach: impl Fn(usize) -> f64) -> Vec<usize> {
     starts
 }
 
-fn changes(levels: &[Level], codes: &[Option<&String>], is_exact: bool) -> Vec<Change> {
-    let logs: Vec<_> = levels.iter().map(|level| level.value.ln()).collect();
+/// Where new levels start, and the noise by which the detector may have misplaced them.
+fn starts(levels: &[Level], logs: &[f64], is_exact: bool) -> (Vec<usize>, Option<f64>) {
     let reach = |index: usize| levels[index].reach.map_or(0.0, f64::ln);
     let starts = match levels[0].reach {
-        _ if is_exact => shown_steps(&logs, |_| 0.0),
-        Some(_) if levels.len() < SHORT => shown_steps(&logs, reach),
+        _ if is_exact => return (shown_steps(logs, |_| 0.0), None),
+        Some(_) if levels.len() < SHORT => return (shown_steps(logs, reach), None),
         Some(_) => {
             // The detector takes a lone first level for an outlier, but its own interval vouches for it.
-            let mut starts = detect(&logs, MARGIN);
+            let mut starts = detect(logs, MARGIN);
             let next = starts.first().copied().unwrap_or(logs.len());
             let is_apart = |index: usize| (logs[index] - logs[0]).abs() > MARGIN + reach(index) + reach(0);
             if next > 2 && (1..next.min(SHORT)).all(is_apart) {
@@ -41,34 +40,54 @@ fn changes(levels: &[Level], codes: &[Option<&String>], is_exact: bool) -> Vec<C
             }
             starts
         }
-        None => detect(&logs, MARGIN),
+        None => detect(logs, MARGIN),
     };
+    let noise = (!starts.is_empty()).then(|| noise(logs, &starts, MARGIN));
+    (starts, noise)
+}
+
+fn changes(levels: &[Level], codes: &[Option<&String>], is_exact: bool) -> Vec<Change> {
+    let logs: Vec<_> = levels.iter().map(|level| level.value.ln()).collect();
+    let (starts, noise) = starts(levels, &logs, is_exact);
     // Noise can put a step one revision off, so its neighbours' code is looked at too.
     let same_code = |start: usize| {
         let around = &codes[start.saturating_sub(2)..codes.len().min(start + 2)];
         around.iter().all(|code| code.is_some() && *code == around[0])
     };
-    let heights: Vec<_> =
-        stretches(&logs, &starts).into_iter().map(|each| median(each.iter().copied())).collect();
-    let change = |(step, &start): (usize, &usize)| {
-        let (before, after) = (heights[step], heights[step + 1]);
-        let is_undone = |later: &usize| {
-            after > before
-                && heights[later + 1] - before <= REMNANT * (after - before)
-                && (same_code(start) || !same_code(starts[*later]))
+    let stretches = stretches(&logs, &starts);
+    let heights: Vec<_> = stretches.iter().map(|each| median(each.iter().copied())).collect();
+    let step = |(pair, &start): (&[f64], &usize)| Step {
+        before: pair[0],
+        after: pair[1],
+        same_code: same_code(start),
+    };
+    let steps: Vec<_> = heights.windows(2).zip(&starts).map(step).collect();
+    let name = |index: usize| levels[index].revision.clone();
+    let change = |(index, undone_by): (usize, Option<usize>)| {
+        let (Step { before, after, same_code }, start) = (steps[index], starts[index]);
+        let (earlier, later) = (stretches[index], stretches[index + 1]);
+        let [back, forth] = noise.map_or([0, 0], |noise| {
+            let backwards = Vec::from_iter(earlier.iter().rev().copied());
+            [doubtful(&backwards, [before, after], noise), doubtful(later, [after, before], noise)]
+        });
+        let reach = match noise {
+            Some(noise) => {
+                (2.0 * noise * (1.0 / earlier.len() as f64 + 1.0 / later.len() as f64).sqrt()).exp()
+            }
+            None => levels[start - 1..=start].iter().filter_map(|level| level.reach).product(),
         };
         Change {
-            from: levels[start - 1].revision.clone(),
-            to: levels[start].revision.clone(),
+            from: name(start - 1),
+            to: name(start),
+            within: [name(start - 1 - back), name(start + forth)],
             before: before.exp(),
             after: after.exp(),
-            same_code: same_code(start),
-            recovered: (step + 1..starts.len())
-                .find(is_undone)
-                .map(|later| levels[starts[later]].revision.clone()),
+            reach,
+            same_code,
+            recovered: undone_by.map(|later| name(starts[later])),
         }
     };
-    starts.iter().enumerate().map(change).collect()
+    undoing_steps(&steps).into_iter().enumerate().map(change).collect()
 }
 
 /// `seen` is in the revisions' order.

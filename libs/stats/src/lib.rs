@@ -10,6 +10,7 @@ pub mod mean;
 mod moments;
 pub mod paired;
 pub mod processes;
+pub mod recovery;
 pub mod reruns;
 pub mod scouting;
 pub mod sequential;

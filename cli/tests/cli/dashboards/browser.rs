@@ -34,7 +34,7 @@ impl Browser {
         ]);
         flags.extend(["--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]);
         flags.extend(nix::unistd::Uid::effective().is_root().then_some("--no-sandbox"));
-        let options = json!({ "goog:chromeOptions": { "binary": require("chromium"), "args": flags }, "timeouts": { "implicit": 60_000 } });
+        let options = json!({ "goog:chromeOptions": { "binary": require("chromium"), "args": flags }, "timeouts": { "implicit": 60_000 }, "acceptInsecureCerts": true });
         let sessions = format!("http://127.0.0.1:{port}/session");
         let created = request("POST", &sessions, &json!({ "capabilities": { "alwaysMatch": options } }));
         Self {
@@ -55,6 +55,15 @@ impl Browser {
 
     pub fn visit(&self, url: &str) {
         self.ask("url", &json!({ "url": url }));
+    }
+
+    /// `action` is "back" or "refresh".
+    pub fn navigate(&self, action: &str) {
+        self.ask(action, &json!({}));
+    }
+
+    pub fn cookies(&self) -> Value {
+        request("GET", &format!("{}/cookie", self.session), &json!({}))
     }
 
     /// Waits for it to appear.

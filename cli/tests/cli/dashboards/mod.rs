@@ -1,9 +1,12 @@
 //! The pages in a real browser, the JSON API, and `payoff report`, on sweeps that really ran.
 
 mod browser;
+mod imported;
 mod pages;
 mod series;
 mod sharing;
+mod team;
+mod triage;
 
 use crate::support::{Project, chain};
 

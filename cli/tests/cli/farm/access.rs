@@ -60,8 +60,11 @@ fn a_token_is_stored_hashed_and_its_revocation_ends_an_agent() {
 #[test]
 fn a_submit_token_cannot_take_other_peoples_jobs() {
     let farm = Farm::start(&[]);
-    let _pretender =
-        farm.join("pretender", farm.agent_command("pretender").env("PAYOFF_TOKEN", farm.token("submit")));
+    let turned_away =
+        farm.agent_command("pretender").env("PAYOFF_TOKEN", &farm.submit_token).output().unwrap();
+    assert_contains(&Ran::from(turned_away).exits(2).stderr, "the role `agent`, and yours has `submit`");
+    // It registered before it left, and counts as present until its lease ends.
+    assert_eq!(farm.sql("SELECT count(*) FROM agents WHERE present_until > now()"), "1");
     assert_contains(&farm.payoff(&["submit", "sweep.toml"]).exits(0).stderr, "no agent has qemu-riscv64");
 }
 
@@ -79,17 +82,21 @@ fn cleartext_stays_on_loopback_unless_asked_for() {
     );
 }
 
+/// Writes `NAME.pem` and `NAME.key`, for 127.0.0.1.
+pub fn make_certificate(project: &Project, name: &str) {
+    let request = format!(
+        "{} req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=payoff -keyout {name}.key -out {name}.pem \
+         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
+        require("openssl").display()
+    );
+    project.shell(&request).exits(0);
+}
+
 #[test]
 fn over_tls_a_client_trusts_only_the_certificate_that_it_was_given() {
     let project = Project::new();
-    for name in ["own", "other"] {
-        let request = format!(
-            "{} req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=payoff -keyout {name}.key -out {name}.pem \
-             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
-            require("openssl").display()
-        );
-        project.shell(&request).exits(0);
-    }
+    make_certificate(&project, "own");
+    make_certificate(&project, "other");
     let farm = Farm::start_in(project, &["--tls-cert", "own.pem", "--tls-key", "own.key"]);
     let _agent = farm.agent("runner", &["--ca", "own.pem"]);
     assert_eq!(column(&farm.run(&["--ca", "own.pem"]).exits(0).json(), "verdict"), ["faster"]);

@@ -18,6 +18,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::Value;
 
+pub use self::access::make_certificate;
 use crate::support::{PAYOFF, Project, RISCV, Ran, chain, require, wait_until};
 
 pub fn agent_program() -> PathBuf {

@@ -6,7 +6,7 @@ use payoff_model::fleet::AgentDescription;
 use payoff_proto::v1::Registration;
 use payoff_proto::v1::jobs_client::JobsClient;
 
-use super::Farm;
+use super::{Farm, slow_starter};
 use crate::support::{RISCV, assert_contains, chain, column, wait_until};
 
 fn target(keys: &str) -> String {
@@ -145,4 +145,29 @@ fn a_drained_agent_gets_no_work_even_after_a_restart() {
     assert_contains(&farm.payoff(&["submit", "sweep.toml"]).exits(0).stderr, "no agent has qemu-riscv64");
     farm.payoff_as(&admin, &["agents", "undrain", "runner"]).exits(0);
     assert_eq!(column(&farm.watch(0), "verdict"), ["faster"]);
+}
+
+#[test]
+fn a_sweep_says_that_its_agent_is_drained_or_is_busy_with_another() {
+    let farm = Farm::start(&[]);
+    let _runner = farm.agent("runner", &["--slots", "1"]);
+    let admin = farm.token("admin");
+    farm.payoff_as(&admin, &["agents", "drain", "runner"]).exits(0);
+    farm.project.duel_in_c(
+        &chain("1"),
+        &slow_starter(100),
+        "params = { n = 1 }\ntimeout_seconds = 600",
+        RISCV,
+    );
+    let submitted = farm.payoff(&["submit", "sweep.toml"]).exits(0).stderr;
+    assert_contains(&submitted, "building here, because the agent `runner` is drained");
+    assert_contains(&submitted, "target `rv`: the agent `runner` could do this, but it is drained");
+    farm.payoff_as(&admin, &["agents", "undrain", "runner"]).exits(0);
+    farm.wait_for_a_run_job();
+    farm.submit(&[]);
+    wait_until("it says why", || {
+        farm.get("/fleet", &admin).contains("its turn on `runner`, which sweep 1 is using")
+    });
+    assert_eq!(farm.payoff(&["show", "1", "--format", "json"]).json()["waiting"], serde_json::json!([]));
+    farm.payoff(&["cancel", "1"]).exits(0);
 }

@@ -40,6 +40,17 @@ fn each_route_serves_what_it_did_to_the_same_token() {
     assert_none(&uncorrected("routes.tsv").flat_map(check).collect::<Vec<_>>());
 }
 
+#[test]
+fn its_triage_outlasts_new_results_and_its_sweeps_are_found_by_kernel() {
+    let project = restored();
+    project.payoff(&["import", "hyperfine.json", "--series", "main", "--revision", "r3"]).exits(0);
+    let now = project.payoff(&["regressions", "--all", "--format", "json"]).exits(0).stdout;
+    assert_none(&lost("regressions.json", &fixture::printed("regressions.json"), &now));
+    let (_server, url) = serve_home(&project, "home", "127.0.0.1:0", &[]);
+    let (_, found) = get_api(&url, "sweeps?series=main&q=chain", fixture::read("token").trim());
+    assert_eq!(found.matches("\"sweep\"").count(), 2, "{found}");
+}
+
 /// An edit would also fail every test above, since opening a database compares these. This one says why.
 #[test]
 fn the_released_migrations_are_unedited() {

@@ -44,8 +44,8 @@ fn routed(plan: &Plan, first: &[AgentDescription], now: &[AgentDescription]) -> 
         let able = routing.fleet.iter().filter(|agent| covers(&agent.abilities, &needs));
         Vec::from_iter(able.map(|agent| agent.description.name.as_str())).join(" ")
     };
-    [(routing.build_needs(), routing.build_obstacle()), (routing.run_needs(0), routing.run_obstacle(0))]
-        .map(|(needs, obstacle)| needs.map(takers).or(obstacle).unwrap())
+    [(routing.build_needs(), JobKind::Build), (routing.run_needs(0), JobKind::Run { target: 0 })]
+        .map(|(needs, kind)| needs.map(takers).or(routing.obstacle(kind, &[])).unwrap())
 }
 
 #[test]

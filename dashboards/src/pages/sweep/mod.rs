@@ -25,14 +25,16 @@ use super::sweeps::progress;
 use crate::plots::Image;
 use crate::reply::{Found, Reply};
 use crate::view::View;
-use crate::{Farm, facts, html, picture};
+use crate::{Farm, facts, frame, picture};
 
-fn heading(report: &Report) -> Markup {
+fn heading(page: &SweepPage<'_>) -> Markup {
+    let report = page.report;
     let done = report.comparisons.len() as u64;
     html! { header #heading {
         p.crumbs {
             "Sweep " (report.sweep) " · " (report.started.replace('T', " ").replace('Z', " UTC"))
             @if let Some((series, revision)) = report.series.as_ref().zip(report.revision.as_ref()) { " · series " (series) " at " (revision) }
+            @if let Medium::Site = page.medium { " · " a href={ "/side-by-side?head=" (report.sweep) } { "beside another sweep" } }
         }
         h1 { (report.name) }
         @if report.state != report::State::Finished {
@@ -56,7 +58,7 @@ pub fn render(page: &SweepPage<'_>, scope: &Markup) -> Result<Markup> {
     let has_points = is_paired && report.comparisons.iter().any(|each| !each.params.is_empty());
     Ok(html! {
         div #live data-live[report.state == report::State::Running] {
-            (heading(report))
+            (heading(page))
             (scope)
             (facts::render(&facts::of(report, whole)))
             (faults::render(page))
@@ -90,7 +92,7 @@ pub async fn page(State(farm): Farm, Path(which): Path<String>, Query(view): Que
     let choices = &choices(&farm, &report).await?;
     let page = SweepPage { report: &report, view: &view, choices, medium: Medium::Site };
     let content = block_in_place(|| render(&page, &html! {}))?;
-    Ok(html::page(&report.name, "/", &content))
+    Ok(frame::page(&report.name, "/", &content))
 }
 
 pub async fn plot(

@@ -4,6 +4,7 @@ mod gate;
 mod gate_properties;
 mod policies;
 mod reproduce;
+mod side_by_side;
 mod summary;
 mod top_ups;
 

@@ -35,5 +35,6 @@ macro_rules! serialized_as {
 mod failure;
 mod jobs;
 mod plan;
+mod regression;
 mod target;
 mod workload;
