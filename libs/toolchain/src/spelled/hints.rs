@@ -63,6 +63,12 @@ pub(super) fn facts_of_core(core: &str) -> Option<(Arch, bool, Option<u32>)> {
     })
 }
 
+fn tests_for_an_architecture(line: &str) -> bool {
+    let directive = line.trim_start().strip_prefix('#').unwrap_or_default().trim_start();
+    (directive.starts_with("if") || directive.starts_with("elif"))
+        && ["__aarch64__", "__ARM_", "__riscv", "__x86_64__"].iter().any(|name| directive.contains(name))
+}
+
 fn has_scalable_feature(list: &str) -> bool {
     list.split(',').any(|name| name == "+v" || name.starts_with("+sve") || name.starts_with("+zve"))
 }
@@ -129,8 +135,9 @@ impl Hints {
     }
 
     pub fn of_source(text: &str, language: Language) -> Result<Self> {
-        // A portable source may choose among several headers.
-        let signs = Vec::from_iter(SIGNS.iter().filter(|(sign, ..)| text.contains(sign)));
+        // A portable source tests for its architecture, or has the headers of several.
+        let is_portable = text.lines().any(tests_for_an_architecture);
+        let signs = Vec::from_iter(SIGNS.iter().filter(|(sign, ..)| !is_portable && text.contains(sign)));
         let sign = signs.first().filter(|(_, arch, _)| signs.iter().all(|(_, other, _)| other == arch));
         let mut hints = Self {
             arch: sign.map(|(sign, arch, _)| (*arch, (*sign).to_owned())),

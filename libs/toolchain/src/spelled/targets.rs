@@ -168,6 +168,7 @@ mod tests {
             (["clang -march=rv64gcv", "clang -O2"], "", &[][..], "rvv-128: -O2 -march=rv64gc"),
             (["clang", "clang -O2"], "#include <riscv_vector.h>", &[], "rvv-128: -O2"),
             (["clang", "clang -O2"], "#include <arm_neon.h>\n#include <immintrin.h>", &[], "native: -O2"),
+            (["clang", "clang -O2"], "#ifdef __ARM_NEON\n#include <arm_neon.h>\n#endif", &[], "native: -O2"),
             (["opt -O1", "opt -O2"], arm_ir, &[], "neon: -O2"),
             (["opt -O1", "opt -O2"], arm_ir, &["native"], "native: -O2"),
             (["clang", "clang -O2"], "", &["arm64", "apple-m1"], "neon apple-m1: -O2"),
