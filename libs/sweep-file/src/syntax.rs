@@ -53,7 +53,7 @@ pub struct SweepFile {
 pub struct KernelSection {
     /// Names it in the results.
     pub name: String,
-    /// C, C++, Fortran, LLVM IR, assembly or an object file.
+    /// C, C++, Fortran, Rust, LLVM IR, assembly or an object file.
     pub source: PathBuf,
     /// C or C++ that includes `payoff.h`. Every variant gets the same one.
     pub driver: PathBuf,
