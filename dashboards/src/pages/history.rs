@@ -46,7 +46,7 @@ pub async fn timelines(farm: &Arc<Coordinator>, lines: impl Iterator<Item = i64>
     for task in Vec::from_iter(lines.take(PLOTTED).map(draw)) {
         plots.extend(task.await??);
     }
-    Ok(html! { div.panels { @for plot in plots { (plot) } } })
+    Ok(html! { div.panels.timelines { @for plot in plots { (plot) } } })
 }
 
 pub async fn index(State(farm): Farm, Query(filter): Query<LineFilter>) -> Reply {
@@ -135,7 +135,7 @@ pub async fn page(State(farm): Farm, Path(line): Path<i64>) -> Reply {
         @if let Some(run) = still_failing {
             p.alarm { "It has failed since " a href={ "/comparisons/" (run.comparison) } { (run.revision) } ": " (brief(&run.message)) }
         }
-        div.wide { (timeline(&history)?) }
+        div.wide.timelines { (timeline(&history)?) }
         @if segments.len() > 1 { p.quiet { "A segment ends where the machine, the sources or the flags changed. Segments are never compared." } }
         @if segments.iter().any(|segment| segment.anchored) {
             p.quiet { "Each revision took turns with the same baseline code, so the machine's drift is divided out." }

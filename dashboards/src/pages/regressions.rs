@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use payoff_coordinator::Coordinator;
 use payoff_coordinator::history::{Decision, RegressionFilter};
 use payoff_model::regression::{Action, Affected, Harm, Regression, Standing, Triage};
+use payoff_model::revision::short_name;
 use payoff_model::text::count;
 use serde::Deserialize;
 
@@ -36,13 +37,13 @@ fn row(regression: &Regression) -> Markup {
     let cause = regression.cause_of_state().filter(|_| regression.state.is_hidden());
     html! { tr {
         td.number.quiet.wide-only { (regression.id) }
-        td.name { a href={ "/regressions/" (regression.id) } { (regression.from) " → " (regression.to) } }
+        td.name { a href={ "/regressions/" (regression.id) } { (short_name(&regression.from)) " → " (short_name(&regression.to)) } }
         td.number { @if let Some(worst) = regression.affected.first() { (harm(&worst.harm)) " " (html::evidence(worst.line.evidence)) } }
         td.name { (some_of(&regression.kernels, MOST_NAMES)) }
-        td.wraps data-label="on" { (some_of(&regression.targets, MOST_NAMES)) }
+        td.wraps.roomy data-label="on" { (some_of(&regression.targets, MOST_NAMES)) }
         td.number data-label="lines" { (regression.lines) }
         td.wraps data-label="series" { (regression.series) }
-        td.wraps { (state(regression.state)) @if let Some(cause) = cause { " " small.quiet { (brief(&cause.note)) } } }
+        td.wraps.roomy { (state(regression.state)) @if let Some(cause) = cause { " " small.quiet { (brief(&cause.note)) } } }
         td.wraps { @if let Some(link) = &regression.bug { (bug(link)) } }
     } }
 }
@@ -111,7 +112,7 @@ fn affected(Affected { line, harm: what, standing }: &Affected) -> Markup {
     html! { tr {
         (line_cells(line))
         td.number { (harm(what)) }
-        td.wraps {
+        td.wraps.roomy {
             @match standing {
                 Standing::Stands => "not recovered",
                 Standing::Recovered(revision) => { "recovered in " (revision) },

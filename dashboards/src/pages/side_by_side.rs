@@ -141,6 +141,8 @@ fn group(group: &Group, search: &str, most_rows: usize) -> Markup {
         }
         @if before != after && !before.is_empty() && !after.is_empty() {
             p.notice { "The base comes from " (before) ", and the head from " (after) ". That alone can change the figures." }
+        } @else if group.targets[0] != group.targets[1] {
+            p.notice { "These are two different targets. That alone can change the figures." }
         }
         @if found.is_empty() { p.quiet { "No result matches." } } @else {
             (lists::table(["test", " base", " head", " change", "", ""], &html! { @for each in found.iter().take(most_rows) { (row(group, each)) } }))
