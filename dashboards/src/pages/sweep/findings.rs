@@ -104,7 +104,9 @@ fn notes(page: &SweepPage<'_>) -> Markup {
             caveats.entry(note.to_owned()).or_default().insert(&each.kernel);
         }
         for note in &each.finding.notes {
-            let kernels = if matches!(note, Note::Other(_)) { &mut others } else { &mut caveats };
+            // Where a figure was withheld, a note says why.
+            let is_minor = matches!(note, Note::Other(_)) && each.finding.speedup.is_some();
+            let kernels = if is_minor { &mut others } else { &mut caveats };
             kernels.entry(note.to_string()).or_default().insert(&each.kernel);
         }
     }
