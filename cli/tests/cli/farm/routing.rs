@@ -142,7 +142,7 @@ fn a_drained_agent_gets_no_work_even_after_a_restart() {
     assert_contains(&farm.payoff_as(&admin, &["agents", "drain", "runner"]).exits(0).stdout, "drained");
     drop(runner);
     let _runner = farm.agent("runner", &[]);
-    assert_contains(&farm.payoff(&["submit", "sweep.toml"]).exits(0).stderr, "no agent has qemu-riscv64");
+    assert_contains(&farm.payoff(&["submit", "sweep.toml"]).exits(0).stderr, "but it is drained");
     farm.payoff_as(&admin, &["agents", "undrain", "runner"]).exits(0);
     assert_eq!(column(&farm.watch(0), "verdict"), ["faster"]);
 }
