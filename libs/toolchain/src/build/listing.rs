@@ -57,7 +57,7 @@ impl Compiled {
                 opt.clone().arg(self.entry.folder.join(UNOPTIMIZED)).arg("-S")
             }
             (Product::Ir, _) => self.recipe.compiler(out).arg(&self.source).args(flags),
-            _ => self.recipe.back_end(&self.source, &self.entry.folder, out).args(flags),
+            _ => self.recipe.back_end(product, &self.source, &self.entry.folder, out),
         }
     }
 

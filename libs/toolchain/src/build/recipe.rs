@@ -216,12 +216,13 @@ impl Recipe {
     }
 
     /// The last command of the chain, with its input. `optimized` is the folder of what the others made.
-    pub fn back_end(&self, source: &Path, optimized: &Path, out: &Path) -> Tool {
-        match &self.chain {
-            Chain::One => self.compiler(out).arg(source),
-            Chain::ClangAroundOpt(_) => self.without_optimizer().arg(optimized.join(OPTIMIZED)),
-            Chain::OptAndLlc(llc) => llc.clone().arg(optimized.join(OPTIMIZED)),
-        }
+    pub fn back_end(&self, product: Product, source: &Path, optimized: &Path, out: &Path) -> Tool {
+        let (tool, input) = match &self.chain {
+            Chain::One => (self.compiler(out), source.to_owned()),
+            Chain::ClangAroundOpt(_) => (self.without_optimizer(), optimized.join(OPTIMIZED)),
+            Chain::OptAndLlc(llc) => (llc.clone(), optimized.join(OPTIMIZED)),
+        };
+        tool.args(product.flags(self.kind()).unwrap_or_default()).arg(input)
     }
 
     pub fn without_optimizer(&self) -> Tool {
@@ -246,8 +247,7 @@ impl Recipe {
             ],
             Chain::OptAndLlc(_) => vec![step(self.recorder(), self.compiler(out).arg(source), OPTIMIZED)],
         };
-        let to_object = Product::Object.flags(self.kind()).unwrap_or_default();
-        steps.push(step(self.recorder(), self.back_end(source, out, out).args(to_object), OBJECT));
+        steps.push(step(self.recorder(), self.back_end(Product::Object, source, out, out), OBJECT));
         steps
     }
 }
