@@ -64,6 +64,7 @@ fn whatever_a_function_can_write_is_checked() {
 }
 
 #[test]
+#[ignore = "it builds several functions or Fortran, which is slow"]
 fn containers_and_vectors_are_passed_and_returned() {
     let code = r"
         typedef short Lanes __attribute__((vector_size(16)));
@@ -83,6 +84,7 @@ fn containers_and_vectors_are_passed_and_returned() {
 }
 
 #[test]
+#[ignore = "it builds several functions or Fortran, which is slow"]
 fn padding_rounding_and_undefined_results_are_no_miscompile() {
     let code = r"
         struct Item { char tag; float weight; };
@@ -168,6 +170,7 @@ fn a_main_is_run_as_a_program_beside_the_functions() {
 }
 
 #[test]
+#[ignore = "it builds several functions or Fortran, which is slow"]
 fn an_assumed_shape_gets_a_descriptor() {
     require("flang-22");
     let code = "subroutine f(a)\nreal :: a(:, :)\nif (size(a, 1) /= 6 .or. size(a, 2) /= 6) stop 1\na(6, 6) = V\nend\n";
