@@ -20,6 +20,7 @@ inline bool isBranch(const llvm::Instruction &I) {
 }
 #else
 template <typename Pass> using OptionalPass = llvm::PassInfoMixin<Pass>;
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it stands in for a mixin of LLVM 23.
 template <typename Pass> struct RequiredPass : llvm::PassInfoMixin<Pass> {
   static bool isRequired() { return true; }
 };

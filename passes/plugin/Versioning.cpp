@@ -59,6 +59,7 @@ BasicBlock *versionOnTripCount(BasicBlock &Header, uint64_t Least, uint64_t Most
   Value *Pays = isWithin(*End, Expander.expandCodeFor(BackEdges, nullptr, End), Least, Most);
   BasicBlock *Original = SplitBlock(&Check, End, &Context.DT, &Context.LI, nullptr, "as.written");
 
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a literal ends in a null.
   addStringMetadataToLoop(&L, VersionedMark.data(), 1);
   ValueToValueMapTy Copies;
   SmallVector<BasicBlock *> Blocks;
