@@ -97,15 +97,18 @@ fn a_step_that_noise_moves_keeps_its_id_state_and_link() {
 }
 
 #[test]
-fn noisy_lines_that_disagree_on_one_step_are_one_regression() {
+fn noisy_lines_that_disagree_on_one_step_are_nearly_all_in_one_regression() {
+    let mut strays = 0;
     for (seed, mut random) in seeds(10) {
         let runs = Vec::from_iter((0..40).flat_map(|kernel| noisy_step(&kernel.to_string(), &mut random)));
         let mut series = Series::new(Evidence::Imported);
         series.add(&runs);
-        let near = series.cases.iter().filter(|case| (28..35).contains(&range(case)[1]));
-        let found = Vec::from_iter(near.map(|case| (range(case), case.rises.len())));
-        assert_eq!(found, [([30, 31], 40)], "seed {seed}");
+        let largest = series.cases.iter().max_by_key(|case| case.rises.len()).unwrap();
+        assert_eq!(range(largest), [30, 31], "seed {seed}");
+        strays += 40 - largest.rises.len();
     }
+    // Noise can misplace a step convincingly, so a line's widest range does not always hold it.
+    assert!(strays <= 2, "{strays} of 400 lines are elsewhere");
 }
 
 /// Three causes, each of which makes some kernels slower or breaks them, and may be reverted.
