@@ -145,7 +145,11 @@ impl Search<'_> {
             let later = [near, 2 * near, 4 * near - 1].map(|far| (rise.after + far).min(last));
             [later, [4 * near - 1, 2 * near, near].map(|far| rise.before.saturating_sub(far))]
         });
-        let mut empty = bands.filter(|[from, _, to]| self.tried.range(from..=to).next().is_none());
+        // The two ends are as they are by definition, so they say nothing of the places near them.
+        let tells = |place: usize, middle: usize| place == middle || (1..last).contains(&place);
+        let mut empty = bands.filter(|&[from, middle, to]| {
+            !self.tried.range(from..=to).any(|(&place, _)| tells(place, middle))
+        });
         empty.next().map(|[_, middle, _]| middle)
     }
 
