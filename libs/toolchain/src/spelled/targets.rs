@@ -141,7 +141,7 @@ mod tests {
             ("clang -march=znver3 -target x86_64-pc-linux-gnu", "native"),
             ("clang -mcpu=native", "native"),
             ("clang -target aarch64-linux-gnu", "neon"),
-            ("clang --target=arm64-apple-macos -mcpu=apple-m1", "neon"),
+            ("clang --target=arm64-apple-macos -mcpu=apple-m1", "neon apple-m1"),
             ("clang -march=armv9-a", "sve-128"),
             ("clang -march=armv9-a+nosve", "neon"),
             ("gcc -march=armv8.2-a+sve -msve-vector-bits=512", "sve-512"),
