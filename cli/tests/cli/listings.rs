@@ -87,5 +87,9 @@ fn a_source_whose_machine_code_is_unchanged_shares_the_baselines_assembly() {
         );
     }
     let calls = fs::read_to_string(project.path("calls")).unwrap();
-    assert_eq!(calls.lines().filter(|call| call.contains(" -S ") && call.contains("main.c")).count(), 1, "{calls}");
+    assert_eq!(
+        calls.lines().filter(|call| call.contains(" -S ") && call.contains("main.c")).count(),
+        1,
+        "{calls}"
+    );
 }
