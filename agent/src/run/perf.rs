@@ -38,18 +38,31 @@ pub fn open(name: &str, pid: u32, core: Core) -> Result<Opened, String> {
     Ok(open_as(name, core, |builder| builder.observe_pid(pid.cast_signed()))?)
 }
 
+/// Keep it while children are started. Linux may swap the counters of a thread and of a child that inherited them all.
+/// That child's `exec` then uses up the thread's `enable_on_exec`, and no later child is counted.
+pub struct Anchor {
+    _not_inherited: Counter,
+}
+
+impl Anchor {
+    /// Before Linux 6.2, hardware and software events are swapped apart, so it is of the same event.
+    fn new(name: &str, core: Core) -> Result<Self, Refusal> {
+        Ok(Self { _not_inherited: open_as(name, core, |builder| builder.inherit(false))?.counter })
+    }
+}
+
 /// Opens a counter of the programs that this thread starts from now on, and not of the thread itself.
-pub fn open_for_children(name: &str, core: Core) -> Result<Opened, String> {
-    Ok(open_as(name, core, |builder| builder.enable_on_exec(true))?)
+pub fn open_for_children(name: &str, core: Core) -> Result<(Opened, Anchor), String> {
+    Ok((open_as(name, core, |builder| builder.enable_on_exec(true))?, Anchor::new(name, core)?))
 }
 
 /// The same, but it records who is where after each `period`, and the files that they map.
-pub fn open_for_sampling_children(name: &str, period: u64, core: Core) -> Result<Counter, String> {
+pub fn open_for_sampling_children(name: &str, period: u64, core: Core) -> Result<(Counter, Anchor), String> {
     let opened = open_as(name, core, |builder| {
         builder.enable_on_exec(true).sample_period(period).sample(SampleFlag::IP | SampleFlag::TID);
         builder.mmap(true).mmap2(true).task(true)
     });
-    Ok(opened?.counter)
+    Ok((opened?.counter, Anchor::new(name, core)?))
 }
 
 fn open_as(
@@ -149,6 +162,23 @@ mod tests {
         assert!(!grows_with_bytes(|_| Ok(disturbed_once.next().unwrap())));
         // Every machine has this counter.
         assert!(!grows_in_the_kernel("page-faults", Core::choose(None).unwrap()).unwrap());
+    }
+
+    #[test]
+    fn a_second_child_is_counted_like_the_first() {
+        let core = Core::choose(None).unwrap();
+        let try_often = || {
+            // Without an anchor, about one trial in thirty loses it.
+            for _ in 0..200 {
+                let (mut faults, _anchor) = open_for_children("page-faults", core).unwrap();
+                for _ in 0..2 {
+                    assert!(std::process::Command::new("/bin/true").status()?.success());
+                    assert!(faults.take().unwrap() > 0.0);
+                }
+            }
+            Ok(())
+        };
+        core.run(try_often).unwrap();
     }
 
     #[test]

@@ -86,15 +86,18 @@ impl Process {
     }
 }
 
-pub struct Sampling(Sampler);
+pub struct Sampling {
+    sampler: Sampler,
+    _anchor: perf::Anchor,
+}
 
 impl Sampling {
     /// The error says why this machine cannot sample the event.
     pub fn begin(event: &str, period: u64, core: Core) -> Result<Self, String> {
-        let counter = perf::open_for_sampling_children(event, period, core)?;
+        let (counter, anchor) = perf::open_for_sampling_children(event, period, core)?;
         let refused =
             |error| format!("no buffer for samples, as kernel.perf_event_mlock_kb may forbid: {error}");
-        counter.sampled(BUFFER_BYTES).map(Self).map_err(refused)
+        Ok(Self { sampler: counter.sampled(BUFFER_BYTES).map_err(refused)?, _anchor: anchor })
     }
 
     /// Each subject's samples, or none if some were lost. Other programs' are left out.
@@ -104,9 +107,9 @@ impl Sampling {
             let process = Process { subject, mappings: Vec::new() };
             processes.extend(started.iter().map(|pid| (pid.as_raw().cast_unsigned(), process.clone())));
         }
-        let times = self.0.read_count_and_time()?;
+        let times = self.sampler.read_count_and_time()?;
         let (mut samples, mut bytes) = ([HashMap::new(), HashMap::new()], 0);
-        while let Some(record) = self.0.next_record() {
+        while let Some(record) = self.sampler.next_record() {
             bytes += RECORD_HEADER_BYTES + record.len();
             match record.parse_record()? {
                 Record::Fork(fork) if fork.pid != fork.ppid => {

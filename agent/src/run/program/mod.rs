@@ -166,7 +166,7 @@ impl<'a> ProgramRunner<'a> {
         if opened.iter().any(Result::is_ok) {
             self.launch(copy)?;
         }
-        Ok(opened.into_iter().map(|counter| counter?.take()).collect())
+        Ok(opened.into_iter().map(|counter| counter?.0.take()).collect())
     }
 
     /// Checks one run of each side alone, counts events in further runs, and gives the first runs' times and note.
