@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use payoff_model::breakdown::{Breakdown, Cost, FunctionCost, FunctionKind, LoopCost};
-use payoff_model::change::{CodeChange, Fired, OfBuild, Trigger};
+use payoff_model::change::{CodeChange, Fired, OfBuild, Trigger, TriggerKind};
 use payoff_model::finding::{Finding, Verdict};
 
 const MOST_MOVERS: usize = 3;
@@ -81,10 +81,11 @@ impl<'a> Mover<'a> {
         Self { function, chief_loop, of_the_program: function.cost.change() / whole }
     }
 
-    /// The most telling of those that fired in its chief loop, or else in it.
+    /// The most telling of those that fired in its chief loop, or else in it. A rewrite tells more than a miss.
     pub fn trigger(&self) -> Option<&'a Fired> {
         let in_the_loop = self.chief_loop.and_then(|each| each.fired.as_ref()?.first());
-        in_the_loop.or_else(|| self.function.fired.as_ref()?.first())
+        let leading = in_the_loop.into_iter().chain(self.function.fired.iter().flatten().next());
+        leading.min_by_key(|fired| fired.kind != TriggerKind::Passed)
     }
 }
 

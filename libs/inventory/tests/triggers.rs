@@ -184,7 +184,7 @@ fn a_remark_belongs_to_its_source_function_and_its_innermost_loop() {
     let mut breakdown: Breakdown = serde_json::from_value(json!({
         "functions": [lines("main", 20, 30), lines("inlined", 2, 10), lines("idle", 40, 50)],
         "loops": [lines("inlined", 3, 9), lines("inlined", 5, 6)],
-        "outside_loops": row(json!({})), "changed_code": row(json!({})), "unchanged_code": row(json!({})), "candidates": 5,
+        "outside_loops": row(json!({})), "changed_code": row(json!({})), "unchanged_code": row(json!({})),
     }))
     .unwrap();
     let variant = [

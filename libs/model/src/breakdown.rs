@@ -19,8 +19,6 @@ pub struct Breakdown {
     /// All the code that differs. With `unchanged_code`, it adds up to the program.
     pub changed_code: Cost,
     pub unchanged_code: Cost,
-    /// The functions and loops that the rows were chosen from. They share one 5% chance of a false verdict.
-    pub candidates: usize,
     /// The busiest instructions of the first rows. A report has them only if it has samples.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hot_code: Vec<HotCode>,
@@ -127,6 +125,22 @@ pub struct Instruction {
 }
 
 impl Cost {
+    /// Its figures are filled in when it is judged.
+    pub fn of_ticks(ticks: Vec<[u64; 2]>) -> Self {
+        Self {
+            changed: false,
+            share: 0.0,
+            baseline_value: 0.0,
+            value: 0.0,
+            speedup: None,
+            low: None,
+            high: None,
+            verdict: Verdict::Inconclusive,
+            counters: IndexMap::new(),
+            ticks,
+        }
+    }
+
     /// What the variant adds to the program's cost here. A saving is negative.
     pub fn change(&self) -> f64 {
         self.value - self.baseline_value

@@ -7,9 +7,6 @@ use payoff_model::finding::{Finding, Sides, Verdict};
 use payoff_model::note::{BreakdownNote, Note};
 use payoff_stats::shares::{Sampling, Whole};
 
-/// The rest of the functions, the code outside loops, and the changed and the unchanged code.
-const SUMS: usize = 4;
-
 #[derive(Clone, Copy)]
 pub enum Precision {
     Exact,
@@ -53,7 +50,8 @@ pub fn judge(finding: &mut Finding, precision: Precision, margin: f64) {
             let uncertainty = finding.uncertainty.unwrap_or_default();
             let rows = breakdown.functions.iter().map(|row| &row.cost);
             let rows = Vec::from_iter(rows.chain(breakdown.loops.iter().map(|row| &row.cost)));
-            let sampling = Sampling::new(whole, uncertainty, &rows, breakdown.candidates + SUMS);
+            let sums = [&breakdown.outside_loops, &breakdown.changed_code, &breakdown.unchanged_code];
+            let sampling = Sampling::new(whole, uncertainty, &rows, &sums);
             breakdown.costs_mut().for_each(|cost| sampling.judge(cost));
             let [baseline, variant] = [0, 1].map(|side| ticks.iter().map(|pair| pair[side]).sum::<u64>());
             BreakdownNote::ChangedCodeNeverSeen { samples: baseline.min(variant) }

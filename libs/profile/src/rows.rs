@@ -6,7 +6,7 @@ use std::hash::Hash;
 use anyhow::{Result, ensure};
 use indexmap::{IndexMap, IndexSet};
 use payoff_model::breakdown::{Breakdown, Cost, FunctionCost, FunctionKind, HotCode, LoopCost, SourceLines};
-use payoff_model::finding::{Sides, Verdict};
+use payoff_model::finding::Sides;
 
 use crate::attribution::{Attribution, Part, Piece};
 use crate::changes::Changes;
@@ -17,8 +17,6 @@ use crate::tally::Tally;
 /// A list keeps the rows whose cost moved most, the costliest, and the costliest that changed: this many of each.
 const MOST_OF_EACH: usize = 12;
 const MOST_HOT_PARTS: usize = 4;
-/// With fewer ticks on both sides together, a row can get no verdict, so it takes no share of the error rate.
-const FEWEST_TICKS: u64 = 8;
 
 #[derive(Clone, Default)]
 struct Sum {
@@ -42,7 +40,6 @@ impl Sum {
         self.ticks.iter().map(|pair| pair[side]).sum()
     }
 
-    /// Its figures are filled in when it is judged.
     fn cost(self) -> Cost {
         let runs = self.ticks.len() as f64;
         let per_run = |[baseline, variant]: [u64; 2]| Sides {
@@ -51,15 +48,8 @@ impl Sum {
         };
         Cost {
             changed: self.changed,
-            share: 0.0,
-            baseline_value: 0.0,
-            value: 0.0,
-            speedup: None,
-            low: None,
-            high: None,
-            verdict: Verdict::Inconclusive,
             counters: self.events.into_iter().map(|(name, sides)| (name, per_run(sides))).collect(),
-            ticks: self.ticks,
+            ..Cost::of_ticks(self.ticks)
         }
     }
 }
@@ -243,14 +233,12 @@ pub fn break_down(
     let functions = ledger.grouped(|part| Some(whole_function(part)));
     let loops = ledger.grouped(|part| part.source_loop.map(|_| part.clone()));
     let kept_loops = ledger.worth_reading(&loops);
-    let can_be_judged = |sum: &&Sum| sum.total(0) + sum.total(1) >= FEWEST_TICKS;
     Ok(Breakdown {
         functions: function_rows(&ledger, &functions, &attribution),
         outside_loops: ledger.sum(|piece, _| !kept_loops.contains_key(&piece.part)).cost(),
         loops: kept_loops.into_iter().filter_map(|row| loop_row(row, &attribution)).collect(),
         changed_code: Sum { changed: changes.exist, ..ledger.sum(|_, sum| sum.changed) }.cost(),
         unchanged_code: ledger.sum(|_, sum| !sum.changed).cost(),
-        candidates: functions.values().chain(loops.values()).filter(can_be_judged).count(),
         hot_code: hot_code(&ledger, &attribution, pairs),
     })
 }

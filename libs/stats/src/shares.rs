@@ -13,6 +13,8 @@ const ERROR_RATE: f64 = 0.05;
 const BORROWED_FREEDOM: f64 = 4.0;
 /// A part's cost is taken to differ from run to run by at least this much, whatever the few runs show.
 const LEAST_SPREAD: f64 = 0.02;
+/// Code that changed is the likelier to have moved, so each of its ticks gets this much more of the error rate.
+const WEIGHT_OF_CHANGE: f64 = 8.0;
 
 /// The program that the parts add up to.
 #[derive(Clone, Copy)]
@@ -98,8 +100,14 @@ pub struct Sampling<'a> {
     uncertainty: Uncertainty,
     /// The relative variance of a typical part's cost from run to run.
     spread: f64,
-    /// Student's quantiles for one part and for all at once.
-    quantiles: [f64; 2],
+    student: StudentsT,
+    /// Of all that share one chance of a false verdict.
+    weight: f64,
+}
+
+/// A part's claim on the error rate. It takes both sides together, so it says nothing of which is the slower.
+fn weight(part: &Cost) -> f64 {
+    (total(&part.ticks, 0) + total(&part.ticks, 1) + 1.0) * if part.changed { WEIGHT_OF_CHANGE } else { 1.0 }
 }
 
 /// The values of `first / second` that leave `first - ratio * second` within `quantile` deviations of zero.
@@ -112,20 +120,20 @@ fn fieller([(first, first_variance), (second, second_variance)]: [(f64, f64); 2]
 }
 
 impl<'a> Sampling<'a> {
-    /// `uncertainty` is that of the program's own speedup. `family` parts share one chance of a false verdict.
-    pub fn new(whole: Whole<'a>, uncertainty: Uncertainty, parts: &[&Cost], family: usize) -> Self {
+    /// `uncertainty` is that of the program's own speedup. The `parts` and some `sums` of parts are to be judged.
+    pub fn new(whole: Whole<'a>, uncertainty: Uncertainty, parts: &[&Cost], sums: &[&Cost]) -> Self {
         let all =
             Vec::from_iter(parts.iter().flat_map(|part| [0, 1].map(|side| whole.variances(part, side))));
         let excess: f64 =
             all.iter().map(|each| (each.seen - each.of_sampling).max(0.0) * each.per_spread).sum();
-        let weight: f64 = all.iter().map(|each| each.per_spread.powi(2)).sum();
+        let squares: f64 = all.iter().map(|each| each.per_spread.powi(2)).sum();
         let freedom = BORROWED_FREEDOM + (whole.ticks.len() - 1) as f64;
-        let student = StudentsT::new(0.0, 1.0, freedom).expect("degrees of freedom are positive");
         Self {
             whole,
             uncertainty,
-            spread: (excess / weight).max(LEAST_SPREAD.powi(2)),
-            quantiles: [1, family].map(|parts| -student.inverse_cdf(ERROR_RATE / 2.0 / parts as f64)),
+            spread: (excess / squares).max(LEAST_SPREAD.powi(2)),
+            student: StudentsT::new(0.0, 1.0, freedom).expect("degrees of freedom are positive"),
+            weight: parts.iter().chain(sums).copied().map(weight).sum(),
         }
     }
 
@@ -142,8 +150,8 @@ impl<'a> Sampling<'a> {
         let roots = [0, 1].map(|side| self.root(part, side));
         let speedup = self.whole.values.baseline / self.whole.values.variant;
         let reach = self.uncertainty.total().exp();
-        let [own, for_all] = self.quantiles.map(|quantile| {
-            let (low, high) = fieller(roots, quantile);
+        let [own, for_all] = [1.0, weight(part) / self.weight].map(|share| {
+            let (low, high) = fieller(roots, -self.student.inverse_cdf(ERROR_RATE / 2.0 * share));
             (low * low * speedup / reach, high * high * speedup * reach)
         });
         self.whole.fill(part, own, for_all);
@@ -164,27 +172,12 @@ mod tests {
     /// The deviation of the program's own log speedup.
     const PROGRAM_NOISE: f64 = 0.002;
 
-    fn part(ticks: Vec<[u64; 2]>) -> Cost {
-        Cost {
-            changed: false,
-            share: 0.0,
-            baseline_value: 0.0,
-            value: 0.0,
-            speedup: None,
-            low: None,
-            high: None,
-            verdict: Verdict::Inconclusive,
-            counters: indexmap::IndexMap::new(),
-            ticks,
-        }
-    }
-
     fn judged(mut parts: Vec<Cost>, values: Sides) -> Vec<Cost> {
         let sum = |pair: usize| [0, 1].map(|side| parts.iter().map(|part| part.ticks[pair][side]).sum());
         let ticks = Vec::from_iter((0..parts[0].ticks.len()).map(sum));
         let uncertainty = Uncertainty { random: 2.0 * PROGRAM_NOISE, systematic: 0.0 };
         let whole = Whole { ticks: &ticks, values, margin: 0.01 };
-        let sampling = Sampling::new(whole, uncertainty, &Vec::from_iter(&parts), parts.len());
+        let sampling = Sampling::new(whole, uncertainty, &Vec::from_iter(&parts), &[]);
         for part in &mut parts {
             sampling.judge(part);
         }
@@ -201,8 +194,10 @@ mod tests {
             let luck = (spread(index) * random.sample::<f64, _>(StandardNormal)).exp();
             random.sample(Poisson::new(ticks * luck * cost(index, side) / baseline).unwrap()) as u64
         };
-        let parts =
-            (0..PARTS).map(|index| part((0..PAIRS).map(|_| [run(index, 0), run(index, 1)]).collect()));
+        let parts = (0..PARTS).map(|index| Cost {
+            changed: index % 4 == 2,
+            ..Cost::of_ticks((0..PAIRS).map(|_| [run(index, 0), run(index, 1)]).collect())
+        });
         let parts = Vec::from_iter(parts);
         let error = (PROGRAM_NOISE * random.sample::<f64, _>(StandardNormal)).exp();
         judged(parts, Sides { baseline, variant: variant * error })
@@ -242,16 +237,16 @@ mod tests {
     }
 
     #[test]
-    fn a_part_of_a_twelfth_that_is_slowed_by_half_is_found() {
+    fn a_part_of_a_twelfth_that_is_slowed_by_a_third_is_found() {
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        let is_found = |_: &usize| simulate(&mut random, 2500.0, |_| 0.03, 1.5)[2].verdict == Verdict::Slower;
+        let is_found = |_: &usize| simulate(&mut random, 2500.0, |_| 0.03, 1.33)[2].verdict == Verdict::Slower;
         let found = (0..TRIALS).filter(is_found).count();
         assert!(found >= TRIALS * 8 / 10, "{found}");
     }
 
     #[test]
     fn a_part_on_one_side_only_has_a_verdict_unless_it_is_tiny() {
-        let parts = [[900, 900], [0, 100], [100, 0], [0, 1], [0, 0]].map(|ticks| part(vec![ticks; PAIRS]));
+        let parts = [[900, 900], [0, 100], [100, 0], [0, 1], [0, 0]].map(|ticks| Cost::of_ticks(vec![ticks; PAIRS]));
         let parts = judged(parts.to_vec(), Sides { baseline: 1.0, variant: 1.0 });
         let verdicts = Vec::from_iter(parts[1..].iter().map(|part| part.verdict));
         assert_eq!(

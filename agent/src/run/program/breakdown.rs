@@ -5,7 +5,7 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use payoff_model::finding::{Finding, Sides};
+use payoff_model::finding::{Finding, Sides, Verdict};
 use payoff_model::run::RunOutcome;
 use payoff_model::sample::{Design, Pairing};
 use payoff_profile::{Executable, Place, Precision, Symbols, Tally};
@@ -20,9 +20,10 @@ use crate::run::wrong::WrongOutput;
 
 /// Pairs come in rounds of this many, so that each placement is seen equally often.
 const ROUND: usize = 4;
-const MOST_ROUNDS: usize = 3;
-/// A further round is run only if all fit in this time.
-const TIME_NS: f64 = 3e9;
+const MOST_ROUNDS: usize = 4;
+/// A further round is run only if all fit in this time, or in the longer one if there is a change to explain.
+const TIME_NS: f64 = 1e9;
+const TIME_FOR_A_CHANGE_NS: f64 = 4e9;
 /// Each tick is an interrupt, and a faster clock would change what it looks at.
 const SHORTEST_PERIOD_NS: f64 = 100e3;
 /// How many times a pair is run, each with half the samples of the last, before its losses are final.
@@ -37,6 +38,12 @@ fn values(finding: &Finding) -> Result<Sides> {
     let (baseline, variant) =
         finding.baseline_value.zip(finding.value).context("the program has no figure")?;
     Ok(Sides { baseline, variant })
+}
+
+fn pairs_wanted(verdict: Verdict, times: Sides) -> usize {
+    let is_change = matches!(verdict, Verdict::Faster | Verdict::Slower);
+    let time_ns = if is_change { TIME_FOR_A_CHANGE_NS } else { TIME_NS };
+    ((time_ns / (times.baseline + times.variant)) as usize / ROUND).clamp(1, MOST_ROUNDS) * ROUND
 }
 
 /// Where one side's samples lie in its first layout.
@@ -117,9 +124,9 @@ impl ProgramRunner<'_> {
         executables: &[Executable<'_>; 2],
         design: Design,
         times: Sides,
+        pairs: usize,
     ) -> Result<Vec<[Tally; 2]>> {
         let slower_ns = times.baseline.max(times.variant);
-        let rounds = ((TIME_NS / (2.0 * slower_ns)) as usize / ROUND).clamp(1, MOST_ROUNDS);
         let period_ns = (slower_ns / sampling::MOST_SAMPLES_OF_A_RUN)
             .max(SHORTEST_PERIOD_NS)
             .max(sampling::shortest_period_ns());
@@ -140,7 +147,7 @@ impl ProgramRunner<'_> {
             }
             bail!("Linux lost some of its samples")
         };
-        (0..rounds * ROUND).map(pair).collect()
+        (0..pairs).map(pair).collect()
     }
 
     /// The verdict stands if there can be no breakdown, unless a run for it showed the variant to be wrong.
@@ -160,9 +167,11 @@ impl ProgramRunner<'_> {
         match attempt() {
             Ok((breakdown, has_listings)) => {
                 finding.breakdown = Some(Box::new(breakdown));
-                finding.notes.extend((!has_listings).then(|| NO_LISTING.into()));
+                let note = NO_LISTING.into();
+                finding.notes.extend((!has_listings && !finding.notes.contains(&note)).then_some(note));
             }
             Err(error) if error.is::<WrongOutput>() => return Err(error),
+            Err(_) if finding.breakdown.is_some() => {}
             Err(error) => {
                 let why = error.to_string();
                 finding.notes.push(
@@ -187,17 +196,24 @@ impl ProgramRunner<'_> {
         Ok(())
     }
 
-    /// A comparison that is granted more time keeps its first breakdown's ticks.
+    /// A comparison that is granted more time keeps its earlier ticks, unless a change that it then shows needs more.
     pub(super) fn add_sampled_breakdown(&self, outcome: &mut RunOutcome) -> Result<()> {
         let (job, started) = (self.launchers.job, Instant::now());
         // Google Benchmark runs for as long however fast the code is.
         let Some(samples) = outcome.samples.as_ref().filter(|_| !self.times_itself()) else { return Ok(()) };
         let finding = &mut outcome.finding;
-        match &job.earlier {
-            Some(earlier) => finding.breakdown.clone_from(&earlier.finding.breakdown),
-            None => self.break_down(finding, |executables, times| {
-                self.sample_pairs(executables, samples.design, times)
-            })?,
+        let (verdict, earlier) = (finding.verdict, job.earlier.as_ref().map(|earlier| &earlier.finding));
+        finding.breakdown = earlier.and_then(|earlier| earlier.breakdown.clone());
+        let needs_more = |earlier: &Finding| {
+            let kept = earlier.breakdown.as_ref().zip(values(earlier).ok());
+            kept.is_some_and(|(kept, times)| {
+                verdict != earlier.verdict && kept.changed_code.ticks.len() < pairs_wanted(verdict, times)
+            })
+        };
+        if earlier.is_none_or(needs_more) {
+            self.break_down(finding, |executables, times| {
+                self.sample_pairs(executables, samples.design, times, pairs_wanted(verdict, times))
+            })?;
         }
         payoff_profile::judge(finding, Precision::Sampled, job.rule.margin);
         if let Some(effort) = &mut finding.effort {

@@ -53,7 +53,6 @@ fn explained(finding: Finding) -> Finding {
         outside_loops: cost.clone(),
         changed_code: cost.clone(),
         unchanged_code: cost,
-        candidates: 2,
         hot_code: Vec::new(),
     };
     Finding { breakdown: Some(Box::new(breakdown)), ..finding }
