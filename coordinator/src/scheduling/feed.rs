@@ -35,7 +35,7 @@ pub async fn fill_windows(database: &mut PgConnection, routing: &Routing<'_>) ->
         }
     }
     // On one machine a measurement stops every builder, so taking turns would leave all cores but one idle.
-    if routing.plan.sweep.pgo && routing.sweep.owner.is_some() && builds::any_open(database, sweep).await? {
+    if routing.sweep.owner.is_some() && builds::any_open(database, sweep).await? {
         return Ok(jobs);
     }
     let batch_size = batch_size(routing.plan);

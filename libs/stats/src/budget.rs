@@ -8,6 +8,8 @@ pub const DEFAULT_SHARE_NS: u64 = 800_000_000;
 const SMALLEST_DEFAULT_NS: u64 = 3_000_000_000;
 /// A slow kernel adds the cost of this many rounds instead, if that is more.
 const DEFAULT_ROUNDS: u64 = 8;
+/// Among other comparisons it adds no more than this, since those that end early leave their time to the rest.
+const LARGEST_SHARE_NS: u64 = 15_000_000_000;
 
 /// What one measured comparison has used, and wants.
 #[derive(Clone, Copy, Debug)]
@@ -24,14 +26,19 @@ pub fn first_allowance(budget_ns: Option<u64>, family: usize) -> u64 {
     budget_ns.map_or(DEFAULT_SHARE_NS, |budget| budget / family as u64)
 }
 
+fn default_budget(accounts: &[Account]) -> u64 {
+    let shares = accounts
+        .iter()
+        .map(|account| DEFAULT_SHARE_NS.max(account.spent_ns / account.rounds.max(1) * DEFAULT_ROUNDS));
+    let together: u64 = shares.clone().map(|share| share.min(LARGEST_SHARE_NS)).sum();
+    shares.fold(together.max(SMALLEST_DEFAULT_NS), u64::max)
+}
+
 /// Gives what is left to the comparisons that want it: the undecided before those that are only wide, and then
 /// the cheapest look first.
 /// Returns an id and an allowance for each one that goes on.
 pub fn grants(budget_ns: Option<u64>, accounts: &[Account]) -> Vec<(i64, u64)> {
-    let default_share =
-        |account: &Account| DEFAULT_SHARE_NS.max(account.spent_ns / account.rounds.max(1) * DEFAULT_ROUNDS);
-    let budget =
-        budget_ns.unwrap_or_else(|| accounts.iter().map(default_share).sum::<u64>().max(SMALLEST_DEFAULT_NS));
+    let budget = budget_ns.unwrap_or_else(|| default_budget(accounts));
     let mut left = budget.saturating_sub(accounts.iter().map(|account| account.spent_ns).sum());
     let wish = |account: &Account| {
         Some((account.verdict != Verdict::Inconclusive, account.next_look_ns?, account.id))

@@ -21,6 +21,14 @@ fn the_default_budget_grows_for_a_slow_kernel() {
 }
 
 #[test]
+fn a_program_gets_eight_rounds_alone_and_fifteen_seconds_among_others() {
+    const SECOND: u64 = 1_000_000_000;
+    let program = |id| account(id, 12 * SECOND, Some(5 * SECOND));
+    assert_eq!(grants(None, &[program(1)]), [(1, 12 * SECOND)]);
+    assert_eq!(grants(None, &[program(1), program(2)]), [(1, 6 * SECOND)]);
+}
+
+#[test]
 fn a_verdict_comes_before_a_narrower_interval() {
     let decided = Account { verdict: Verdict::Faster, ..account(1, 10, Some(20)) };
     assert_eq!(grants(Some(60), &[decided, account(2, 10, Some(30))]), [(2, 40)]);
