@@ -97,8 +97,10 @@ pub fn of(report: &Report, view: &View) -> Vec<Fact> {
     let targets = report.targets.iter().filter(|each| view.admits("target", &each.name));
     let targets = targets.map(|each| target(report, each));
     let Some(plan) = report.origin.plan() else { return targets.collect() };
-    let variants =
-        Vec::from_iter(plan.sweep.variants[1..].iter().filter(|each| view.admits("variant", &each.name)));
+    let variants = match view.get("variant") {
+        "" => plan.sweep.variants_as_written().split_off(1),
+        name => plan.sweep.variants[1..].iter().filter(|each| each.name == name).collect(),
+    };
     let mut facts = vec![side(report, "Baseline", &plan.sweep.variants[0])];
     facts.extend(variants.iter().take(MOST_VARIANTS).map(|each| side(report, "Variant", each)));
     if variants.len() > MOST_VARIANTS {

@@ -27,8 +27,8 @@ pub struct CompareArgs {
     #[arg(long, conflicts_with_all = ["dry_run", "cpu"])]
     pub submit: bool,
     // The command that repeats one comparison names its variant, as it does for `run`.
-    #[arg(long, hide = true, value_parser = ["head"])]
-    variant: Option<String>,
+    #[arg(long, hide = true)]
+    pub variant: Option<String>,
     #[command(flatten)]
     pub judging: JudgingArgs,
     #[command(flatten)]

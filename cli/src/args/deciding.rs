@@ -8,7 +8,7 @@ use payoff_model::evidence::Evidence;
 use payoff_model::figures::parse_percent;
 use payoff_model::report::SweepRef;
 
-use super::common::{Format, Source};
+use super::common::{Format, Source, setting};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum GateFormat {
@@ -45,6 +45,9 @@ pub struct GateArgs {
     /// Judge only this variant (repeatable)
     #[arg(long = "variant", value_name = "NAME")]
     pub variants: Vec<String>,
+    /// Judge this value of a variant's parameter, and fail if another is better (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = setting, conflicts_with = "variants")]
+    pub choice: Vec<(String, String)>,
     /// The kinds accepted, with commas [default: measured]
     #[arg(long, value_name = "KINDS", value_delimiter = ',')]
     pub evidence: Vec<Evidence>,

@@ -7,10 +7,13 @@ use anyhow::{Context, Result};
 use clap::Args;
 use payoff_host::machine::host_arch;
 use payoff_model::language::Language;
+use payoff_model::param::Axis;
 use payoff_model::target::Target;
 use payoff_sweep_file::syntax::VariantSection;
 use payoff_toolchain::compiler::CompilerKind;
 use payoff_toolchain::spelled::{self, Command};
+
+use super::common::setting;
 
 #[derive(Args)]
 pub struct SidesArgs {
@@ -20,6 +23,9 @@ pub struct SidesArgs {
     /// The same for the side under test
     #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
     pub head: String,
+    /// Fill {NAME} in --head with each of these values and rank them, as t=100,300, or search a range, as t=50..800 (repeatable)
+    #[arg(long, value_name = "NAME=VALUES", value_parser = setting)]
+    pub vary: Vec<(String, String)>,
     /// native to measure time; neon, sve-BITS, rvv-BITS, rv64gc or x86-64 to count instructions; a core, such as spacemit-x60, to model it (repeatable) [default: what the commands compile for]
     #[arg(long = "target", value_name = "NAME", value_delimiter = ',')]
     pub targets: Vec<String>,
@@ -55,7 +61,10 @@ impl SidesArgs {
             flags,
             ..VariantSection::default()
         };
-        Ok(Sides { variants: ["base", "head"].into_iter().zip(commands).map(variant).collect(), targets })
+        let mut variants = Vec::from_iter(["base", "head"].into_iter().zip(commands).map(variant));
+        variants[1].params =
+            self.vary.iter().map(|(name, values)| (name.clone(), Axis::parse(values))).collect();
+        Ok(Sides { variants, targets })
     }
 
     /// Drops a modelled target that nobody asked for by name, since only a kernel can be modelled.

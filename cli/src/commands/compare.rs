@@ -7,7 +7,9 @@ use anyhow::{Result, bail, ensure};
 use payoff_driver::settings::InputSettings;
 use payoff_driver::{Draft, Keeping};
 use payoff_host::machine::host_arch;
+use payoff_model::param::Axis;
 use payoff_model::plan::Options;
+use payoff_model::program::filled;
 use payoff_model::report::Report;
 use payoff_model::target::Target;
 use payoff_model::text::shell_line;
@@ -38,13 +40,20 @@ fn draft_for_file(
         bail!("a comparison has two sides and a target");
     };
     let launcher = launcher(target, options)?;
+    // The inputs are chosen once, so one value stands for all.
+    let last = |axis: &Axis| match axis {
+        Axis::Search(range) => Some(range.to.clone()),
+        listed => listed.first_values().pop(),
+    };
+    let values = head.params.iter().filter_map(|(name, axis)| Some((name.clone(), last(axis)?))).collect();
+    let head_flags = Vec::from_iter(head.flags.iter().map(|flag| filled(flag, &values)));
     let subject = payoff_driver::Subject {
         file: &function.file,
         function: function.name.as_deref(),
         toolchain: base.toolchain.as_deref(),
         flags: &base.flags,
         head_toolchain: head.toolchain.as_deref(),
-        head_flags: &head.flags,
+        head_flags: &head_flags,
         target,
         other_targets,
         launcher: launcher.as_deref(),
@@ -102,6 +111,7 @@ fn command(args: &CompareArgs) -> (Vec<String>, Vec<String>) {
         words(&["--base", &args.sides.base, "--head", &args.sides.head]),
     ]
     .concat();
+    command.extend(args.sides.vary.iter().map(|(name, values)| format!("--vary={name}={values}")));
     command.extend(args.pgo.then(|| "--pgo".to_owned()));
     command.extend(args.submit.then(|| "--submit".to_owned()));
     (command, narrowing)
@@ -130,6 +140,7 @@ pub async fn compare(args: CompareArgs) -> Result<ExitCode> {
         ..file
     };
     let mut sweep = LoadedSweep::generated(file, options, &|line| eprintln!("{line}"))?;
+    sweep.plan.sweep.keep_variants(args.variant.as_slice()).map_err(anyhow::Error::msg)?;
     (sweep.plan.command, sweep.plan.narrowing) = command(&args);
     if args.save {
         let path = PathBuf::from(format!("{stem}.toml"));

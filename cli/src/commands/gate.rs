@@ -7,6 +7,7 @@ use payoff_analysis::gate::rules::Rules;
 use payoff_analysis::gate::{Judgement, Status, judge};
 use payoff_client::client::Detail;
 use payoff_host::user_file;
+use payoff_model::param::Value;
 use payoff_model::report::SweepRef;
 use payoff_model::text::count;
 
@@ -28,6 +29,7 @@ fn rules(args: &GateArgs) -> Result<Rules> {
         max_compile_time_growth: args.max_compile_time_growth,
         targets: args.targets.clone(),
         variants: args.variants.clone(),
+        choice: args.choice.iter().map(|(name, value)| (name.clone(), Value::parse(value))).collect(),
         evidence: args.evidence.clone(),
         max_age: args.max_age,
         waivers: Vec::new(),

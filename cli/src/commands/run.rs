@@ -58,7 +58,7 @@ pub async fn execute(sweep: LoadedSweep, args: &RunningArgs) -> Result<Option<Re
 }
 
 fn dry_run(plan: &Plan, format: Format) -> Result<String> {
-    let (sweep, cells) = (&plan.sweep, plan.sweep.cells());
+    let (sweep, cells) = (&plan.sweep, plan.cells());
     let (first, most) = (plan.first_comparisons().len(), sweep.most_comparisons(|_| !plan.options.no_run));
     let mut table =
         Table::new(&["target", "evidence", "kernel", "variant", "points", "toolchain", "flags"], &[4]);

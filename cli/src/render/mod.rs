@@ -8,6 +8,7 @@ pub mod document;
 pub mod gate;
 mod pasting;
 pub mod policy;
+mod ranking;
 mod results;
 mod triggers;
 

@@ -1,6 +1,7 @@
 //! A sweep's results for people: a table for each target, with what must be known to read it.
 
 use indexmap::{IndexMap, IndexSet};
+use payoff_analysis::ranking::telling_groups;
 use payoff_analysis::{changes, setup};
 use payoff_model::build::BuildOutcome;
 use payoff_model::evidence::Evidence;
@@ -12,8 +13,7 @@ use payoff_model::text::count;
 use payoff_model::{figures, param};
 
 use super::document::{Block, Document, Table, Text};
-use super::group::{self, Group};
-use super::{breakdown, triggers};
+use super::{breakdown, group, ranking, triggers};
 
 pub fn heading(report: &Report, target: &RecordedTarget, comparisons: &[&Comparison]) -> Text {
     let vectors = target.vector_length().map(|bits| format!(", {bits}-bit vectors")).unwrap_or_default();
@@ -168,7 +168,7 @@ fn missing_counters(comparisons: &[&Comparison]) -> Vec<Text> {
 fn explanations(report: &Report) -> Vec<Block> {
     const ROWS: usize = 10;
     let (mut blocks, noun, has_run) = (Vec::new(), group::noun(report), !report.comparisons.is_empty());
-    for group in Group::all(report).iter().filter(|_| group::has_programs(report) || !has_run) {
+    for group in telling_groups(report).iter().filter(|_| group::has_programs(report) || !has_run) {
         let mut tables = vec![("code size", triggers::sizes(group, noun))];
         tables.push(("where it fires", triggers::totals(group).first(ROWS)));
         if !has_run {
@@ -284,6 +284,10 @@ pub fn describe(report: &Report) -> Document {
         );
     }
     blocks.extend(explanations(report));
+    for each in &report.rankings {
+        blocks.push(Block::Heading(ranking::headline(each)));
+        blocks.extend(ranking::describe(each));
+    }
     blocks.extend(problems(report, with_reproducer));
     Document(blocks)
 }

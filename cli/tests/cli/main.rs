@@ -40,4 +40,5 @@ mod smoke;
 mod support;
 mod transforms;
 mod triggers;
+mod tuning;
 mod user_data;

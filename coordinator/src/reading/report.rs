@@ -11,6 +11,7 @@ use payoff_model::import;
 use payoff_model::origin::Origin;
 use payoff_model::plan::Plan;
 use payoff_model::policy::Policy;
+use payoff_model::ranking::Pick;
 use payoff_model::report::{Build, Comparison, Report, State, SweepRef};
 use payoff_model::sweep::Cell;
 use payoff_model::target::RecordedTarget;
@@ -19,7 +20,7 @@ use payoff_proto::outcome;
 use crate::coordinator::Coordinator;
 use crate::store::comparisons::{self, StoredComparison};
 use crate::store::sweeps::{self, Header};
-use crate::store::{artifacts, builds, changes, database, machines, policies};
+use crate::store::{artifacts, builds, changes, database, machines, policies, tuning};
 
 fn comparison(origin: &Origin, targets: &[RecordedTarget], found: StoredComparison) -> Result<Comparison> {
     let (cell, variants) = (Cell::from(found.cell), origin.variant_names());
@@ -31,6 +32,7 @@ fn comparison(origin: &Origin, targets: &[RecordedTarget], found: StoredComparis
         target: targets[cell.target].name.clone(),
         baseline: variants[0].to_owned(),
         variant: variants[cell.variant].to_owned(),
+        variant_params: origin.variant_params(variants[cell.variant]),
         metric: own_metric.map_or_else(|| evidence.metric().to_owned(), ToString::to_string),
         params: found.params.0,
         evidence,
@@ -170,6 +172,7 @@ impl Coordinator {
             builds.retain(|build| [cell, cell.baseline()].contains(&build.cell.into()));
         }
         let changes = changes::of_sweep(&mut transaction, id, only).await?;
+        let picks = tuning::picks(&mut transaction, id).await?;
         transaction.commit().await?;
 
         if !with_samples {
@@ -195,6 +198,11 @@ impl Coordinator {
             let BuildName { kernel, target, variant, params } = name(finished.cell.into());
             Build { kernel, target, variant, params, outcome: finished.outcome.0 }
         };
+        let pick = |stored: tuning::StoredPick| Pick {
+            target: targets[stored.target as usize].name.clone(),
+            variant: variants[stored.variant as usize].to_owned(),
+            first_speedup: stored.first_speedup,
+        };
         let mut report = Report {
             sweep: id,
             name: origin.name(),
@@ -210,6 +218,8 @@ impl Coordinator {
             waiting: self.obstacles(id).await?,
             means: Vec::new(),
             searches: Vec::new(),
+            rankings: Vec::new(),
+            picks: picks.into_iter().map(pick).collect(),
             triggers: None,
             code_changes: Vec::new(),
             comparisons,

@@ -8,3 +8,4 @@ mod recovery;
 pub mod results;
 pub mod routing;
 mod scheduler;
+mod tuning;

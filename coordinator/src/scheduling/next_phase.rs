@@ -8,7 +8,9 @@ use payoff_stats::budget::{self, Account};
 use payoff_stats::crossover;
 use sqlx::PgConnection;
 
+use super::tuning;
 use crate::store::comparisons::{self, ResultSummary};
+use crate::store::tuning::copy_shared_results;
 
 /// The points that would narrow each searched line's flips.
 fn narrowing_points(plan: &Plan, found: &[ResultSummary], out_of_time: bool) -> Vec<(Cell, Point)> {
@@ -37,8 +39,11 @@ fn account(found: &ResultSummary) -> Option<Account> {
     Some(Account { id: found.id, spent_ns: spent_ns?, rounds: rounds?, next_look_ns, verdict: found.verdict })
 }
 
-/// Narrows the searches, and then spends what is left of the budget. False if there is no more to do.
+/// Narrows the searches, spends what is left of the budget, and picks the best values. False if there is no more to do.
 pub async fn begin(database: &mut PgConnection, sweep: i64, plan: &Plan) -> Result<bool> {
+    if !plan.sweep.tunings.is_empty() {
+        copy_shared_results(database, sweep).await?;
+    }
     let searched = (0..)
         .zip(&plan.sweep.workloads)
         .filter(|(_, kernel)| kernel.searched().is_some() && plan.scope == Scope::Whole);
@@ -52,7 +57,18 @@ pub async fn begin(database: &mut PgConnection, sweep: i64, plan: &Plan) -> Resu
         comparisons::insert(database, sweep, &points).await?;
         return Ok(true);
     }
+    let leaders = match plan.scope {
+        Scope::Whole => tuning::leaders(database, sweep, &plan.sweep).await?,
+        Scope::Only(_) => Vec::new(),
+    };
+    if tuning::narrow(database, sweep, &plan.sweep, &leaders).await? {
+        return Ok(true);
+    }
     let grants = budget::grants(plan.options.budget_ns, &accounts);
+    if grants.is_empty() {
+        tuning::pick(database, sweep, &leaders).await?;
+        return Ok(!leaders.is_empty());
+    }
     comparisons::grant(database, &grants).await?;
-    Ok(!grants.is_empty())
+    Ok(true)
 }

@@ -13,7 +13,7 @@ use payoff_model::plan::Plan;
 use payoff_model::report::State;
 
 use super::routing::Routing;
-use super::{feed, inventories, next_phase};
+use super::{feed, inventories, next_phase, tuning};
 use crate::coordinator::Coordinator;
 use crate::store::{builds, comparisons, errors, sweeps};
 use crate::types::agent::Fleet;
@@ -141,6 +141,9 @@ impl Coordinator {
         let bounds = LazyLock::new(|| plan.bounds());
         for build in builds::release(&mut transaction, id).await? {
             let finding = finding_without_running(&build.baseline, &build.variant, plan);
+            if finding.is_none() {
+                tuning::share_runs(&mut transaction, &plan.sweep, &build).await?;
+            }
             comparisons::release(&mut transaction, build.id, finding.as_ref()).await?;
             inventories::record_change(&mut transaction, &build, *bounds).await?;
         }

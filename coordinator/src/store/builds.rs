@@ -139,6 +139,8 @@ pub async fn reopen(
 #[derive(sqlx::FromRow)]
 pub struct Released {
     pub id: i64,
+    /// Its place among the sweep's variants.
+    pub place: i32,
     pub baseline: Json<BuildOutcome>,
     pub variant: Json<BuildOutcome>,
 }
@@ -152,7 +154,7 @@ pub async fn release(database: &mut PgConnection, sweep: i64) -> Result<Vec<Rele
            AND (base.sweep_id, base.target, base.kernel, base.variant, base.point)
              = ($1, variant_build.target, variant_build.kernel, 0, variant_build.point)
            AND base.state = 'done'
-         RETURNING variant_build.id, base.outcome AS baseline, variant_build.outcome AS variant",
+         RETURNING variant_build.id, variant_build.variant AS place, base.outcome AS baseline, variant_build.outcome AS variant",
     );
     Ok(query.bind(sweep).fetch_all(database).await?)
 }

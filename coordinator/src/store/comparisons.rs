@@ -200,7 +200,8 @@ pub async fn reopen(
     let open = sqlx::query_scalar::<_, i64>(
         "WITH failed AS (
              UPDATE comparisons
-             SET state = 'waiting', attempts = 0, verdict = NULL, finding = NULL, allowance_ns = NULL, machine_id = NULL
+             SET state = 'waiting', attempts = 0, verdict = NULL, finding = NULL, allowance_ns = NULL, machine_id = NULL,
+                 same_as = NULL
              WHERE sweep_id = $1 AND id = ANY($3) RETURNING id),
          forgotten AS (DELETE FROM samples WHERE comparison_id IN (SELECT id FROM failed)),
          unqueued AS (UPDATE comparisons SET state = 'ready' WHERE sweep_id = $1 AND state = 'queued' AND NOT $2)
@@ -243,7 +244,7 @@ pub async fn with_findings(
 ) -> Result<Vec<StoredComparison>> {
     let query = sqlx::query_as(
         "SELECT comparisons.id, builds.target, kernel, variant, point, params, finding, comparisons.machine_id,
-                (SELECT blocks FROM samples WHERE $2 AND comparison_id = comparisons.id) AS blocks
+                (SELECT blocks FROM samples WHERE $2 AND comparison_id = coalesce(same_as, comparisons.id)) AS blocks
          FROM comparisons JOIN builds ON builds.id = build_id
          WHERE comparisons.sweep_id = $1 AND comparisons.id = coalesce($3, comparisons.id) AND finding IS NOT NULL
          ORDER BY build_id, comparisons.id",

@@ -23,3 +23,4 @@ pub mod resuming;
 mod search;
 pub mod sweeps;
 pub mod tokens;
+pub mod tuning;

@@ -9,6 +9,7 @@ pub mod heat_map;
 pub mod history;
 pub mod inline;
 pub mod panel;
+pub mod ranking;
 mod raster;
 pub mod samples;
 

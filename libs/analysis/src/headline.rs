@@ -197,6 +197,7 @@ mod tests {
                 target: "t".into(),
                 baseline: "base".into(),
                 variant: "v".into(),
+                variant_params: [].into(),
                 params: [("n".to_owned(), Value::Int(n))].into(),
                 evidence,
                 metric: String::new(),

@@ -12,6 +12,7 @@ pub mod group;
 pub mod headline;
 pub mod line_figures;
 pub mod policy;
+pub mod ranking;
 pub mod reproduce;
 pub mod setup;
 pub mod side_by_side;

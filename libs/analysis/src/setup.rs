@@ -8,7 +8,15 @@ use payoff_model::text::shell_line;
 
 /// Two builds of one tree have one version, so the fingerprint tells them apart.
 pub fn compilers(report: &Report, variant: &str) -> IndexSet<String> {
-    let builds = report.builds.iter().filter(|build| build.variant == variant);
+    let is_a_value_of_it = |own: &str| {
+        report
+            .origin
+            .plan()
+            .and_then(|plan| plan.sweep.setting_of(own))
+            .is_some_and(|(tuning, _)| tuning.name() == variant)
+    };
+    let builds =
+        report.builds.iter().filter(|build| build.variant == variant || is_a_value_of_it(&build.variant));
     let used = builds.filter_map(|build| Some(&build.outcome.built()?.toolchain));
     used.map(|each| format!("{} [{:.8}]", each.version, each.fingerprint)).collect()
 }

@@ -10,6 +10,7 @@ use payoff_stats::{crossover, mean};
 use serde::Serialize;
 
 use crate::frame::{Frame, Key};
+use crate::ranking;
 
 /// For each workload that is searched, the parameter and the values that its search began with.
 pub struct Grids<'a>(IndexMap<&'a str, (&'a str, Vec<Value>)>);
@@ -75,7 +76,7 @@ impl<'a> Grids<'a> {
     }
 }
 
-/// Works out a report's `means` and `searches` from its comparisons.
+/// Works out a report's `means`, `searches` and `rankings` from its comparisons.
 pub fn summarized(report: Report) -> Result<Report> {
     let (grids, frame) = (Grids::of(&report.origin), Frame::of(&report)?);
     let means = frame
@@ -86,7 +87,8 @@ pub fn summarized(report: Report) -> Result<Report> {
     let searched = frame.filter(|each| grids.searched_param(each).is_some())?;
     let lines = searched.grouped_rows(&[Key::Target, Key::Kernel, Key::Variant])?;
     let searches = lines.iter().flat_map(|rows| grids.searches(rows)).collect();
-    Ok(Report { means, searches, ..report })
+    let report = Report { means, searches, ..report };
+    Ok(Report { rankings: ranking::rankings(&report), ..report })
 }
 
 /// One kernel's results for one variant and target.

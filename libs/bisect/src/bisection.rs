@@ -72,7 +72,7 @@ pub struct Bisection<'a> {
 
 fn alone(report: &Report, comparison: &Comparison) -> Result<Plan> {
     let plan = report.origin.runnable()?;
-    let mut sweep = Sweep { series: None, ..plan.sweep.clone() };
+    let mut sweep = Sweep { series: None, tunings: Vec::new(), ..plan.sweep.clone() };
     let kept = sweep.keep_variants(std::slice::from_ref(&comparison.variant));
     let kept = kept.and_then(|()| sweep.keep_workloads(std::slice::from_ref(&comparison.kernel)));
     kept.and_then(|()| sweep.keep_targets(std::slice::from_ref(&comparison.target)))

@@ -154,13 +154,15 @@ pub async fn submit(
     let worker = OwnAgent::survey(plan, None)?
         .join(plan, When::WithTheBuild, &client.connection, session.clone())
         .await?;
+    let last_build = if plan.builds_as_it_goes() { Until::Ended } else { Until::Built };
     let mut signals = StopSignals::catch()?;
     let id = client.submit(origin, Some(&session), priority).await?;
     tokio::select! {
-        watched = client.watch(id, until.max(Until::Built), observer) => watched.map(|()| id),
+        watched = client.watch(id, until.max(last_build), observer) => watched.map(|()| id),
         worked = worker.work(OwnAgent::slots(0)?) => Err(worked.err().unwrap_or_else(|| anyhow!("the builder stopped"))),
         () = signals.next() => {
-            if client.report(SweepRef::Id(id), Detail::Findings).await?.builds.len() >= plan.cells().len() {
+            let built = client.report(SweepRef::Id(id), Detail::Findings).await?.builds.len();
+            if last_build == Until::Built && built >= plan.cells().len() {
                 return Err(goes_on(id));
             }
             client.cancel(id).await?;

@@ -21,6 +21,8 @@ pub fn write(rows: impl Iterator<Item = Vec<String>>) -> Result<String> {
 /// A row for each comparison. A figure that was not obtained is an empty cell.
 pub fn comparisons(report: &Report) -> Result<String> {
     let params: IndexSet<_> = report.comparisons.iter().flat_map(|each| each.params.keys()).collect();
+    let variant_params: IndexSet<_> =
+        report.comparisons.iter().flat_map(|each| each.variant_params.keys()).collect();
     let events: IndexSet<_> =
         report.comparisons.iter().flat_map(|each| each.finding.counters.keys()).collect();
     let classes: IndexSet<_> = report.comparisons.iter().flat_map(|each| each.finding.mix.keys()).collect();
@@ -31,7 +33,12 @@ pub fn comparisons(report: &Report) -> Result<String> {
     header.extend(
         classes.iter().flat_map(|class| [format!("baseline.mix.{class}"), format!("variant.mix.{class}")]),
     );
+    header.extend(variant_params.iter().map(|name| format!("variant_param.{name}")));
 
+    let value = |value: Option<&Value>| match value {
+        Some(Value::Text(text)) => inert(text),
+        value => value.map(Value::to_string).unwrap_or_default(),
+    };
     let number = |figure: Option<f64>| figure.map(|figure| figure.to_string()).unwrap_or_default();
     let rows = report.comparisons.iter().map(|each| {
         let finding = &each.finding;
@@ -44,15 +51,13 @@ pub fn comparisons(report: &Report) -> Result<String> {
             [finding.baseline_value, finding.value, finding.speedup, finding.low, finding.high].map(number),
         );
         row.extend([finding.verdict.as_str(), finding.error()].map(inert));
-        row.extend(params.iter().map(|&name| match each.params.get(name) {
-            Some(Value::Text(text)) => inert(text),
-            value => value.map(Value::to_string).unwrap_or_default(),
-        }));
+        row.extend(params.iter().map(|&name| value(each.params.get(name))));
         let counts = events.iter().map(|&event| finding.counters.get(event));
         let counts = counts.chain(classes.iter().map(|&class| finding.mix.get(class)));
         row.extend(counts.flat_map(|sides| {
             [number(sides.map(|sides| sides.baseline)), number(sides.map(|sides| sides.variant))]
         }));
+        row.extend(variant_params.iter().map(|&name| value(each.variant_params.get(name))));
         row
     });
     write([header].into_iter().chain(rows))

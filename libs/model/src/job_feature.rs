@@ -42,7 +42,8 @@ impl JobFeature {
 
     /// The patterns name every field, so that whoever adds one must decide here whether an old agent could overlook it.
     pub fn used_by(plan: &Plan) -> Vec<Self> {
-        let Sweep { pgo, workloads, variants, name: _, series: _, counters: _, targets } = &plan.sweep;
+        let Sweep { pgo, workloads, variants, name: _, series: _, counters: _, tunings: _, targets } =
+            &plan.sweep;
         let Options {
             time_builds,
             estimate_compile_time,

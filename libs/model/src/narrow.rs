@@ -3,8 +3,9 @@
 use indexmap::IndexMap;
 
 use crate::param::{Axis, Value};
-use crate::sweep::Sweep;
+use crate::sweep::{Sweep, Variant};
 use crate::text;
+use crate::tuning::Tried;
 
 fn check_known<'a>(
     what: &str,
@@ -31,6 +32,7 @@ impl Sweep {
                 !names.is_empty()
             })
         });
+        self.forget_dropped_settings();
         (self.variants.len() > 1)
             .then_some(())
             .ok_or_else(|| "no variant applies to the chosen targets".into())
@@ -45,11 +47,29 @@ impl Sweep {
         Ok(())
     }
 
-    /// The baseline always stays.
+    fn forget_dropped_settings(&mut self) {
+        self.tunings.retain_mut(|tuning| {
+            tuning
+                .settings
+                .retain(|setting| self.variants.iter().any(|variant| variant.name == setting.variant));
+            !tuning.settings.is_empty()
+        });
+    }
+
+    /// The baseline always stays. The name of a variant that has parameters stands for all its values.
     pub fn keep_variants(&mut self, wanted: &[String]) -> Result<(), String> {
-        check_known("variant", wanted, self.variants[1..].iter().map(|variant| &variant.name))?;
-        let baseline = self.variants[0].name.clone();
-        self.variants.retain(|variant| variant.name == baseline || is_kept(wanted, &variant.name));
+        let written = self.tunings.iter().map(|tuning| &tuning.template);
+        check_known("variant", wanted, written.chain(&self.variants[1..]).map(|variant| &variant.name))?;
+        let is_wanted = |variant: &&Variant| {
+            is_kept(wanted, &variant.name) || is_kept(wanted, &self.as_written(variant).name)
+        };
+        let (baseline, others) = self.variants.split_at(1);
+        self.variants = baseline.iter().chain(others.iter().filter(is_wanted)).cloned().collect();
+        self.forget_dropped_settings();
+        let settings = self.tunings.iter_mut().flat_map(|tuning| &mut tuning.settings);
+        for named in settings.filter(|setting| wanted.contains(&setting.variant)) {
+            named.tried = Tried::Always;
+        }
         Ok(())
     }
 
@@ -65,9 +85,7 @@ impl Sweep {
             let known = axis.first_values();
             let value = |text: &&String| {
                 let listed = known.iter().find(|value| value.to_string() == **text).cloned();
-                listed
-                    .or_else(|| serde_json::from_str(text).ok())
-                    .unwrap_or_else(|| Value::Text((*text).clone()))
+                listed.unwrap_or_else(|| Value::parse(text))
             };
             if let Some(texts) = lists.get(name) {
                 *axis = Axis::List(texts.iter().map(value).collect());

@@ -2,6 +2,7 @@
 
 use crate::evidence::Method;
 use crate::import::ImportedTests;
+use crate::param::Point;
 use crate::plan::{Options, Plan};
 use crate::revision::SeriesPlace;
 use crate::sweep::Cell;
@@ -81,6 +82,10 @@ impl Origin {
             }
             Self::Import(import) => vec![&import.tool],
         }
+    }
+
+    pub fn variant_params(&self, variant: &str) -> Point {
+        self.plan().map(|plan| plan.sweep.variant_params(variant)).unwrap_or_default()
     }
 
     pub fn workload_name(&self, cell: Cell) -> &str {

@@ -16,6 +16,11 @@ pub enum Value {
 }
 
 impl Value {
+    /// As it is typed on a command line.
+    pub fn parse(text: &str) -> Self {
+        serde_json::from_str(text).unwrap_or_else(|_| Self::Text(text.to_owned()))
+    }
+
     pub fn number(&self) -> Option<f64> {
         match self {
             Self::Int(int) => Some(*int as f64),
@@ -57,6 +62,18 @@ pub enum Axis {
 }
 
 impl Axis {
+    /// `8,64` is a list, and `1..512` a range.
+    pub fn parse(text: &str) -> Self {
+        match text.split_once("..") {
+            Some((from, to)) => Self::Search(Range {
+                from: Value::parse(from),
+                to: Value::parse(to),
+                steps: Range::default_steps(),
+            }),
+            None => Self::List(text.split(',').map(Value::parse).collect()),
+        }
+    }
+
     /// The values known before anything has run.
     pub fn first_values(&self) -> Vec<Value> {
         match self {

@@ -89,19 +89,24 @@ impl Plan {
         Self { sweep, folder, options, upload: None, command, narrowing, scope: Scope::Whole }
     }
 
+    /// The builds known before anything has run.
     pub fn cells(&self) -> Vec<Cell> {
-        let mut cells = self.sweep.cells();
-        if let Scope::Only(points) = &self.scope {
-            let wanted: HashSet<_> = points.iter().flat_map(|(cell, _)| [*cell, cell.baseline()]).collect();
-            cells.retain(|cell| wanted.contains(cell));
-        }
-        cells
+        let Scope::Only(points) = &self.scope else { return self.sweep.first_cells() };
+        let wanted: HashSet<_> = points.iter().flat_map(|(cell, _)| [*cell, cell.baseline()]).collect();
+        self.sweep.cells().into_iter().filter(|cell| wanted.contains(cell)).collect()
+    }
+
+    /// Whether results may lead to further builds.
+    pub fn builds_as_it_goes(&self) -> bool {
+        self.scope == Scope::Whole
+            && !self.options.no_run
+            && self.sweep.tunings.iter().any(|tuning| tuning.most_added() > 0)
     }
 
     pub fn first_comparisons(&self) -> Vec<(Cell, Point)> {
         match &self.scope {
             _ if self.options.no_run => Vec::new(),
-            Scope::Whole => self.sweep.first_comparisons(),
+            Scope::Whole => self.sweep.comparisons_of(&self.cells()),
             Scope::Only(points) => points.clone(),
         }
     }
@@ -124,7 +129,7 @@ impl Plan {
 
     /// A top-up has its sweep's.
     pub fn bounds(&self) -> Bounds {
-        Bounds::for_builds(self.sweep.cells().iter().filter(|cell| **cell != cell.baseline()).count())
+        Bounds::for_builds(self.sweep.first_cells().iter().filter(|cell| **cell != cell.baseline()).count())
     }
 
     pub fn stopping_rule(&self) -> StoppingRule {

@@ -15,6 +15,7 @@ use crate::machine::{Calibration, Machine};
 use crate::origin::Origin;
 use crate::param::{self, Point, Value};
 use crate::plan::Options;
+use crate::ranking::{Pick, Ranking};
 use crate::sample::Samples;
 use crate::target::RecordedTarget;
 
@@ -47,6 +48,12 @@ pub struct Report {
     pub waiting: Vec<String>,
     pub means: Vec<Mean>,
     pub searches: Vec<Search>,
+    /// For each variant that has parameters, and each target.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rankings: Vec<Ranking>,
+    /// What the sweep recorded for each ranking's `best`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub picks: Vec<Pick>,
     /// The remarks and statistics whose counts differ, for the builds in `code_changes`. Within a build, the most
     /// telling comes first. Null if that is known of no build.
     #[serde(default)]
@@ -68,6 +75,9 @@ pub struct Comparison {
     pub target: String,
     pub baseline: String,
     pub variant: String,
+    /// The values of the variant's own parameters. They are in its name too.
+    #[serde(default)]
+    pub variant_params: Point,
     pub params: Point,
     pub evidence: Evidence,
     pub metric: String,

@@ -11,6 +11,7 @@ use crate::native;
 use crate::param::{self, Point};
 use crate::revision::SeriesPlace;
 use crate::target::Target;
+use crate::tuning::{Setting, Tried, Tuning};
 use crate::workload::Workload;
 
 pub const MOST_COMPARISONS: usize = 100_000;
@@ -27,6 +28,8 @@ pub struct Sweep {
     pub workloads: Vec<Workload>,
     /// The first is the baseline.
     pub variants: Vec<Variant>,
+    /// Those that were written with parameters. Each of their settings is among `variants`.
+    pub tunings: Vec<Tuning>,
     pub targets: Vec<Target>,
 }
 
@@ -85,8 +88,46 @@ impl Sweep {
     pub fn most_comparisons(&self, include: impl Fn(&Target) -> bool) -> usize {
         let points = self.workloads.iter().map(Workload::most_points).fold(0, usize::saturating_add);
         let targets = self.targets.iter().filter(|target| include(target));
-        let pairs: usize = targets.map(|target| self.variants_on(target).count()).sum();
-        points.saturating_mul(pairs)
+        let variants = |target: &Target| {
+            let tunings = self.tunings.iter().filter(|tuning| tuning.template.applies_to(target));
+            let first = self.variants_on(target).filter(|&variant| !self.is_held_back(variant));
+            first.count() + tunings.map(Tuning::most_added).sum::<usize>()
+        };
+        points.saturating_mul(targets.map(variants).sum())
+    }
+
+    /// None for a variant that was written without parameters.
+    pub fn setting_of(&self, variant: &str) -> Option<(&Tuning, &Setting)> {
+        self.tunings.iter().find_map(|tuning| {
+            Some((tuning, tuning.settings.iter().find(|setting| setting.variant == variant)?))
+        })
+    }
+
+    /// The values of a variant's parameters.
+    pub fn variant_params(&self, variant: &str) -> Point {
+        self.setting_of(variant).map(|(_, setting)| setting.params.clone()).unwrap_or_default()
+    }
+
+    /// The variant itself, or the template that it was made from.
+    pub fn as_written<'a>(&'a self, variant: &'a Variant) -> &'a Variant {
+        self.setting_of(&variant.name).map_or(variant, |(tuning, _)| &tuning.template)
+    }
+
+    pub fn variants_as_written(&self) -> Vec<&Variant> {
+        let mut variants = Vec::from_iter(self.variants.iter().map(|variant| self.as_written(variant)));
+        variants.dedup();
+        variants
+    }
+
+    /// It is built only if a search comes to it.
+    pub fn is_held_back(&self, variant: usize) -> bool {
+        self.setting_of(&self.variants[variant].name)
+            .is_some_and(|(_, setting)| setting.tried != Tried::Always)
+    }
+
+    /// The builds known before anything has run.
+    pub fn first_cells(&self) -> Vec<Cell> {
+        self.cells().into_iter().filter(|cell| !self.is_held_back(cell.variant)).collect()
     }
 
     /// The variants compared with the baseline on a target.
@@ -94,6 +135,7 @@ impl Sweep {
         (1..self.variants.len()).filter(|&variant| self.variants[variant].applies_to(target))
     }
 
+    /// Every build that the sweep may come to.
     pub fn cells(&self) -> Vec<Cell> {
         let mut cells = Vec::new();
         for (target, description) in self.targets.iter().enumerate() {
@@ -116,10 +158,10 @@ impl Sweep {
         self.pgo.then(|| param::nth_point(&self.workloads[cell.kernel].params, cell.point))
     }
 
-    /// The comparisons known before anything has run.
-    pub fn first_comparisons(&self) -> Vec<(Cell, Point)> {
+    /// The comparisons that these builds begin with.
+    pub fn comparisons_of(&self, cells: &[Cell]) -> Vec<(Cell, Point)> {
         let points: Vec<_> = self.workloads.iter().map(|workload| param::cross(&workload.params)).collect();
-        let compared = self.cells().into_iter().filter(|cell| cell.variant > 0);
+        let compared = cells.iter().copied().filter(|cell| cell.variant > 0);
         let served = |cell: Cell| {
             let all = &points[cell.kernel][..];
             if self.pgo { &all[cell.point..=cell.point] } else { all }

@@ -239,14 +239,16 @@ mod tests {
     #[test]
     fn a_part_of_a_twelfth_that_is_slowed_by_a_third_is_found() {
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        let is_found = |_: &usize| simulate(&mut random, 2500.0, |_| 0.03, 1.33)[2].verdict == Verdict::Slower;
+        let is_found =
+            |_: &usize| simulate(&mut random, 2500.0, |_| 0.03, 1.33)[2].verdict == Verdict::Slower;
         let found = (0..TRIALS).filter(is_found).count();
         assert!(found >= TRIALS * 8 / 10, "{found}");
     }
 
     #[test]
     fn a_part_on_one_side_only_has_a_verdict_unless_it_is_tiny() {
-        let parts = [[900, 900], [0, 100], [100, 0], [0, 1], [0, 0]].map(|ticks| Cost::of_ticks(vec![ticks; PAIRS]));
+        let parts =
+            [[900, 900], [0, 100], [100, 0], [0, 1], [0, 0]].map(|ticks| Cost::of_ticks(vec![ticks; PAIRS]));
         let parts = judged(parts.to_vec(), Sides { baseline: 1.0, variant: 1.0 });
         let verdicts = Vec::from_iter(parts[1..].iter().map(|part| part.verdict));
         assert_eq!(

@@ -131,7 +131,8 @@ impl LoadedSweep {
     }
 
     fn variant_mistake(&self, variant: &Variant, keys: &[&dyn ToString], message: String) -> anyhow::Error {
-        let place = self.file.variant.iter().position(|section| section.name == variant.name).unwrap_or(0);
+        let name = &self.plan.sweep.as_written(variant).name;
+        let place = self.file.variant.iter().position(|section| section.name == *name).unwrap_or(0);
         self.mistake(&[&[&"variant" as &dyn ToString, &place], keys].concat(), message)
     }
 

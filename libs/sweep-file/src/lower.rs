@@ -6,6 +6,7 @@ use payoff_model::problem::Problem;
 use payoff_model::sweep::{Sweep, Variant};
 use payoff_model::target::Target;
 use payoff_model::tolerance::Tolerance;
+use payoff_model::tuning::Tuning;
 use payoff_model::workload::{Workload, WorkloadKind};
 
 use crate::narrowing::Narrowing;
@@ -27,10 +28,31 @@ fn kernel(section: KernelSection) -> Workload {
     }
 }
 
-fn variant(section: VariantSection) -> Variant {
-    let VariantSection { name, toolchain, flags, passes, transforms, policy, sources, targets, target_flags } =
-        section;
-    Variant { name, toolchain, flags, passes, transforms, policy, sources, targets, target_flags }
+/// Adds the section's variant, or one for each setting of its parameters.
+fn add_variants(sweep: &mut Sweep, index: usize, section: VariantSection) -> Result<(), Problem> {
+    let VariantSection {
+        name,
+        toolchain,
+        flags,
+        params,
+        passes,
+        transforms,
+        policy,
+        sources,
+        targets,
+        target_flags,
+    } = section;
+    let variant =
+        Variant { name, toolchain, flags, passes, transforms, policy, sources, targets, target_flags };
+    if params.is_empty() {
+        sweep.variants.push(variant);
+    } else {
+        variant.check_params(index, &params)?;
+        let tuning = Tuning::new(variant, params);
+        sweep.variants.extend(tuning.variants());
+        sweep.tunings.push(tuning);
+    }
+    Ok(())
 }
 
 fn target(index: usize, section: TargetSection, host: Arch) -> Result<Target, Problem> {
@@ -69,9 +91,16 @@ pub fn lower(file: SweepFile, wanted: &[String], surroundings: &Surroundings<'_>
         counters: file.counters,
         pgo: file.pgo,
         workloads: file.kernel.into_iter().map(kernel).collect(),
-        variants: file.variant.into_iter().map(variant).collect(),
+        variants: Vec::new(),
+        tunings: Vec::new(),
         targets: targets.collect::<Result<_, _>>()?,
     };
+    // For each variant, the index of its section.
+    let mut variant_sections = Vec::new();
+    for (index, section) in file.variant.into_iter().enumerate() {
+        add_variants(&mut sweep, index, section)?;
+        variant_sections.resize(sweep.variants.len(), ("variant", index));
+    }
     if sweep.targets.is_empty() {
         sweep.targets.push(Target::native(host));
     }
@@ -95,8 +124,10 @@ pub fn lower(file: SweepFile, wanted: &[String], surroundings: &Surroundings<'_>
     sweep.validate().and_then(|()| google::list_benchmarks(&mut sweep, folder, host)).map_err(
         |mut problem| {
             if let [section, index, ..] = &mut problem.path[..]
-                && section == "kernel"
-                && let Some((own, place)) = index.parse().ok().and_then(|index: usize| sections.get(index))
+                && let Some((_, origins)) = [("kernel", &sections), ("variant", &variant_sections)]
+                    .iter()
+                    .find(|(name, _)| name == section)
+                && let Some((own, place)) = index.parse().ok().and_then(|index: usize| origins.get(index))
             {
                 (*section, *index) = ((*own).to_owned(), place.to_string());
             }
@@ -112,15 +143,17 @@ mod tests {
 
     use super::*;
 
-    fn lowered(target: &str) -> Result<Target, String> {
+    fn lowered_file(variants: &str, target: &str) -> Result<Sweep, String> {
         let text = format!(
             "name = 's'\nkernel = [{{ name = 'k', source = 'k.c', driver = 'd.c' }}]\n\
-             variant = [{{ name = 'a' }}, {{ name = 'b' }}]\ntarget = [{{ {target} }}]"
+             variant = [{variants}]\ntarget = [{{ {target} }}]"
         );
         let surroundings = Surroundings { folder: Path::new("."), host: Arch::X86_64, note: &|_| {} };
-        lower(toml::from_str(&text).unwrap(), &[], &surroundings)
-            .map(|mut sweep| sweep.targets.remove(0))
-            .map_err(|problem| problem.to_string())
+        lower(toml::from_str(&text).unwrap(), &[], &surroundings).map_err(|problem| problem.to_string())
+    }
+
+    fn lowered(target: &str) -> Result<Target, String> {
+        Ok(lowered_file("{ name = 'a' }, { name = 'b' }", target)?.targets.remove(0))
     }
 
     #[test]
@@ -135,6 +168,27 @@ mod tests {
             ["-mtune=sifive-x280", "-O3"]
         );
         assert!(lowered("name = 'rvv-256', arch = 'aarch64'").unwrap().method.is_timed());
+    }
+
+    #[test]
+    fn a_mistake_in_a_variants_parameters_is_placed_in_its_own_section() {
+        let tuned = "{ name = 'v', flags = ['-t={t}'], params = { t = [1, 2, 3] } }";
+        let with = |params: &str| {
+            format!("{{ name = 'a' }}, {{ name = 'v', flags = ['{{t}}{{u}}'], params = {{ {params} }} }}")
+        };
+        let range = "{ from = 1, to = 999, steps = 99 }";
+        for (variants, start) in [
+            (format!("{tuned}, {{ name = 'b' }}"), "variant.0.params: the baseline"),
+            (with("x = [1]"), "variant.1.params.x: no flag of this variant holds `{x}`"),
+            (with("t = []"), "variant.1.params.t: a parameter needs"),
+            (with("t = [1, 1]"), "variant.1.params.t.1: the value 1 is listed twice"),
+            (with(&format!("t = {range}, u = {range}")), "variant.1.params: only one"),
+            (with(&format!("t = {range}, u = [1, 2]")), "variant.1.params: these parameters have"),
+            (format!("{{ name = 'a' }}, {tuned}, {{ name = 'b', flags = ['-O2 -g'] }}"), "variant.2.flags.0"),
+        ] {
+            let message = lowered_file(&variants, "name = 'neon'").unwrap_err();
+            assert!(message.starts_with(start), "{message}");
+        }
     }
 
     #[test]

@@ -205,6 +205,9 @@ pub struct VariantSection {
     /// Compiler flags, one to a string.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
+    /// Each parameter's values, or a range to search. `{name}` stands for one in the flags, and the values are ranked.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub params: IndexMap<String, Axis>,
     /// An `opt` pipeline, in place of clang's optimizer.
     pub passes: Option<String>,
     /// Transforms of payoff's pass plugin to switch on.

@@ -4,13 +4,14 @@ mod headline;
 mod programs;
 mod setup;
 
+use payoff_analysis::ranking::telling_groups;
 use payoff_analysis::reproduce;
 use payoff_model::report::{Report, State};
 use payoff_model::text::count;
 
 use super::document::{Block, Document, Table, Text};
 use super::group::{Group, noun};
-use super::{breakdown, changes, results, triggers};
+use super::{breakdown, changes, ranking, results, triggers};
 
 /// The rows of a table that are shown, and those that are folded.
 const SHOWN_ROWS: usize = 8;
@@ -62,13 +63,15 @@ fn details(report: &Report, group: &Group<'_>) -> impl Iterator<Item = Block> {
 }
 
 pub fn describe(report: &Report) -> Document {
-    let mut groups = Group::all(report);
+    let mut groups = telling_groups(report);
     groups.sort_by_key(|group| group.miscompiles().is_empty());
-    let mut blocks = if let [only] = &groups[..] {
-        vec![Block::Title(headline::of(report, only))]
+    let is_alone = groups.len() == 1 && report.rankings.is_empty();
+    let mut blocks = if is_alone {
+        vec![Block::Title(headline::of(report, &groups[0]))]
     } else {
-        let headlines = groups.iter().map(|group| Block::Note(headline::of(report, group)));
-        [Block::Title(Text::code(&report.name))].into_iter().chain(headlines).collect()
+        let advice = report.rankings.iter().map(ranking::headline);
+        let headlines = groups.iter().map(|group| headline::of(report, group)).chain(advice);
+        [Block::Title(Text::code(&report.name))].into_iter().chain(headlines.map(Block::Note)).collect()
     };
     if report.state != State::Finished {
         let lacking = count(report.unfinished, "comparison");
@@ -78,8 +81,14 @@ pub fn describe(report: &Report) -> Document {
     }
     blocks.extend(setup::describe(report));
     blocks.extend(results::problems(report, |finding| finding.error().to_owned()));
+    for each in &report.rankings {
+        blocks.push(Block::Heading(
+            Text::from("The values of ") + Text::code(&each.name) + " on " + Text::code(&each.target),
+        ));
+        blocks.extend(ranking::describe(each));
+    }
     for group in &groups {
-        if groups.len() > 1 {
+        if !is_alone {
             blocks.push(Block::Heading(Text::code(group.variant) + " on " + Text::code(&group.target.name)));
         }
         blocks.extend(findings(report, group));

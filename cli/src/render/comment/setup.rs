@@ -15,7 +15,7 @@ fn setting(Setting { lead, value, target }: Setting<'_>) -> Text {
 pub fn describe(report: &Report) -> Vec<Block> {
     let Some(plan) = report.origin.plan() else { return Vec::new() };
     let mut table = Table::new(&["side", "compiler", "flags"], &[]);
-    for variant in &plan.sweep.variants {
+    for variant in plan.sweep.variants_as_written() {
         let compilers = setup::compilers(report, &variant.name);
         table.push([
             Text::code(&variant.name),

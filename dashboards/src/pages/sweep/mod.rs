@@ -7,14 +7,14 @@ mod kernels;
 mod list;
 mod points;
 mod programs;
+mod rankings;
 
 use anyhow::Result;
 use axum::extract::{Path, Query, State};
 use maud::{Markup, html};
 use payoff_analysis::frame::Frame;
-use payoff_analysis::group::Group;
 use payoff_analysis::policy::cases::{self, Choices};
-use payoff_analysis::reproduce;
+use payoff_analysis::{ranking, reproduce};
 use payoff_coordinator::{Coordinator, Extent};
 use payoff_model::report::{self, Report};
 use tokio::task::block_in_place;
@@ -47,7 +47,7 @@ fn heading(page: &SweepPage<'_>) -> Markup {
 /// `scope` says what a file leaves out. Each part has an id, by which `live.js` knows it again.
 pub fn render(page: &SweepPage<'_>, scope: &Markup) -> Result<Markup> {
     let (report, frame) = (page.report, Frame::of(page.report)?);
-    let (groups, selected) = (Group::all(report), page.view.select(&frame)?);
+    let (groups, selected) = (ranking::telling_groups(report), page.view.select(&frame)?);
     // On the site, the filter narrows only the plots and the list.
     let whole = match page.medium {
         Medium::Site => &View::default(),
@@ -62,6 +62,7 @@ pub fn render(page: &SweepPage<'_>, scope: &Markup) -> Result<Markup> {
             (scope)
             (facts::render(&facts::of(report, whole)))
             (faults::render(page))
+            (rankings::render(page)?)
             @if groups.is_empty() { p.empty #empty { "No comparison has a result." } } @else { (findings::render(page, &groups)) }
             @if is_paired && !frame.is_empty() { (kernels::render(page, &frame, &groups)?) }
             (programs)

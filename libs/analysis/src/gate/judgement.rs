@@ -24,6 +24,7 @@ pub enum GateRule {
     MinGain,
     MaxCodeGrowth,
     MaxCompileTimeGrowth,
+    Choice,
 }
 
 impl From<GateRule> for &'static str {
@@ -42,20 +43,26 @@ impl GateRule {
             Self::MinGain => "min_gain",
             Self::MaxCodeGrowth => "max_code_growth",
             Self::MaxCompileTimeGrowth => "max_compile_time_growth",
+            Self::Choice => "choice",
         }
     }
 
     pub(super) fn is_about_the_build(self) -> bool {
         match self {
             Self::MaxCodeGrowth | Self::MaxCompileTimeGrowth => true,
-            Self::Correctness | Self::Coverage | Self::MaxAge | Self::MaxSlowdown | Self::MinGain => false,
+            Self::Correctness
+            | Self::Coverage
+            | Self::MaxAge
+            | Self::MaxSlowdown
+            | Self::MinGain
+            | Self::Choice => false,
         }
     }
 
     pub(super) fn can_be_waived(self) -> bool {
         match self {
             Self::MaxSlowdown | Self::MaxCodeGrowth | Self::MaxCompileTimeGrowth => true,
-            Self::Correctness | Self::Coverage | Self::MaxAge | Self::MinGain => false,
+            Self::Correctness | Self::Coverage | Self::MaxAge | Self::MinGain | Self::Choice => false,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Judges a recorded sweep by a set of rules. Only an interval that lies wholly on one side of a limit decides.
 
+mod choice;
 mod compile_time;
 mod judgement;
 mod points;
@@ -253,6 +254,28 @@ impl Judge<'_> {
         });
     }
 
+    fn choice(&mut self) {
+        let (rules, report) = (self.rules, self.report);
+        for ranking in report.rankings.iter().filter(|ranking| rules.accepts(ranking.evidence)) {
+            for held in rules.variants.iter().filter_map(|variant| ranking.value(variant)) {
+                let (status, detail) = choice::against_the_best(ranking, held, report.options.margin);
+                let is_in_doubt = |each: &&Comparison| {
+                    status == Status::Undecided
+                        && each.target == ranking.target
+                        && each.finding.low < each.finding.high
+                        && (each.variant == held.variant
+                            || ranking.best.iter().any(|best| best.variant == each.variant))
+                };
+                for comparison in report.comparisons.iter().filter(is_in_doubt) {
+                    self.ask_for(comparison, Some(report.options.margin));
+                }
+                let (subject, evidence) =
+                    (format!("{} on {}", held.variant, ranking.target), Some(ranking.evidence));
+                self.checks.push(Check { rule: GateRule::Choice, subject, evidence, status, detail });
+            }
+        }
+    }
+
     fn lacking(&mut self, subject: &str, detail: String) {
         self.checks.push(Check {
             rule: GateRule::Coverage,
@@ -331,6 +354,11 @@ fn notes(report: &Report, rules: &Rules, today: &str, passed_over: usize) -> Vec
 
 /// `report` has its top-ups merged in.
 pub fn judge(report: &Report, rules: &Rules, now: SystemTime) -> Result<Judgement> {
+    let mut rules = rules.clone();
+    if !rules.choice.is_empty() {
+        rules.variants = choice::variants(report, &rules.choice);
+    }
+    let rules = &rules;
     let (mut points, earlier_runs, grids) =
         (points::all(report)?, points::earlier_runs(report)?, Grids::of(&report.origin));
     for point in &mut points {
@@ -378,6 +406,9 @@ pub fn judge(report: &Report, rules: &Rules, now: SystemTime) -> Result<Judgemen
         for group in judged.grouped_rows(&[Key::Variant, Key::Target])? {
             judge.mean(&grids, &group, least);
         }
+    }
+    if !rules.choice.is_empty() {
+        judge.choice();
     }
     let notes = notes(report, rules, &judge.today(), chosen.len() - judged.len() - unchecked.len());
     let Judge { mut checks, top_up, .. } = judge;

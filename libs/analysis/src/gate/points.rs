@@ -21,6 +21,7 @@ fn without_result(report: &Report, sweep: &Sweep, cell: Cell, params: Point) -> 
         target: target.name.clone(),
         baseline: sweep.variants[0].name.clone(),
         variant: sweep.variants[cell.variant].name.clone(),
+        variant_params: sweep.variant_params(&sweep.variants[cell.variant].name),
         params,
         evidence,
         metric: evidence.metric().to_owned(),

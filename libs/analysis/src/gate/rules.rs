@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use payoff_model::evidence::Evidence;
 use payoff_model::figures;
-use payoff_model::param::Point;
+use payoff_model::param::{self, Point};
 use payoff_model::report::Comparison;
 use serde::{Deserialize, Deserializer, de};
 use toml::value::Date;
@@ -40,6 +40,8 @@ pub struct Rules {
     pub targets: Vec<String>,
     /// The ones to judge; all if empty.
     pub variants: Vec<String>,
+    /// Values of a variant's parameters. They are judged in place of `variants`, and no other value may beat them.
+    pub choice: Point,
     /// Only `measured` if empty.
     pub evidence: Vec<Evidence>,
     #[serde(deserialize_with = "age")]
@@ -96,12 +98,14 @@ impl Rules {
             max_compile_time_growth: self.max_compile_time_growth.or(fallback.max_compile_time_growth),
             targets: either(self.targets, fallback.targets),
             variants: either(self.variants, fallback.variants),
+            choice: if self.choice.is_empty() { fallback.choice } else { self.choice },
             evidence: either(self.evidence, fallback.evidence),
             max_age: self.max_age.or(fallback.max_age),
             waivers: either(self.waivers, fallback.waivers),
         };
         if [rules.max_slowdown, rules.min_gain, rules.max_code_growth, rules.max_compile_time_growth]
             == [None; 4]
+            && rules.choice.is_empty()
         {
             rules.max_slowdown = Some(Self::DEFAULT_SLOWDOWN);
         }
@@ -128,6 +132,10 @@ impl Rules {
             .iter()
             .filter_map(|(words, limit)| Some(format!("{words} {}", figures::percent((*limit)?))))
             .collect();
+        parts.extend(
+            (!self.choice.is_empty())
+                .then(|| format!("no value better than {}", param::describe(&self.choice))),
+        );
         let accepted: Vec<_> =
             Evidence::ALL.iter().filter(|&&kind| self.accepts(kind)).map(|kind| kind.as_str()).collect();
         parts.push(format!("on {} evidence", accepted.join(" or ")));

@@ -3,6 +3,7 @@
 mod gate;
 mod gate_properties;
 mod policies;
+mod ranking;
 mod reproduce;
 mod side_by_side;
 mod summary;

@@ -99,7 +99,7 @@ pub fn obstacle(earlier: &Report, plan: &Plan, machine: &Machine) -> Result<Opti
     if let Some(why) = changed_machine(earlier, machine).or_else(|| changed_tool(earlier, plan)) {
         return Ok(Some(why));
     }
-    let (cache, cells) = (home::cache()?, plan.cells());
+    let (cache, cells) = (home::cache()?, plan.sweep.cells());
     let changed = |build| changed_build(build, plan, &cells, machine, &cache).transpose();
     earlier.builds.par_iter().find_map_any(changed).transpose()
 }

@@ -2,6 +2,7 @@
 
 mod common;
 mod targets;
+mod variant_params;
 mod workloads;
 
 use std::collections::HashSet;

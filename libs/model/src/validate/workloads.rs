@@ -14,7 +14,7 @@ use crate::workload::{Workload, WorkloadKind};
 
 const MOST_PARAMS: usize = 32;
 
-fn check_axis(axis: &Axis, path: &[&dyn ToString]) -> Checked {
+pub fn check_axis(axis: &Axis, path: &[&dyn ToString]) -> Checked {
     if let Axis::Search(range) = axis {
         let ends = range.from.number().zip(range.to.number());
         let ordered = ends.is_some_and(|(from, to)| from < to && (to - from).is_finite());

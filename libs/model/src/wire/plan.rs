@@ -12,6 +12,7 @@ use crate::plan::{Options, Plan, Scope};
 use crate::revision::SeriesPlace;
 use crate::sweep::{Cell, Sweep, Variant};
 use crate::target::RecordedTarget;
+use crate::tuning::Tuning;
 use crate::workload::{Outputs, Workload};
 
 /// What was asked for, and by whom.
@@ -44,6 +45,9 @@ struct PlanJson {
     // Not a key of each, since a released reader refuses a kernel with a key that it does not know.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     without_outputs: Vec<String>,
+    /// The variants that were written with parameters. Each of their settings is a variant of the sweep.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tunings: Vec<Tuning>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -71,7 +75,7 @@ serialized_as!(Origin, PlanJson, schema = "Plan");
 
 impl From<Plan> for PlanJson {
     fn from(Plan { sweep, folder, options, upload, command, narrowing, scope }: Plan) -> Self {
-        let Sweep { name, series, counters, pgo, workloads, variants, targets } = sweep;
+        let Sweep { name, series, counters, pgo, workloads, variants, tunings, targets } = sweep;
         let (series, revision) = series.map(|place| (place.series, place.revision)).unzip();
         let unchecked = workloads.iter().filter(|workload| workload.outputs == Outputs::None);
         let without_outputs = unchecked.map(|workload| workload.name.clone()).collect();
@@ -93,6 +97,7 @@ impl From<Plan> for PlanJson {
             bisects: None,
             only,
             without_outputs,
+            tunings,
         }
     }
 }
@@ -146,7 +151,16 @@ impl TryFrom<PlanJson> for Origin {
         }
         let targets = target.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?;
         let plan = Plan {
-            sweep: Sweep { name, series, counters, pgo, workloads, variants: variant, targets },
+            sweep: Sweep {
+                name,
+                series,
+                counters,
+                pgo,
+                workloads,
+                variants: variant,
+                tunings: json.tunings,
+                targets,
+            },
             folder: json.folder,
             options: json.options,
             upload: json.upload,
