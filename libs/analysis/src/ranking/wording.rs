@@ -19,8 +19,8 @@ pub fn header(ranking: &Ranking) -> [&'static str; 6] {
 }
 
 /// Best first.
-pub fn rows(ranking: &Ranking) -> Vec<Row<'_>> {
-    let row = |value| {
+pub fn rows<'a>(ranking: &'a Ranking) -> Vec<Row<'a>> {
+    let row = |value: &'a RankedValue| {
         let RankedValue { variant, .. } = value;
         let alike = ranking
             .values
