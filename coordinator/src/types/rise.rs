@@ -152,8 +152,10 @@ pub struct Case {
 }
 
 impl Case {
+    /// If all its steps have vanished, nothing has recovered, so it waits for a person.
     pub fn state(&self) -> Triage {
-        if self.rises.iter().any(FiledRise::stands) { self.triage } else { Triage::Closed }
+        let has_vanished = !self.rises.is_empty() && self.confirmed().next().is_none();
+        if has_vanished || self.rises.iter().any(FiledRise::stands) { self.triage } else { Triage::Closed }
     }
 
     pub fn is_triaged(&self) -> bool {

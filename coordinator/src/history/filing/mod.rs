@@ -72,12 +72,9 @@ fn log_changes(case: &mut Case, state_before: Triage, span_before: &Span) {
     let is_explained = case.news.iter().any(|(action, _)| *action == Action::Reopened);
     match (state_before == Triage::Closed, case.state() == Triage::Closed) {
         (false, true) => {
-            let why = match (case.merged_into, case.recovered()) {
-                (Some(id), _) => format!("it is part of regression {id}"),
-                (None, Some(revision)) => format!("every line had recovered by {}", revision.name),
-                (None, None) => "further results show no step here".to_owned(),
-            };
-            case.news.push((Action::Closed, why));
+            let merged = case.merged_into.map(|id| format!("it is part of regression {id}"));
+            let recovered = case.recovered().map(|by| format!("every line had recovered by {}", by.name));
+            case.news.extend(merged.or(recovered).map(|why| (Action::Closed, why)));
         }
         (true, false) if !is_explained => {
             case.news

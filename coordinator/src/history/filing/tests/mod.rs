@@ -84,14 +84,16 @@ fn it_closes_when_its_own_rise_is_reverted_and_opens_for_a_line_that_is_not() {
 }
 
 #[test]
-fn a_rise_that_reruns_explain_away_waits_for_the_person_who_saw_it() {
-    for (is_seen, expected) in [(false, "1 closed 1-2 of 1"), (true, "1 acknowledged 1-2 of 1")] {
+fn a_rise_that_reruns_explain_away_waits_for_a_person() {
+    for (is_seen, expected) in [(false, "1 open 1-2 of 1"), (true, "1 acknowledged 1-2 of 1")] {
         let mut series = counted(&["k a 122"]);
         if is_seen {
             series.set(1, Triage::Acknowledged);
         }
         series.add_lines(&["k a 2", "k a 2"]);
         assert_eq!(series.to_string(), expected);
+        series.set(1, Triage::Closed);
+        assert_eq!(series.to_string(), "1 closed 1-2 of 1");
     }
 }
 

@@ -26,7 +26,10 @@ fn line(kernel: &str, cadence: usize, mut cost: impl FnMut(usize) -> Option<f64>
 }
 
 fn noisy_step(kernel: &str, random: &mut ChaCha8Rng) -> Vec<Run> {
-    let level = |revision| if revision < 31 { 100.0 } else { 110.0 };
+    noisy(kernel, |revision| if revision < 31 { 100.0 } else { 110.0 }, random)
+}
+
+fn noisy(kernel: &str, level: impl Fn(usize) -> f64, random: &mut ChaCha8Rng) -> Vec<Run> {
     line(kernel, 1, |revision| {
         Some(level(revision) * (0.025 * random.sample::<f64, _>(StandardNormal)).exp())
     })
@@ -109,6 +112,26 @@ fn noisy_lines_that_disagree_on_one_step_are_nearly_all_in_one_regression() {
     }
     // Noise can misplace a step convincingly, so a line's widest range does not always hold it.
     assert!(strays <= 2, "{strays} of 400 lines are elsewhere");
+}
+
+#[test]
+fn with_nobody_acting_only_a_recovery_or_a_merger_ends_a_regression() {
+    let mut vanished = 0;
+    for (seed, mut random) in seeds(40) {
+        // A step of the noise's own size comes and goes as results arrive.
+        let level = |revision| if revision < 31 { 100.0 } else { 102.5 };
+        let mut runs = noisy("k", level, &mut random);
+        runs.shuffle(&mut random);
+        let mut series = Series::new(Evidence::Imported);
+        for run in runs.chunks(1) {
+            series.add(run);
+            for case in series.cases.iter().filter(|case| case.state() == Triage::Closed) {
+                assert!(case.merged_into.is_some() || case.recovered().is_some(), "seed {seed}: {series}");
+            }
+            vanished += series.live().iter().filter(|case| case.confirmed().next().is_none()).count();
+        }
+    }
+    assert!(vanished > 0, "no step vanished, so this shows little");
 }
 
 /// Three causes, each of which makes some kernels slower or breaks them, and may be reverted.
