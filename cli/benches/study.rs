@@ -4,22 +4,20 @@
 
 #[path = "support/conditions.rs"]
 mod conditions;
+#[allow(dead_code, reason = "it starts no server")]
+mod support;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use payoff_model::finding::{Finding, Verdict};
 use payoff_model::report::Report;
 
-const BUILD_RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/build-released");
+use self::support::stdout;
 
-fn stdout(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "{command:?} failed");
-    Ok(output.stdout)
-}
+const BUILD_RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/build-released");
 
 /// From the speedup to the farther end of its interval.
 fn reach(finding: &Finding) -> Option<f64> {
@@ -31,6 +29,7 @@ fn print_row(name: &str, payoff: &Path) -> Result<()> {
     let (scratch, started) = (tempfile::tempdir()?, Instant::now());
     let words = ["run", "--study", "conditional-promotion", "--target", "x86", "--format", "json"];
     let mut run = Command::new(payoff);
+    run.stderr(Stdio::inherit());
     let report: Report =
         serde_json::from_slice(&stdout(run.current_dir(&scratch).env("PAYOFF_HOME", "home").args(words))?)?;
     let wall = started.elapsed().as_secs_f64();
@@ -51,7 +50,8 @@ fn print_row(name: &str, payoff: &Path) -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    let released = String::from_utf8(stdout(Command::new(BUILD_RELEASED).arg("--release"))?)?;
+    let released =
+        String::from_utf8(stdout(Command::new(BUILD_RELEASED).arg("--release").stderr(Stdio::inherit()))?)?;
     conditions::under_each(|condition| {
         println!(
             "| {condition} | comparisons | median | nine in ten within | worst | inconclusive | measuring | in all |"

@@ -4,6 +4,9 @@
 
 #[path = "../support/conditions.rs"]
 mod conditions;
+#[allow(dead_code, reason = "it starts no server")]
+#[path = "../support/mod.rs"]
+mod support;
 mod tools;
 #[path = "../support/u_test.rs"]
 mod u_test;

@@ -4,24 +4,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use payoff_model::finding::Finding;
 use payoff_model::report::Report;
 use serde_json::Value;
 
+use crate::support::stdout;
 use crate::u_test;
 
 const KERNELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../libs/client/calibration");
 const MAINS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers");
 pub const KERNEL_NAMES: [&str; 6] = ["chain", "scan", "branchy", "chase", "histogram", "polynomial"];
 pub const REPETITIONS: u32 = 9;
-
-fn output(command: &mut Command) -> Result<Vec<u8>> {
-    let output =
-        command.output().with_context(|| format!("cannot start {}", command.get_program().display()))?;
-    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(output.stdout)
-}
 
 /// `padded-48` is built with `-DPADDING=48`.
 fn define(variant: &str) -> String {
@@ -63,7 +57,7 @@ pub fn payoff(scratch: &Path, variants: &[&str], trials: usize, flags: &[&str]) 
         "--format",
         "json",
     ]);
-    Ok(serde_json::from_slice(&output(run.args(flags))?)?)
+    Ok(serde_json::from_slice(&stdout(run.args(flags))?)?)
 }
 
 /// The peers' executables for one kernel and variant.
@@ -74,7 +68,7 @@ impl Programs {
         let folder = scratch.join(format!("{kernel}-{variant}"));
         fs::create_dir_all(&folder)?;
         let clang = |line: String| {
-            output(Command::new("clang-22").current_dir(&folder).arg("-O2").args(line.split('\n')))
+            stdout(Command::new("clang-22").current_dir(&folder).arg("-O2").args(line.split('\n')))
         };
         let google = format!("{MAINS}/google.cpp\n-lbenchmark\n-lstdc++");
         for (side, variant) in [("before", "same-0"), ("after", variant)] {
@@ -96,7 +90,7 @@ impl Programs {
         command
             .args([&format!("--benchmark_repetitions={REPETITIONS}"), "--benchmark_format=json"])
             .args(flags);
-        let report: Value = serde_json::from_slice(&output(&mut command)?)?;
+        let report: Value = serde_json::from_slice(&stdout(&mut command)?)?;
         let runs = report["benchmarks"]
             .as_array()
             .context("no benchmarks")?
@@ -132,7 +126,7 @@ impl Programs {
             "./plain-before",
             "./plain-after",
         ];
-        output(Command::new("hyperfine").current_dir(&self.0).args(flags))?;
+        stdout(Command::new("hyperfine").current_dir(&self.0).args(flags))?;
         let report: Value = serde_json::from_slice(&fs::read(self.0.join("times.json"))?)?;
         let times =
             |side: usize| serde_json::from_value::<Vec<f64>>(report["results"][side]["times"].clone());

@@ -10,6 +10,7 @@ use payoff_model::report::Report;
 use serde_json::{Value, json};
 
 use crate::programs::Program;
+use crate::support::{payoff, stdout};
 use crate::u_test;
 
 pub const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/programs");
@@ -45,11 +46,9 @@ impl<'a> Builds<'a> {
     }
 
     pub fn payoff(&self, flags: &[&str]) -> Result<Finding> {
-        let mut run = std::process::Command::new(env!("CARGO_BIN_EXE_payoff"));
-        run.current_dir(self.folder).env("PAYOFF_HOME", "home").arg("run").arg(&self.sweep);
-        let output = run.args(["--run-identical", "--format", "json"]).args(flags).output()?;
-        anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let report: Report = serde_json::from_slice(&output.stdout)?;
+        let mut run = payoff(self.folder);
+        run.arg("run").arg(&self.sweep).args(["--run-identical", "--format", "json"]).args(flags);
+        let report: Report = serde_json::from_slice(&stdout(&mut run)?)?;
         Ok(report.comparisons.into_iter().next().context("no comparison")?.finding)
     }
 

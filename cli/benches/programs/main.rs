@@ -7,6 +7,9 @@ mod builds;
 mod conditions;
 #[path = "../support/programs.rs"]
 mod programs;
+#[allow(dead_code, reason = "it starts no server")]
+#[path = "../support/mod.rs"]
+mod support;
 #[path = "../support/u_test.rs"]
 mod u_test;
 
