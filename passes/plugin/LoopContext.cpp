@@ -4,6 +4,7 @@
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TypeBasedAliasAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -42,6 +43,20 @@ bool LoopContext::loopMayAccess(const Loop &L, MemoryLocation Location, ModRefIn
     }
   }
   return false;
+}
+
+bool LoopContext::loopMayWriteType(const Loop &L, const LoadInst &Load, const AAMDNodes &Tags) {
+  TypeBasedAAResult &Types = FAM.getResult<TypeBasedAA>(F);
+  SimpleAAQueryInfo Query(FAM.getResult<AAManager>(F));
+  MemoryLocation Read = MemoryLocation::getBeforeOrAfter(Load.getPointerOperand(), Tags);
+  auto MayWrite = [&](const Instruction &I) {
+    if (const auto *Store = dyn_cast<StoreInst>(&I))
+      return Types.alias(MemoryLocation::get(Store), Read, Query, nullptr) != AliasResult::NoAlias;
+    // `llvm.assume` and its like only pretend to write.
+    const auto *Call = dyn_cast<CallBase>(&I);
+    return I.mayWriteToMemory() && !(Call && Call->onlyAccessesInaccessibleMemory());
+  };
+  return any_of(L.blocks(), [&](const BasicBlock *Block) { return any_of(*Block, MayWrite); });
 }
 
 bool LoopContext::isOnEveryPath(const BasicBlock &Block, const Loop &L) const {

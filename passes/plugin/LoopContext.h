@@ -26,6 +26,11 @@ public:
   bool loopMayAccess(const llvm::Loop &L, llvm::MemoryLocation Location, llvm::ModRefInfo Effects,
                      llvm::ArrayRef<llvm::Instruction *> Ignored = {});
 
+  /// Whether anything in `L` may write what `Load` would read at any address, going only by the
+  /// types in `Tags`.
+  bool loopMayWriteType(const llvm::Loop &L, const llvm::LoadInst &Load,
+                        const llvm::AAMDNodes &Tags);
+
   /// Whether every path from the header to the next iteration or out of `L` runs `Block`.
   bool isOnEveryPath(const llvm::BasicBlock &Block, const llvm::Loop &L) const;
 

@@ -2,8 +2,7 @@
 
 #include "CarriedSearches.h"
 #include "MinFindingAnalysis.h"
-
-#include "llvm/IR/IRBuilder.h"
+#include "MinFindingRewrite.h"
 
 using namespace llvm;
 
@@ -12,74 +11,9 @@ namespace {
 
 constexpr const char *MinFindingName = "min-finding";
 
-/// Gives each select and phi that picks an index a twin that picks its element. The comparison is
-/// untouched, so ties and NaNs go the way they went.
-class ElementCarrier {
-public:
-  ElementCarrier(const MinFindingCandidate &Candidate, BasicBlock &Preheader)
-      : Candidate(Candidate), Preheader(Preheader) {}
-
-  /// Returns the header phi that always equals the reload.
-  Value *build() { return twinOfPhi(*Candidate.Best); }
-
-private:
-  Value *loadFirstElement() {
-    IRBuilder<> Builder(Preheader.getTerminator());
-    SmallDenseMap<Value *, Value *> AtEntry;
-    AtEntry[Candidate.Best] = Candidate.Best->getIncomingValueForBlock(&Preheader);
-    for (Instruction *Step : Candidate.AddressSteps) {
-      Instruction *Copy = Builder.Insert(Step->clone());
-      for (Use &Operand : Copy->operands())
-        if (Value *Replacement = AtEntry.lookup(Operand))
-          Operand = Replacement;
-      AtEntry[Step] = Copy;
-    }
-    LoadInst &Reload = *Candidate.Reload;
-    LoadInst *First = Builder.CreateAlignedLoad(
-        Reload.getType(), AtEntry[Reload.getPointerOperand()], Reload.getAlign(), "first");
-    First->setDebugLoc(Reload.getDebugLoc());
-    return First;
-  }
-
-  Value *elementAt(Value *Index, Instruction *At) {
-    if (LoadInst *Element = Candidate.Elements.lookup({Index, At})) {
-      // The reload made no such promises about its value.
-      Element->dropPoisonGeneratingMetadata();
-      return Element;
-    }
-    if (Value *Twin = Twins.lookup(Index))
-      return Twin;
-    if (auto *Select = dyn_cast<SelectInst>(Index))
-      return twinOfSelect(*Select);
-    return twinOfPhi(*cast<PHINode>(Index));
-  }
-
-  Value *twinOfSelect(SelectInst &Select) {
-    Value *IfTrue = elementAt(Select.getTrueValue(), &Select);
-    Value *IfFalse = elementAt(Select.getFalseValue(), &Select);
-    return Twins[&Select] = IRBuilder<>(&Select).CreateSelect(Select.getCondition(), IfTrue,
-                                                              IfFalse, "element", &Select);
-  }
-
-  Value *twinOfPhi(PHINode &Phi) {
-    PHINode *Twin = IRBuilder<>(&Phi).CreatePHI(Candidate.Reload->getType(),
-                                                Phi.getNumIncomingValues(), "element");
-    Twins[&Phi] = Twin;
-    for (auto [Index, From] : zip(Phi.incoming_values(), Phi.blocks())) {
-      Value *Element = PoisonValue::get(Twin->getType());
-      if (From == &Preheader)
-        Element = loadFirstElement();
-      else if (Candidate.L->contains(From)) // Any other predecessor is unreachable.
-        Element = elementAt(Index, From->getTerminator());
-      Twin->addIncoming(Element, From);
-    }
-    return Twin;
-  }
-
-  const MinFindingCandidate &Candidate;
-  BasicBlock &Preheader;
-  SmallDenseMap<Value *, Value *> Twins;
-};
+constexpr Decision CarriedElement{"Carried", "carried the best element in a register"};
+constexpr Decision CarriedElementLazily{
+    "CarriedLazily", "carried the best element in a register, once the loop has read it"};
 
 class MinFindingPass : public OptionalPass<MinFindingPass> {
 public:
@@ -92,30 +26,29 @@ public:
                          {"DoneByLlvm", "LLVM already carries the best element in a register"},
                          *Element, describeLoop(L, Context.SE, Element->getType()));
 
-    SmallVector<std::pair<LoadInst *, Value *>> Replacements;
-    for (const MinFindingCandidate &Candidate : findMinFindingCandidates(Context)) {
+    std::vector<MinFindingCandidate> Accepted;
+    for (MinFindingCandidate &Candidate : findMinFindingCandidates(Context)) {
       if (isHeldBack(*Candidate.L))
         continue;
       if (Candidate.Obstacle) {
         remarkDeclined(MinFindingName, *Candidate.Obstacle, *Candidate.Reload, Candidate.Features);
         continue;
       }
-      remarkFired(MinFindingName, {"Carried", "carried the best element in a register"},
+      remarkFired(MinFindingName,
+                  Candidate.How == Carrying::Lazy ? CarriedElementLazily : CarriedElement,
                   *Candidate.Reload, Candidate.Features);
-      BasicBlock &Preheader = Context.ensurePreheader(*Candidate.L);
-      Replacements.emplace_back(Candidate.Reload, ElementCarrier(Candidate, Preheader).build());
+      Accepted.push_back(std::move(Candidate));
     }
-
-    // One candidate's reload can be another's element, as when the runner-up is tracked too.
-    for (auto [Reload, Carried] : Replacements) {
-      Reload->replaceAllUsesWith(Carried);
-      Reload->eraseFromParent();
-    }
-    return Replacements.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
+    carryElements(Accepted, Context);
+    return Accepted.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
   }
 };
 
 StringRef formOf(const MinFindingCandidate &Candidate) {
+  if (Candidate.How != Carrying::Eager)
+    return Candidate.How == Carrying::Lazy ? "lazy" : "guarded";
+  if (Candidate.BaseVaries)
+    return "linked";
   auto IsSelected = [](const auto &Element) { return isa<SelectInst>(Element.first.second); };
   if (!all_of(Candidate.Elements, IsSelected))
     return "branch";

@@ -3,6 +3,8 @@
 #include "SupportedTypes.h"
 #include "Synchronization.h"
 
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 
@@ -13,6 +15,12 @@ namespace {
 
 /// Bounds the walks over address arithmetic and over nested choices.
 constexpr unsigned MaxSearchDepth = 8;
+
+constexpr Decision ArrayMayBeWritten{"MayBeWritten",
+                                     "something in the loop may write the best element"};
+constexpr Decision UnknownArrayMayBeWritten{
+    "BaseVaries",
+    "the elements are in no known array, and the loop may write memory of their type"};
 
 /// Rewrites an address for another value of the best index.
 class IndexSubstitution : public SCEVRewriteVisitor<IndexSubstitution> {
@@ -82,10 +90,14 @@ public:
         !isa<SCEVUnknown>(Context.SE.getSCEV(Found.Best)))
       return std::nullopt;
     traceIncoming(*Found.Best, 0);
-    if (!IsEverKept)
+    if (!IsEverKept || Found.Reload->hasMetadata(FallbackMark))
       return std::nullopt;
     Found.Features = describeLoop(&L, Context.SE, Found.Reload->getType());
     Found.Features.BranchProbability = probabilityOfNewBest();
+    getUnderlyingObjects(Found.Reload->getPointerOperand(), Arrays);
+    Found.BaseVaries =
+        !all_of(Arrays, [&](const Value *Array) { return L.isLoopInvariant(Array); });
+    Found.How = chooseCarrying();
     Found.Obstacle = findObstacle();
     return std::move(Found);
   }
@@ -125,14 +137,22 @@ private:
       IsEverKept = true;
       return;
     }
-    if (LoadInst *Element = findElement(*Index, *At)) {
-      Found.Elements[{Index, At}] = Element;
+    SmallVector<LoadInst *, 1> Elements = loadsOfElement(*Index);
+    auto *Certain =
+        find_if(Elements, [&](LoadInst *Load) { return Context.DT.dominates(Load, At); });
+    if (Certain != Elements.end()) {
+      Found.Elements[{Index, At}] = {*Certain};
       return;
     }
     auto *Choice = dyn_cast<Instruction>(Index);
     if (!Choice || !isa<SelectInst, PHINode>(Choice) || !isInLoopProper(*Choice) ||
         (isa<PHINode>(Choice) && Choice->getParent() == L.getHeader()) || Depth == MaxSearchDepth) {
-      LacksElement = true;
+      if (isNeverReloadedAt(*Index))
+        Elements.clear();
+      else
+        MayLackElement = true;
+      erase_if(Elements, [&](LoadInst *Load) { return !mayPrecede(*Load, *At); });
+      Found.Elements[{Index, At}] = Elements;
       return;
     }
     if (!Visited.insert(Choice).second)
@@ -145,8 +165,8 @@ private:
     }
   }
 
-  /// A load, earlier in the iteration than `At`, of what the reload would read at `Index`.
-  LoadInst *findElement(Value &Index, const Instruction &At) {
+  /// The loads of what the reload would read at `Index`.
+  SmallVector<LoadInst *, 1> loadsOfElement(Value &Index) {
     ScalarEvolution &SE = Context.SE;
     const SCEV *Address = SE.getSCEV(Found.Reload->getPointerOperand());
     const SCEV *Wanted = IndexSubstitution(SE, *Found.Best, Index).visit(Address);
@@ -155,12 +175,26 @@ private:
           const auto *Opaque = dyn_cast<SCEVUnknown>(Part);
           return Opaque && Opaque->getValue() != Found.Best && !SE.isLoopInvariant(Opaque, &L);
         }))
-      return nullptr;
+      return {};
 
-    for (LoadInst *Load : Loads.at(Wanted))
-      if (Load->getType() == Found.Reload->getType() && Context.DT.dominates(Load, &At))
-        return Load;
-    return nullptr;
+    return to_vector<1>(make_filter_range(Loads.at(Wanted), [&](const LoadInst *Load) {
+      return Load->getType() == Found.Reload->getType();
+    }));
+  }
+
+  /// Whether an iteration may run `Load`, which does not dominate `At`, on its way there.
+  bool mayPrecede(const LoadInst &Load, const Instruction &At) const {
+    SmallPtrSet<BasicBlock *, 1> NextIteration{L.getHeader()};
+    return At.getParent() != Load.getParent() && At.getParent() != L.getHeader() &&
+           isPotentiallyReachable(Load.getParent(), At.getParent(), &NextIteration);
+  }
+
+  /// Whether the branches on the way to the reload keep it from running while `Index` is the best.
+  bool isNeverReloadedAt(Value &Index) const {
+    ScalarEvolution &SE = Context.SE;
+    return L.isLoopInvariant(&Index) &&
+           SE.isKnownPredicateAt(CmpInst::ICMP_NE, SE.getSCEV(Found.Best), SE.getSCEV(&Index),
+                                 Found.Reload);
   }
 
   std::optional<double> probabilityOfNewBest() const {
@@ -184,11 +218,44 @@ private:
     return L.isInnermost() && Context.isOnEveryPath(*Block, L) && alwaysFallsThrough(L);
   }
 
+  Carrying chooseCarrying() const {
+    if (MayLackElement)
+      return Carrying::Lazy;
+    if (firstIterationReloads())
+      return Carrying::Eager;
+    for (auto [Start, From] : zip(Found.Best->incoming_values(), Found.Best->blocks()))
+      if (!L.contains(From) && !isNeverReloadedAt(*Start))
+        return Carrying::Lazy;
+    return Carrying::Guarded;
+  }
+
+  /// Whether the index moves on from where it was, as `p++` does.
+  bool isCursor() const {
+    const SCEV *Best = Context.SE.getSCEV(Found.Best);
+    return any_of(make_first_range(Found.Elements), [&](const IndexChoice &Choice) {
+      return SCEVExprContains(Context.SE.getSCEV(Choice.first),
+                              [&](const SCEV *Part) { return Part == Best; });
+    });
+  }
+
+  /// Whether each block outside the inner loops runs at most once in an iteration, and has room
+  /// for new instructions.
+  bool canTrackLoads() const {
+    LoopBlocksRPO Order(&L);
+    Order.perform(&Context.LI);
+    return !containsIrreducibleCFG<const BasicBlock *>(Order, Context.LI) &&
+           none_of(L.blocks(), [](BasicBlock *Block) { return Block->getTerminator()->isEHPad(); });
+  }
+
   /// The element moves from one iteration to the next, so this asks about its whole array.
-  bool loopMayWriteElements(ArrayRef<const Value *> Arrays) const {
+  bool loopMayWriteElements() const {
     AAMDNodes Tags = Found.Reload->getAAMetadata();
-    for (const auto &[Choice, Element] : Found.Elements)
-      Tags = Tags.merge(Element->getAAMetadata());
+    for (const auto &[Choice, Elements] : Found.Elements)
+      for (const LoadInst *Element : Elements)
+        Tags = Tags.merge(Element->getAAMetadata());
+    // Alias analysis compares the pointers of one iteration, and the best is from an earlier one.
+    if (Found.BaseVaries)
+      return Context.loopMayWriteType(L, *Found.Reload, Tags);
     return any_of(Arrays, [&](const Value *Array) {
       return Context.loopMayAccess(L, MemoryLocation::getBeforeOrAfter(Array, Tags),
                                    ModRefInfo::Mod);
@@ -197,15 +264,10 @@ private:
 
   /// Why the element in memory may come to differ from the one that is carried, if it may.
   std::optional<Decision> findChangeOfElement() const {
-    SmallVector<const Value *> Arrays;
-    getUnderlyingObjects(Found.Reload->getPointerOperand(), Arrays);
-    // Alias analysis compares the pointers of one iteration, and the best is from an earlier one.
-    if (!all_of(Arrays, [&](const Value *Array) { return L.isLoopInvariant(Array); }))
-      return Decision{"BaseVaries", "the elements are not in an array known before the loop"};
     if (hasVolatileOrAtomic(L))
       return VolatileOrAtomicInLoop;
-    if (loopMayWriteElements(Arrays))
-      return Decision{"MayBeWritten", "something in the loop may write the best element"};
+    if (loopMayWriteElements())
+      return Found.BaseVaries ? UnknownArrayMayBeWritten : ArrayMayBeWritten;
     if (hasSynchronizingCall(L, Context.TLI))
       return SynchronizingCallInLoop;
     return std::nullopt;
@@ -216,10 +278,13 @@ private:
       return Decision{"VolatileOrAtomic", "the reload is volatile or atomic"};
     if (!canCarryInRegister(Found.Reload->getType(), Found.Reload->getDataLayout()))
       return Decision{"UnsupportedType", "an element of this type cannot be kept in a register"};
-    if (LacksElement)
-      return Decision{"ElementNotLoaded", "the loop may pick an index without loading its element"};
-    if (!firstIterationReloads())
-      return Decision{"ConditionalReload", "the first iteration may not read the best element"};
+    if (Found.How != Carrying::Eager &&
+        all_of(make_second_range(Found.Elements), [](const auto &Some) { return Some.empty(); }))
+      return Decision{"ElementNotLoaded", "the loop picks an index without loading its element"};
+    if (Found.How == Carrying::Lazy && isCursor())
+      return Decision{"Cursor", "the index steps on from its last value, so this is no search"};
+    if (Found.How == Carrying::Lazy && !canTrackLoads())
+      return Decision{"IrregularControl", "the loop has an irreducible cycle or a catchswitch"};
     if (!canHavePreheader(L))
       return Decision{"NoPreheader", "the loop is entered by an edge that cannot be split"};
     return findChangeOfElement();
@@ -230,8 +295,10 @@ private:
   LoopContext &Context;
   MinFindingCandidate Found;
   SmallPtrSet<const Instruction *, 4> Visited;
+  SmallVector<const Value *> Arrays;
   bool IsEverKept = false;
-  bool LacksElement = false;
+  /// The reload may run at an index whose element the iteration that picked it did not load.
+  bool MayLackElement = false;
 };
 
 } // namespace

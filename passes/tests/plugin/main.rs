@@ -10,6 +10,7 @@ mod gep_reassociation;
 mod llvm;
 mod machine;
 mod min_finding;
+mod min_finding_skips;
 mod registration;
 mod scalar_ir;
 mod vector_ir;

@@ -35,7 +35,7 @@ const LAYOUTS: &[(&str, &str)] = &[
     ("a[n - 1 - #]", "n"),
 ];
 
-fn comparison(rng: &mut ChaCha8Rng, new: &str, best: &str) -> String {
+pub fn comparison(rng: &mut ChaCha8Rng, new: &str, best: &str) -> String {
     let operator = one_of(rng, &["<", "<", "<=", ">", ">", ">=", "!=", "=="]);
     match rng.random_range(0..5) {
         0 => format!("!({new} {operator} {best})"),

@@ -1,21 +1,8 @@
-// A refusal gives its true reason: neither of these loops writes anything.
+// A refusal gives its true reason: this loop writes nothing.
 // Without load PRE, LLVM 23 leaves these searches to the pass.
 // RUN: %clang --target=x86_64-linux-gnu -O2 -S -o /dev/null %s -mllvm -payoff-transform=min-finding \
 // RUN:   -mllvm -enable-load-pre=false -Rpass-missed=min-finding 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not='may write'
-
-struct timer {
-  struct timer *next;
-  long deadline;
-};
-
-struct timer *earliest(struct timer *first) {
-  struct timer *best = first;
-  for (struct timer *t = first->next; t; t = t->next)
-    if (t->deadline < best->deadline) // CHECK: .c:[[@LINE]]:{{.*}} not in an array known before
-      best = t;
-  return best;
-}
 
 typedef int Row __attribute__((ext_vector_type(64)));
 

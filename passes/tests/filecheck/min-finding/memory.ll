@@ -217,7 +217,7 @@ exit:
   ret i64 %best.next
 }
 
-; CHECK: Name: ConditionalReload Function: may_exit_before_reload{{$}}
+; CHECK: Name: CarriedLazily Function: may_exit_before_reload{{$}}
 define i64 @may_exit_before_reload(ptr %a, i64 %n) {
 entry:
   br label %loop
@@ -265,7 +265,7 @@ exit:
   ret i64 %best.next
 }
 
-; CHECK: Name: ConditionalReload Function: reload_after_branch{{$}}
+; CHECK: Name: CarriedLazily Function: reload_after_branch{{$}}
 define i64 @reload_after_branch(ptr %a, i64 %n) {
 entry:
   br label %loop
