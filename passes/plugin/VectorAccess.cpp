@@ -45,10 +45,6 @@ Align alignmentOfAccess(const VectorAccess &Access) {
   return Stated.valueOrOne();
 }
 
-APInt lanesBelow(const ConstantInt &Evl, unsigned Lanes) {
-  return APInt::getLowBitsSet(Lanes, Evl.getLimitedValue(Lanes));
-}
-
 } // namespace
 
 std::optional<VectorAccess> VectorAccess::of(Instruction &I) {
@@ -86,15 +82,17 @@ std::optional<uint64_t> VectorAccess::elementSize() const {
 
 APInt VectorAccess::possiblyActiveLanes() const {
   APInt Lanes = possiblyTrueLanes(Mask->get());
+  unsigned Width = Lanes.getBitWidth();
   if (auto *Known = dyn_cast_or_null<ConstantInt>(Evl))
-    Lanes &= lanesBelow(*Known, Lanes.getBitWidth());
+    Lanes &= APInt::getLowBitsSet(Width, Known->getLimitedValue(Width));
   return Lanes;
 }
 
 APInt VectorAccess::certainlyActiveLanes() const {
   APInt Lanes = certainlyTrueLanes(Mask->get());
   if (auto *Known = dyn_cast_or_null<ConstantInt>(Evl))
-    Lanes &= lanesBelow(*Known, Lanes.getBitWidth());
+    Lanes &= APInt::getLowBitsSet(Lanes.getBitWidth(),
+                                  Known->getLimitedValue(certainLaneCount(Mask->get())));
   else if (Evl)
     Lanes.clearAllBits();
   return Lanes;

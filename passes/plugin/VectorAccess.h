@@ -25,10 +25,10 @@ struct VectorAccess {
   /// The distance in bytes between elements, if an array and a vector lay them out alike.
   [[nodiscard]] std::optional<uint64_t> elementSize() const;
 
-  /// The lanes that may touch memory. Only for vectors of fixed length.
+  /// The lanes that may touch memory, as a lane set (VectorLanes.h).
   [[nodiscard]] llvm::APInt possiblyActiveLanes() const;
 
-  /// The lanes that do touch memory. Only for vectors of fixed length.
+  /// The lanes that do touch memory.
   [[nodiscard]] llvm::APInt certainlyActiveLanes() const;
 
   llvm::IntrinsicInst *Call = nullptr;

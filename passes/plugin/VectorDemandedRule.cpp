@@ -14,39 +14,36 @@ namespace {
 
 constexpr Decision DroppedLanes{"Demanded", "dropped lanes that nobody demands"};
 constexpr Decision EveryLaneDemanded{"AllDemanded", "no lane can be dropped"};
-constexpr Decision LanesNotCountable{"ScalableVector", "the number of lanes is not known"};
 
 constexpr unsigned DemandSearchDepth = 6;
 
-unsigned laneCount(const Value *Vector) {
-  return cast<FixedVectorType>(Vector->getType())->getNumElements();
-}
-
-std::optional<unsigned> constantLane(const Value *Index, unsigned Lanes) {
-  const auto *Known = dyn_cast<ConstantInt>(Index);
-  if (!Known || Known->getValue().uge(Lanes))
-    return std::nullopt;
-  return Known->getZExtValue();
-}
-
 /// Whether `I` only moves or combines lanes, so that poison in an unread lane does no harm.
 bool onlyForwardsLanes(const Instruction &I) {
-  return isa<FixedVectorType>(I.getType()) &&
-         (isa<ShuffleVectorInst, InsertElementInst>(I) || isHarmlessLaneWise(I));
+  // A merge is how a loop with an EVL selects.
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  if (Call && Call->getIntrinsicID() == Intrinsic::vp_merge)
+    return !Call->getAttributes().hasAttrSomewhere(Attribute::NoUndef);
+  return isa<ShuffleVectorInst, InsertElementInst>(I) || isHarmlessLaneWise(I);
+}
+
+APInt lanesBehindShuffle(const Use &U, const APInt &Wanted) {
+  unsigned Lanes = laneSetWidth(U.get());
+  // A scalable shuffle can only be a splat of the first lane.
+  if (isa<ScalableVectorType>(U->getType()))
+    return {Lanes, U.getOperandNo() == 0 && !Wanted.isZero() ? 1U : 0U};
+  APInt BothOperands(2 * Lanes, 0);
+  for (auto [Lane, Source] : enumerate(cast<ShuffleVectorInst>(U.getUser())->getShuffleMask()))
+    if (Wanted[Lane] && Source != PoisonMaskElem)
+      BothOperands.setBit(Source);
+  return BothOperands.extractBits(Lanes, U.getOperandNo() * Lanes);
 }
 
 /// The lanes of the vector operand `U` behind the `Wanted` lanes of a user that only forwards them.
 APInt lanesBehind(const Use &U, APInt Wanted) {
-  unsigned Lanes = laneCount(U.get());
-  if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(U.getUser())) {
-    APInt BothOperands(2 * Lanes, 0);
-    for (auto [Lane, Source] : enumerate(Shuffle->getShuffleMask()))
-      if (Wanted[Lane] && Source != PoisonMaskElem)
-        BothOperands.setBit(Source);
-    return BothOperands.extractBits(Lanes, U.getOperandNo() * Lanes);
-  }
+  if (isa<ShuffleVectorInst>(U.getUser()))
+    return lanesBehindShuffle(U, Wanted);
   if (auto *Insert = dyn_cast<InsertElementInst>(U.getUser()))
-    if (std::optional<unsigned> Lane = constantLane(Insert->getOperand(2), Lanes))
+    if (std::optional<unsigned> Lane = constantLane(Insert->getOperand(2), Insert))
       Wanted.clearBit(*Lane);
   auto *Select = dyn_cast<SelectInst>(U.getUser());
   if (Select && Select->getCondition()->getType()->isVectorTy()) {
@@ -58,25 +55,38 @@ APInt lanesBehind(const Use &U, APInt Wanted) {
   return Wanted;
 }
 
+/// The lanes that `Reader` takes out of `Vector`, if it only does that and they are all certain.
+std::optional<APInt> extractedLanes(const Instruction &Reader, const Value *Vector) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&Reader);
+  bool TakesPart = Call && Call->getIntrinsicID() == Intrinsic::vector_extract &&
+                   isa<FixedVectorType>(Call->getType()) &&
+                   !Call->paramHasAttr(0, Attribute::NoUndef);
+  if (!TakesPart && !isa<ExtractElementInst>(Reader))
+    return std::nullopt;
+  std::optional<unsigned> First = constantLane(Reader.getOperand(1), Vector);
+  unsigned Count = TakesPart ? certainLaneCount(Call) : 1;
+  if (!First || *First + Count > certainLaneCount(Vector))
+    return std::nullopt;
+  return APInt::getBitsSet(laneSetWidth(Vector), *First, *First + Count);
+}
+
 APInt demandedLanes(const Instruction &Vector, unsigned Depth);
 
 APInt lanesReadBy(const Use &U, unsigned Depth) {
-  unsigned Lanes = laneCount(U.get());
   auto &Reader = *cast<Instruction>(U.getUser());
-  if (auto *Extract = dyn_cast<ExtractElementInst>(&Reader))
-    if (std::optional<unsigned> Lane = constantLane(Extract->getIndexOperand(), Lanes))
-      return APInt::getOneBitSet(Lanes, *Lane);
+  if (std::optional<APInt> Extracted = extractedLanes(Reader, U.get()))
+    return *Extracted;
   if (std::optional<VectorAccess> Access = VectorAccess::of(Reader))
     if ((&U == Access->Stored || &U == Access->Address) &&
         !Access->Call->paramHasAttr(U.getOperandNo(), Attribute::NoUndef))
       return Access->possiblyActiveLanes();
   if (Depth < DemandSearchDepth && onlyForwardsLanes(Reader))
     return lanesBehind(U, demandedLanes(Reader, Depth + 1));
-  return APInt::getAllOnes(Lanes);
+  return APInt::getAllOnes(laneSetWidth(U.get()));
 }
 
 APInt demandedLanes(const Instruction &Vector, unsigned Depth) {
-  APInt Demanded(laneCount(&Vector), 0);
+  APInt Demanded(laneSetWidth(&Vector), 0);
   for (const Use &U : Vector.uses())
     if (!Demanded.isAllOnes())
       Demanded |= lanesReadBy(U, Depth);
@@ -98,7 +108,7 @@ void findLaneShortcuts(Use &U, const APInt &Wanted, LaneShortcuts &Found, unsign
 
   Value *Simpler = Source;
   while (auto *Insert = dyn_cast<InsertElementInst>(Simpler)) {
-    std::optional<unsigned> Lane = constantLane(Insert->getOperand(2), Wanted.getBitWidth());
+    std::optional<unsigned> Lane = constantLane(Insert->getOperand(2), Insert);
     if (!Lane || Wanted[*Lane])
       break;
     Simpler = Insert->getOperand(0);
@@ -112,7 +122,7 @@ void findLaneShortcuts(Use &U, const APInt &Wanted, LaneShortcuts &Found, unsign
   if (Depth == DemandSearchDepth || !Source->hasOneUse() || !onlyForwardsLanes(*Source))
     return;
   for (Use &Operand : Source->operands())
-    if (isa<FixedVectorType>(Operand->getType()))
+    if (Operand->getType()->isVectorTy())
       findLaneShortcuts(Operand, lanesBehind(Operand, Wanted), Found, Depth + 1);
 }
 
@@ -124,12 +134,28 @@ APInt lanesToKeep(const VectorAccess &Load, const APInt &Demanded) {
   return Demanded;
 }
 
+Value *emitMaskOfLanes(IRBuilderBase &Builder, const Value *Like, const APInt &Set) {
+  if (isa<FixedVectorType>(Like->getType())) {
+    SmallVector<Constant *> Lanes;
+    for (unsigned Lane = 0; Lane < Set.getBitWidth(); ++Lane)
+      Lanes.push_back(Builder.getInt1(Set[Lane]));
+    return ConstantVector::get(Lanes);
+  }
+  // A scalable constant can only be a splat.
+  bool Later = Set.isSignBitSet();
+  Value *Mask = ConstantInt::getBool(Like->getType(), Later);
+  for (unsigned Lane = 0; Lane < certainLaneCount(Like); ++Lane)
+    if (Set[Lane] != Later)
+      Mask = Builder.Insert(
+          InsertElementInst::Create(Mask, Builder.getInt1(Set[Lane]), Builder.getInt64(Lane)));
+  return Mask;
+}
+
 void restrictMask(const VectorAccess &Access, const APInt &Kept) {
   IRBuilder<> Builder(Access.Call);
-  SmallVector<Constant *> Lanes;
-  for (unsigned Lane = 0; Lane < Kept.getBitWidth(); ++Lane)
-    Lanes.push_back(Builder.getInt1(Kept[Lane]));
-  Access.Mask->set(Builder.CreateAnd(Access.Mask->get(), ConstantVector::get(Lanes)));
+  Value *Old = Access.Mask->get();
+  Value *Lanes = emitMaskOfLanes(Builder, Old, Kept);
+  Access.Mask->set(isAllTrue(Old) ? Lanes : Builder.CreateAnd(Old, Lanes));
 }
 
 void takeLaneShortcuts(const LaneShortcuts &Shortcuts) {
@@ -147,10 +173,6 @@ void applyDemandedRule(RuleSite &Site) {
   std::optional<VectorAccess> Access = VectorAccess::of(Site.subject());
   if (!Access)
     return;
-  if (!isa<FixedVectorType>(Access->DataType)) {
-    Site.decline(LanesNotCountable);
-    return;
-  }
 
   APInt Active = Access->possiblyActiveLanes();
   APInt Demanded = Access->Stored ? Active : demandedLanes(*Access->Call, 0);

@@ -113,7 +113,8 @@ Value *fillActiveLanes(IRBuilderBase &Builder, const GatherOrScatter &Gather, Va
 
 Value *emitAnyLaneActive(IRBuilderBase &Builder, const GatherOrScatter &Access) {
   Value *Mask = Access.Mask->get();
-  if (Access.isFixed() && !Access.certainlyActiveLanes().isZero())
+  // The later lanes of a scalable vector may not exist.
+  if (Access.certainlyActiveLanes().countr_zero() < certainLaneCount(Mask))
     return Builder.getTrue();
   if (isAllTrue(Mask))
     return Access.Evl ? Builder.CreateIsNotNull(Access.Evl) : Builder.getTrue();
@@ -177,25 +178,17 @@ std::optional<LaneCountdown> findLaneCountdown(Value *Mask, unsigned Depth = 0) 
 }
 
 std::optional<unsigned> onlyConstantLane(const GatherOrScatter &Access) {
-  if (Access.isFixed()) {
-    APInt Lanes = Access.possiblyActiveLanes();
-    return Lanes.isPowerOf2() ? std::optional(Lanes.logBase2()) : std::nullopt;
-  }
-  auto *Length = dyn_cast_or_null<ConstantInt>(Access.Evl);
-  if (Length && Length->isOne())
-    return 0;
-  using namespace PatternMatch;
-  uint64_t Lane = 0;
-  if (match(Access.Mask->get(), m_InsertElt(m_Zero(), m_Value(), m_ConstantInt(Lane))) &&
-      Lane < Access.DataType->getElementCount().getKnownMinValue())
-    return Lane;
+  APInt Lanes = Access.possiblyActiveLanes();
+  if (Lanes.isPowerOf2() && Lanes.logBase2() < certainLaneCount(Access.Mask->get()))
+    return Lanes.logBase2();
   return std::nullopt;
 }
 
 /// `Lane` is an `i64`, and may lie beyond the vector.
 Value *emitLaneIsActive(IRBuilderBase &Builder, const GatherOrScatter &Access, Value *Lane) {
   auto *Known = dyn_cast<ConstantInt>(Lane);
-  if (Known && Access.isFixed() && Access.certainlyActiveLanes()[Known->getZExtValue()])
+  if (Known && constantLane(Known, Access.Mask->get()) &&
+      Access.certainlyActiveLanes()[Known->getZExtValue()])
     return Builder.getTrue();
   Value *Mask = Access.Mask->get();
   Value *Enabled = isAllTrue(Mask) ? Builder.getTrue() : Builder.CreateExtractElement(Mask, Lane);

@@ -11,6 +11,21 @@ namespace {
 
 constexpr unsigned MaskSearchDepth = 8;
 
+/// What fills the lanes that a bit of a lane set stands for, or null.
+Value *scalarInLanes(Value *Vector, unsigned Bit) {
+  if (isa<FixedVectorType>(Vector->getType()))
+    return findScalarElement(Vector, Bit);
+  while (auto *Insert = dyn_cast<InsertElementInst>(Vector)) {
+    std::optional<unsigned> Lane = constantLane(Insert->getOperand(2), Insert);
+    if (!Lane)
+      return nullptr;
+    if (Lane == Bit)
+      return Insert->getOperand(1);
+    Vector = Insert->getOperand(0);
+  }
+  return scalarOfSplat(Vector);
+}
+
 bool maskLaneIs(bool Wanted, Value *Mask, unsigned Lane, unsigned Depth) {
   using namespace PatternMatch;
   Value *Left = nullptr;
@@ -20,12 +35,12 @@ bool maskLaneIs(bool Wanted, Value *Mask, unsigned Lane, unsigned Depth) {
     bool InRight = maskLaneIs(Wanted, Right, Lane, Depth + 1);
     return Wanted ? InLeft && InRight : InLeft || InRight;
   }
-  auto *Known = dyn_cast_or_null<ConstantInt>(findScalarElement(Mask, Lane));
+  auto *Known = dyn_cast_or_null<ConstantInt>(scalarInLanes(Mask, Lane));
   return Known && Known->isOne() == Wanted;
 }
 
 APInt maskLanesThatAre(bool Wanted, Value *Mask) {
-  APInt Lanes(cast<FixedVectorType>(Mask->getType())->getNumElements(), 0);
+  APInt Lanes(laneSetWidth(Mask), 0);
   for (unsigned Lane = 0; Lane < Lanes.getBitWidth(); ++Lane)
     Lanes.setBitVal(Lane, maskLaneIs(Wanted, Mask, Lane, 0));
   return Lanes;
@@ -45,6 +60,21 @@ Value *scalarOfSplat(Value *Vector) {
 bool isAllTrue(Value *Mask) {
   auto *Scalar = dyn_cast_or_null<ConstantInt>(scalarOfSplat(Mask));
   return Scalar && Scalar->isOne();
+}
+
+unsigned certainLaneCount(const Value *Vector) {
+  return cast<VectorType>(Vector->getType())->getElementCount().getKnownMinValue();
+}
+
+unsigned laneSetWidth(const Value *Vector) {
+  return certainLaneCount(Vector) + (isa<ScalableVectorType>(Vector->getType()) ? 1 : 0);
+}
+
+std::optional<unsigned> constantLane(const Value *Index, const Value *Vector) {
+  const auto *Known = dyn_cast<ConstantInt>(Index);
+  if (!Known || Known->getValue().uge(certainLaneCount(Vector)))
+    return std::nullopt;
+  return Known->getZExtValue();
 }
 
 APInt possiblyTrueLanes(Value *Mask) { return ~maskLanesThatAre(false, Mask); }

@@ -4,6 +4,8 @@
 
 #include "llvm/ADT/APInt.h"
 
+#include <optional>
+
 namespace llvm {
 class Instruction;
 class Value;
@@ -17,10 +19,21 @@ llvm::Value *scalarOfSplat(llvm::Value *Vector);
 
 bool isAllTrue(llvm::Value *Mask);
 
-/// The lanes of a fixed-length mask that are not known to be false.
+/// The lanes that `Vector` has at every vector length.
+unsigned certainLaneCount(const llvm::Value *Vector);
+
+/// The bits in a set of the lanes of `Vector`. There is one for each certain lane, and if the
+/// vector is scalable, a last one that stands for all later lanes together. At the least
+/// vector length there are none of those.
+unsigned laneSetWidth(const llvm::Value *Vector);
+
+/// The lane that `Index` names, if that is a certain lane of `Vector`.
+std::optional<unsigned> constantLane(const llvm::Value *Index, const llvm::Value *Vector);
+
+/// The lanes of a mask that are not known to be false.
 llvm::APInt possiblyTrueLanes(llvm::Value *Mask);
 
-/// The lanes of a fixed-length mask that are known to be true.
+/// The lanes of a mask that are known to be true.
 llvm::APInt certainlyTrueLanes(llvm::Value *Mask);
 
 /// Whether each lane of `I` depends on the same lane of its operands alone, and cannot trap.

@@ -11,6 +11,10 @@
 // A lane counts as unread only if every user ignores it or passes it to another unread lane, and
 // cannot trap on it. An expand-load keeps its earlier lanes, since they decide what later ones get.
 //
+// A scalable vector has a least number of lanes, which are followed one by one. All later lanes are
+// followed as one, which counts as read or active if any of them may be, so the answer holds at
+// every vector length (VectorLanes.h).
+//
 // `uniform` makes one access when every lane has the same address.
 //
 //   gather(splat p, m, old)       =>  select m, splat(load p if any(m)), old

@@ -67,6 +67,25 @@ fn rvv() {
     });
 }
 
+/// At 128 bits, SVE has no lanes beyond those that every length has.
+#[test]
+fn scalable_lanes_at_two_lengths() {
+    let sve = Suite {
+        generate: |rng, name| vector_memory_ir::generate_scalable(rng, name, Vectors::Scalable),
+        variants: &["vector-memory<demanded>", "vector-memory"],
+        machines: &[Machine::Aarch64(128), Machine::Aarch64(512)],
+        least_fired: 0.5,
+        ..EACH_RULE
+    };
+    sve.run();
+    Suite {
+        generate: |rng, name| vector_memory_ir::generate_scalable(rng, name, Vectors::Predicated),
+        machines: &[Machine::Riscv64(128), Machine::Riscv64(512)],
+        ..sve
+    }
+    .run();
+}
+
 /// Only for RISC-V does the vectorizer think gathers cheap enough to leave many of them.
 #[test]
 fn vectorized_loops() {

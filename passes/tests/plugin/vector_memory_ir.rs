@@ -117,8 +117,19 @@ impl Generator<'_> {
             2 => self.body.define(&format!("insertelement <i1> zeroinitializer, i1 %odd, i64 {lane}")),
             3 if !self.body.scalable => self.body.constant("i1", |each| (each == lane).into()),
             4 | 5 if !self.body.scalable => self.body.constant("i1", |_| self.rng.random_range(0..2)),
+            3 | 4 => self.mask_of_later_lanes(),
             _ => self.random_mask(),
         }
+    }
+
+    /// It may leave only lanes that the shortest scalable vector does not have.
+    fn mask_of_later_lanes(&mut self) -> String {
+        let mut mask = ALL_LANES.to_owned();
+        for lane in 0..self.body.lanes {
+            let value = one_of(self.rng, &["false", "false", "false", "true", "%odd"]);
+            mask = self.body.define(&format!("insertelement <i1> {mask}, i1 {value}, i64 {lane}"));
+        }
+        mask
     }
 
     /// One half is constant, which a back end finds out only when it splits the vector.
@@ -177,6 +188,17 @@ impl Generator<'_> {
                 ));
                 format!("<2 x {element}> {pair}")
             }
+            1 => {
+                let first =
+                    format!("shufflevector <{element}> {loaded}, <{element}> poison, <i32> zeroinitializer");
+                format!("<{element}> {}", self.body.define(&first))
+            }
+            2 if self.body.scalable => {
+                let later = self.mask_of_later_lanes();
+                let chosen =
+                    format!("select <i1> {later}, <{element}> {loaded}, <{element}> zeroinitializer");
+                format!("<{element}> {}", self.body.define(&chosen))
+            }
             _ => format!("<{element}> {loaded}"),
         };
         self.body.emit(&format!("store {stored}, ptr {slot}, align 8"));
@@ -227,7 +249,7 @@ impl Generator<'_> {
         let mask = if is_split { self.random_mask() } else { self.unchecked_mask() };
         let (mask, data) = (self.within_table(mask, &numbers), self.data());
         let (suffix, data) = (self.body.suffix(element), format!("<{element}> {data}"));
-        let (load, store, operands) = if self.rng.random_bool(0.6) {
+        let (load, store, operands) = if !self.body.scalable && self.rng.random_bool(0.6) {
             let operands = format!("ptr %table, <i1> {mask}");
             ("expandload", "compressstore", operands)
         } else {
@@ -269,7 +291,7 @@ impl Generator<'_> {
         let slot = self.body.define(&slot);
         match self.rng.random_range(0..7) {
             0 => self.extracted_address(&slot),
-            1 | 2 if !self.body.scalable => self.contiguous(&slot),
+            1 | 2 => self.contiguous(&slot),
             _ => self.gather_or_scatter(&slot),
         }
     }
@@ -297,6 +319,14 @@ fn open_loop(body: &mut VectorBody) {
 
 pub fn generate(rng: &mut ChaCha8Rng, name: &str, most: Vectors) -> GeneratedLoop {
     let scalable = most >= Vectors::Scalable && rng.random_bool(0.4);
+    generate_with(rng, name, most, scalable)
+}
+
+pub fn generate_scalable(rng: &mut ChaCha8Rng, name: &str, most: Vectors) -> GeneratedLoop {
+    generate_with(rng, name, most, true)
+}
+
+fn generate_with(rng: &mut ChaCha8Rng, name: &str, most: Vectors, scalable: bool) -> GeneratedLoop {
     let lanes = one_of(rng, if scalable { &[2, 4] } else { &[2, 4, 8, 8, 16] });
     let (element, bytes) = one_of(rng, &[("i8", 1), ("i16", 2), ("i32", 4), ("i64", 8)]);
     let checked = rng.random_bool(0.5);

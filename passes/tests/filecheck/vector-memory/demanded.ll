@@ -105,12 +105,3 @@ define <4 x i32> @pass_through_of_a_lane_that_may_be_inactive(<4 x ptr> %ps, <4 
   %v = call <4 x i32> @llvm.masked.gather.v4i32.v4p0(<4 x ptr> %ps, i32 4, <4 x i1> %m, <4 x i32> %changed)
   ret <4 x i32> %v
 }
-
-; REMARK: Name: ScalableVector{{[[:space:]]}}Function: scalable{{$}}
-; CHECK-LABEL: @scalable(
-; CHECK-NEXT: @llvm.vp.gather{{.*}}, <vscale x 2 x i1> %m,
-define i32 @scalable(<vscale x 2 x ptr> %ps, <vscale x 2 x i1> %m, i32 %evl) {
-  %v = call <vscale x 2 x i32> @llvm.vp.gather.nxv2i32.nxv2p0(<vscale x 2 x ptr> %ps, <vscale x 2 x i1> %m, i32 %evl)
-  %x = extractelement <vscale x 2 x i32> %v, i64 0
-  ret i32 %x
-}
