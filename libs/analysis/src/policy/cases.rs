@@ -140,12 +140,13 @@ fn gather<'a>(reports: &[&'a Report], source: FeatureSource) -> Result<Topics<'a
             .iter()
             .filter_map(|each| Some((&each.target, report.machine_of(each)?)))
             .collect();
+        let kernels: HashMap<_, _> = sweep.workloads.iter().map(|each| (&each.name, each)).collect();
         let point_of = |each: &'a Comparison| (&each.kernel, &each.target, param::describe(&each.params));
         let obeys_a_policy = |each: &Comparison| {
             sweep.variants.iter().any(|variant| variant.name == each.variant && variant.policy.is_some())
         };
         let mut add = |comparison: &'a Comparison, at_its_point: &[&'a Comparison]| {
-            let kernel = sweep.workloads.iter().find(|each| each.name == comparison.kernel)?;
+            let kernel = *kernels.get(&comparison.kernel)?;
             let variant = sweep.variants.iter().find(|each| each.name == comparison.variant)?;
             let target = sweep.targets.iter().find(|each| each.name == comparison.target)?;
             let (subject, action, [features, usual_features]) = if source == FeatureSource::Compiler {

@@ -5,8 +5,9 @@ use payoff_model::param::{Point, Value};
 use payoff_model::policy::{Condition, FeatureSource};
 
 use super::cases::Case;
+use super::ladder::{Ladder, Side};
 
-const MOST_THRESHOLDS: usize = 16;
+pub const MOST_THRESHOLDS: usize = 16;
 /// The kind of loop. What holds for one kind says nothing of another, so every rule is kept to its own.
 pub const FORM: &str = "form";
 
@@ -18,6 +19,7 @@ pub struct View<'a> {
 }
 
 /// One condition, and for each view whether it meets it, and whether its loss would bar it.
+#[derive(Clone)]
 pub struct Test {
     pub feature: String,
     pub condition: Condition,
@@ -41,73 +43,55 @@ pub fn values_of<'a>(
 pub fn sorted_numbers(values: &IndexMap<String, &Value>) -> Option<Vec<f64>> {
     let mut numbers: Vec<_> = values.values().map(|value| value.number()).collect::<Option<_>>()?;
     numbers.sort_by(f64::total_cmp);
+    numbers.dedup();
     Some(numbers)
 }
 
-fn conditions_on(values: &IndexMap<String, &Value>) -> Vec<Condition> {
-    let Some(numbers) = sorted_numbers(values) else {
-        let among = |keep: &dyn Fn(&&String) -> bool| Condition {
-            among: Some(values.keys().filter(keep).cloned().collect()),
-            ..Condition::default()
-        };
-        let chosen = values.keys().take(MOST_THRESHOLDS);
-        return chosen
-            .flat_map(|one| [among(&|value| *value == one), among(&|value| *value != one)])
-            .collect();
-    };
-    let gaps = numbers.windows(2).step_by(numbers.len().div_ceil(MOST_THRESHOLDS));
-    gaps.flat_map(|gap| {
-        [
-            Condition { min: Some(gap[1]), ..Condition::default() },
-            Condition { max: Some(gap[0]), ..Condition::default() },
-        ]
-    })
-    .collect()
+/// Conditions on one feature.
+pub enum Family {
+    /// Each value that is not a number, and all but each.
+    Kinds(Vec<Test>),
+    Bounds(Ladder),
 }
 
-pub fn tests(views: &[View<'_>], source: FeatureSource) -> Vec<Test> {
-    let mut tests = Vec::new();
+fn conditions_on_kinds(values: &IndexMap<String, &Value>) -> Vec<Condition> {
+    let among = |keep: &dyn Fn(&&String) -> bool| Condition {
+        among: Some(values.keys().filter(keep).cloned().collect()),
+        ..Condition::default()
+    };
+    let chosen = values.keys().take(MOST_THRESHOLDS);
+    chosen.flat_map(|one| [among(&|value| *value == one), among(&|value| *value != one)]).collect()
+}
+
+pub fn families(views: &[View<'_>], source: FeatureSource) -> Vec<Family> {
+    let mut families = Vec::new();
     for (feature, values) in
         values_of(views.iter().map(|view| &view.features)).into_iter().filter(|(_, values)| values.len() > 1)
     {
-        let number = |view: &View<'_>| view.features.get(feature).and_then(Value::number);
-        let mut grids: IndexMap<_, Vec<f64>> = IndexMap::new();
-        for view in views {
-            grids.entry(view.case.workload.as_str()).or_default().extend(number(view));
+        // The pass may find any value for what the sweep did not record.
+        let unrecorded = Vec::from_iter(views.iter().map(|view| {
+            source == FeatureSource::Compiler
+                && !view.case.is_profiled
+                && !view.case.features.contains_key(feature)
+        }));
+        if let Some(numbers) = sorted_numbers(&values) {
+            let ladder = |side| Family::Bounds(Ladder::new(feature, side, &numbers, views, &unrecorded));
+            families.extend([Side::AtLeast, Side::AtMost].map(ladder));
+            continue;
         }
-        for grid in grids.values_mut() {
-            grid.sort_by(f64::total_cmp);
-            grid.dedup();
-        }
-        for condition in conditions_on(&values) {
+        let test = |condition: Condition| {
             let covers =
                 |view: &View<'_>| view.features.get(feature).is_some_and(|value| condition.holds(value));
-            // A loss may go on until the kernel's next measured value, whatever other kernels show in between.
-            let borders = |view: &View<'_>| {
-                let (at, grid) = (number(view)?, &grids[view.case.workload.as_str()]);
-                let is_clear = match (condition.min, condition.max) {
-                    (Some(min), _) => grid.iter().any(|&other| at < other && other <= min),
-                    (_, max) => grid.iter().any(|&other| other < at && Some(other) >= max),
-                };
-                Some(grid.len() > 1 && !is_clear)
-            };
-            // The pass may find any value for what the sweep did not record.
-            let is_unrecorded = |view: &View<'_>| {
-                source == FeatureSource::Compiler
-                    && !view.case.is_profiled
-                    && !view.case.features.contains_key(feature)
-            };
-            tests.push(Test {
+            let covers = Vec::from_iter(views.iter().map(covers));
+            Test {
                 feature: feature.clone(),
                 is_free: source == FeatureSource::Compiler && feature == FORM,
-                covers: views.iter().map(covers).collect(),
-                reaches: views
-                    .iter()
-                    .map(|view| covers(view) || borders(view) == Some(true) || is_unrecorded(view))
-                    .collect(),
+                reaches: covers.iter().zip(&unrecorded).map(|(covered, any)| covered | any).collect(),
+                covers,
                 condition,
-            });
-        }
+            }
+        };
+        families.push(Family::Kinds(conditions_on_kinds(&values).into_iter().map(test).collect()));
     }
-    tests
+    families
 }

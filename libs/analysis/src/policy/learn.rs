@@ -10,8 +10,8 @@ use payoff_model::policy::{
 };
 
 use super::cases::{Case, Outcome, PROBABILITY_STEP};
-use super::conditions::{FORM, Test, View, sorted_numbers, tests, values_of};
-use super::search::{Search, sources};
+use super::conditions::{FORM, Test, View, families, sorted_numbers, values_of};
+use super::search::{Goal, have_sources};
 
 const MOST_RULES: usize = 6;
 /// A rule, and each of its conditions, must earn this share of all that there is to gain.
@@ -19,7 +19,7 @@ const PRICE: f64 = 0.005;
 /// With more source files than this, a rule that gains in only one describes that file and no kind of loop.
 const FEW_SOURCES: usize = 4;
 
-fn conjunction(tests: &[&Test]) -> Conditions {
+fn conjunction(tests: &[Test]) -> Conditions {
     let mut all = Conditions::new();
     for Test { feature, condition, .. } in tests {
         let merged = all.entry(feature.clone()).or_insert_with(|| condition.clone());
@@ -33,7 +33,7 @@ fn conjunction(tests: &[&Test]) -> Conditions {
 }
 
 /// "Any type but `float`" would vouch for `double` too, though no loop that the rule covers had it.
-fn drop_unseen_values(when: &mut Conditions, views: &[View<'_>], tests: &[&Test]) {
+fn drop_unseen_values(when: &mut Conditions, views: &[View<'_>], tests: &[Test]) {
     let covered = views.iter().enumerate().filter(|&(view, _)| tests.iter().all(|test| test.covers[view]));
     let seen = values_of(covered.map(|(_, view)| &view.features));
     for (feature, condition) in when {
@@ -117,9 +117,9 @@ pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
     actions.retain(|action| !cases.iter().any(|case| miscompiles(case, action)));
     let at_stake: f64 =
         views.iter().map(|view| actions.iter().map(|action| gain(view, action)).fold(0.0, f64::max)).sum();
-    let (tests, price) = (tests(&views, topic.features_from), PRICE * at_stake);
+    let (families, price) = (families(&views, topic.features_from), PRICE * at_stake);
 
-    let fewest_sources = if sources(cases.iter().copied()) > FEW_SOURCES { 2 } else { 1 };
+    let fewest_sources = if have_sources(cases.iter().copied(), FEW_SOURCES + 1) { 2 } else { 1 };
     let mut measured = measured(cases);
     let mut rules: Vec<Rule> = Vec::new();
     while rules.len() < MOST_RULES {
@@ -130,15 +130,12 @@ pub fn learn(topic: &Topic, cases: &[&Case<'_>], cap: f64) -> Decision {
             };
             let barring: Vec<_> = (0..views.len()).filter(|&view| !is_safe(&views[view])).collect();
             let gains = views.iter().map(|view| gain(view, action) - present_gain(view, &rules)).collect();
-            let mut search =
-                Search { tests: &tests, views: &views, fewest_sources, gains, price, best: (most, None) };
-            search.run(&barring);
-            if let (worth, Some(chosen)) = search.best {
+            let goal = Goal { views: &views, gains, barring, fewest_sources, price };
+            if let Some((worth, chosen)) = goal.best_rule(&families).filter(|&(worth, _)| worth > most) {
                 (most, best) = (worth, Some((action, chosen)));
             }
         }
         let Some((action, chosen)) = best else { break };
-        let chosen = Vec::from_iter(chosen.iter().map(|&test| &tests[test]));
         let mut when = conjunction(&chosen);
         let forms = measured.get(FORM).filter(|_| topic.features_from == FeatureSource::Compiler);
         if let Some(forms) = forms {

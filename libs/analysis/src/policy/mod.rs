@@ -5,5 +5,6 @@ pub mod check;
 mod conditions;
 pub mod cpp;
 pub mod evaluate;
+mod ladder;
 pub mod learn;
 mod search;

@@ -3,25 +3,70 @@
 use std::collections::BTreeSet;
 
 use super::cases::Case;
-use super::conditions::{Test, View};
+use super::conditions::{Family, Test, View};
 
 /// A range takes two, and the free ones do not count.
 const MOST_CONDITIONS: usize = 5;
 
-pub fn sources<'a>(cases: impl Iterator<Item = &'a Case<'a>>) -> usize {
-    cases.map(|case| &case.source).collect::<BTreeSet<_>>().len()
+/// Moving one bound can free another.
+const TUNING_PASSES: usize = 2;
+
+/// Whether the cases come from this many source files or more.
+pub fn have_sources<'a>(mut cases: impl Iterator<Item = &'a Case<'a>>, fewest: usize) -> bool {
+    let mut sources = BTreeSet::new();
+    cases.any(|case| sources.insert(&case.source) && sources.len() >= fewest)
 }
 
-pub struct Search<'a> {
-    pub tests: &'a [Test],
+/// What a new rule for one action is judged by.
+pub struct Goal<'a> {
     pub views: &'a [View<'a>],
-    pub fewest_sources: usize,
     /// What each view would gain over its present answer.
     pub gains: Vec<f64>,
+    /// The rule may reach none of these views.
+    pub barring: Vec<usize>,
+    pub fewest_sources: usize,
     /// Of a rule, and of each condition that is not free.
     pub price: f64,
-    /// The worth to beat, and the tests that reached it.
-    pub best: (f64, Option<Vec<usize>>),
+}
+
+impl Goal<'_> {
+    /// The conjunction that is worth most, with its worth, if that is more than nothing.
+    pub fn best_rule(&self, families: &[Family]) -> Option<(f64, Vec<Test>)> {
+        let (mut origins, mut tests) = (Vec::new(), Vec::new());
+        for family in families {
+            tests.extend(match family {
+                Family::Kinds(tests) => tests.clone(),
+                Family::Bounds(ladder) => ladder.tests(self),
+            });
+            origins.resize(tests.len(), family);
+        }
+        let (_, chosen) = Search::run(self, &tests)?;
+        let mut rule = Vec::from_iter(chosen.iter().map(|&test| tests[test].clone()));
+        for _ in 0..TUNING_PASSES {
+            for (place, &test) in chosen.iter().enumerate() {
+                if let Family::Bounds(ladder) = origins[test]
+                    && ladder.is_long()
+                {
+                    let others = Vec::from_iter(rule[..place].iter().chain(&rule[place + 1..]));
+                    rule[place] = ladder.best_beside(&others, self).expect("the present bound is allowed");
+                }
+            }
+        }
+        let covered = (0..self.views.len()).filter(|&view| rule.iter().all(|test| test.covers[view]));
+        let paid = rule.iter().filter(|test| !test.is_free).count();
+        Some((covered.map(|view| self.gains[view]).sum::<f64>() - self.cost(paid), rule))
+    }
+
+    fn cost(&self, paid_conditions: usize) -> f64 {
+        self.price * (1 + paid_conditions) as f64
+    }
+}
+
+struct Search<'a> {
+    goal: &'a Goal<'a>,
+    tests: &'a [Test],
+    /// The highest worth so far, and the tests that reached it.
+    best: Option<(f64, Vec<usize>)>,
 }
 
 fn keep(views: &[usize], passes: &[bool]) -> Vec<usize> {
@@ -29,10 +74,15 @@ fn keep(views: &[usize], passes: &[bool]) -> Vec<usize> {
 }
 
 impl Search<'_> {
-    /// The rule may reach none of the views in `barring`.
-    pub fn run(&mut self, barring: &[usize]) {
-        let covered = Vec::from_iter((0..self.views.len()).filter(|&view| self.gains[view] != 0.0));
-        self.explore(&mut Vec::new(), Vec::from_iter(0..self.tests.len()), &covered, barring);
+    fn run(goal: &Goal<'_>, tests: &[Test]) -> Option<(f64, Vec<usize>)> {
+        let covered = Vec::from_iter((0..goal.views.len()).filter(|&view| goal.gains[view] != 0.0));
+        let mut search = Search { goal, tests, best: None };
+        search.explore(&mut Vec::new(), Vec::from_iter(0..tests.len()), &covered, &goal.barring);
+        search.best
+    }
+
+    fn worth_to_beat(&self) -> f64 {
+        self.best.as_ref().map_or(0.0, |best| best.0)
     }
 
     fn explore(
@@ -42,21 +92,21 @@ impl Search<'_> {
         covered: &[usize],
         barring: &[usize],
     ) {
-        let winners = covered.iter().filter(|&&view| self.gains[view] > 0.0);
-        if sources(winners.map(|&view| self.views[view].case)) < self.fewest_sources {
+        let winners = covered.iter().filter(|&&view| self.goal.gains[view] > 0.0);
+        if !have_sources(winners.map(|&view| self.goal.views[view].case), self.goal.fewest_sources) {
             return;
         }
         let paid = chosen.iter().filter(|&&test| !self.tests[test].is_free).count();
-        let cost = self.price * (1 + paid) as f64;
-        let worth = covered.iter().map(|&view| self.gains[view]).sum::<f64>() - cost;
-        if barring.is_empty() && worth > self.best.0 {
-            self.best = (worth, Some(chosen.clone()));
+        let cost = self.goal.cost(paid);
+        let worth = covered.iter().map(|&view| self.goal.gains[view]).sum::<f64>() - cost;
+        if barring.is_empty() && worth > self.worth_to_beat() {
+            self.best = Some((worth, chosen.clone()));
         }
         if paid == MOST_CONDITIONS {
             open.retain(|&test| self.tests[test].is_free);
         }
         for (most, next) in self.branches(&open, covered, barring) {
-            if most - cost <= self.best.0 {
+            if most - cost <= self.worth_to_beat() {
                 return;
             }
             // This branch tries every conjunction with this test, so the later ones need not.
@@ -73,15 +123,15 @@ impl Search<'_> {
         // Some test must shut out each barring view, so it is enough to try those that shut out the first.
         let helps = |test: &Test| match barring.first() {
             Some(&view) => !test.reaches[view],
-            None => covered.iter().any(|&view| self.gains[view] < 0.0 && !test.covers[view]),
+            None => covered.iter().any(|&view| self.goal.gains[view] < 0.0 && !test.covers[view]),
         };
         let most = |test: &Test| {
             covered
                 .iter()
                 .filter(|&&view| test.covers[view])
-                .map(|&view| self.gains[view].max(0.0))
+                .map(|&view| self.goal.gains[view].max(0.0))
                 .sum::<f64>()
-                - if test.is_free { 0.0 } else { self.price }
+                - if test.is_free { 0.0 } else { self.goal.price }
         };
         let useful = open.iter().filter(|&&test| helps(&self.tests[test]));
         let mut branches = Vec::from_iter(useful.map(|&test| (most(&self.tests[test]), test)));
@@ -124,16 +174,16 @@ mod tests {
     }
 
     /// None if the conjunction is not allowed.
-    fn worth(search: &Search<'_>, chosen: &[usize], barring: &[usize]) -> Option<f64> {
-        let tests = || chosen.iter().map(|&test| &search.tests[test]);
+    fn worth(goal: &Goal<'_>, tests: &[Test], chosen: &[usize]) -> Option<f64> {
+        let tests = || chosen.iter().map(|&test| &tests[test]);
         let covered = || (0..VIEWS).filter(|&view| tests().all(|test| test.covers[view]));
-        let winners = covered().filter(|&view| search.gains[view] > 0.0);
+        let winners = covered().filter(|&view| goal.gains[view] > 0.0);
         let paid = tests().filter(|test| !test.is_free).count();
         let is_allowed = paid <= MOST_CONDITIONS
-            && barring.iter().all(|&view| tests().any(|test| !test.reaches[view]))
-            && sources(winners.map(|view| search.views[view].case)) >= search.fewest_sources;
-        let gain: f64 = covered().map(|view| search.gains[view]).sum();
-        is_allowed.then(|| gain - search.price * (1 + paid) as f64)
+            && goal.barring.iter().all(|&view| tests().any(|test| !test.reaches[view]))
+            && have_sources(winners.map(|view| goal.views[view].case), goal.fewest_sources);
+        let gain: f64 = covered().map(|view| goal.gains[view]).sum();
+        is_allowed.then(|| gain - goal.price * (1 + paid) as f64)
     }
 
     #[test]
@@ -148,21 +198,14 @@ mod tests {
             let gains = (0..VIEWS).map(|_| f64::from(rng.random_range(-3..6))).collect();
             let barring = Vec::from_iter((0..VIEWS).filter(|_| rng.random_bool(0.2)));
             let fewest_sources = rng.random_range(1..=2);
-            let mut search = Search {
-                tests: &tests,
-                views: &views,
-                fewest_sources,
-                gains,
-                price: 0.25,
-                best: (0.0, None),
-            };
-            search.run(&barring);
+            let goal = Goal { views: &views, gains, barring, fewest_sources, price: 0.25 };
+            let best = Search::run(&goal, &tests);
 
             let subset = |bits: usize| Vec::from_iter((0..TESTS).filter(|test| bits >> test & 1 == 1));
-            let most = (0..1 << TESTS).filter_map(|bits| worth(&search, &subset(bits), &barring));
-            assert_eq!(Some(search.best.0), most.chain([0.0]).reduce(f64::max));
-            if let Some(chosen) = &search.best.1 {
-                assert_eq!(worth(&search, chosen, &barring), Some(search.best.0));
+            let worths = (0..1 << TESTS).filter_map(|bits| worth(&goal, &tests, &subset(bits)));
+            assert_eq!(best.as_ref().map(|best| best.0), worths.filter(|&each| each > 0.0).reduce(f64::max));
+            if let Some((most, chosen)) = best {
+                assert_eq!(worth(&goal, &tests, &chosen), Some(most));
                 found += 1;
             }
         }
