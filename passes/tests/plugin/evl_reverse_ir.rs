@@ -8,14 +8,14 @@ use crate::choose::one_of;
 use crate::differential::{GeneratedLoop, Suite};
 use crate::evl_reverse::FORMS;
 use crate::machine::Machine;
-use crate::vector_ir::VectorBody;
+use crate::vector_ir::{PRELUDE, VectorBody};
 
 #[test]
 fn written_loops() {
     Suite {
         generate,
         extension: "ll",
-        prelude: "",
+        prelude: PRELUDE,
         flags: &["-O1"],
         variants: FORMS,
         machines: &[Machine::Riscv64(256), Machine::Riscv64(512)],

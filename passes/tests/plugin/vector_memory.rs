@@ -7,13 +7,14 @@ use crate::choose::one_of;
 use crate::differential::{GeneratedLoop, Suite};
 use crate::evl_reverse::VECTOR_LENGTHS;
 use crate::machine::Machine;
+use crate::vector_ir::PRELUDE;
 use crate::vector_memory_ir::{self, Vectors};
 
 /// Unoptimized, or LLVM would take most of the chances before a rule got to them.
 const EACH_RULE: Suite = Suite {
     generate: |rng, name| vector_memory_ir::generate(rng, name, Vectors::Fixed),
     extension: "ll",
-    prelude: "",
+    prelude: PRELUDE,
     flags: &["-O0"],
     variants: &[
         "vector-memory<uniform>",

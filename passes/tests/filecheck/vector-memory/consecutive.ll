@@ -2,6 +2,10 @@
 ; RUN:   -pass-remarks-output=%t.yaml | FileCheck %s
 ; RUN: FileCheck %s --check-prefix=REMARK < %t.yaml
 
+; LLVM 20 and 21 know this older name only if it is declared.
+declare <vscale x 2 x i64> @llvm.experimental.stepvector.nxv2i64()
+declare <vscale x 16 x i8> @llvm.experimental.stepvector.nxv16i8()
+
 ; REMARK: Name: Consecutive{{[[:space:]]}}Function: start_drops_inbounds{{$}}
 ; CHECK-LABEL: @start_drops_inbounds(
 ; CHECK-NEXT: [[BYTES:%.*]] = mul i64 %i, 4
