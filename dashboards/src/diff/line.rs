@@ -1,9 +1,12 @@
 //! One line of a listing: how it is laid out, and which of its tokens differ from another's.
 
+use std::iter::repeat_n;
+
 use maud::{Markup, html};
-use payoff_model::text::code_lines;
+use payoff_model::text::is_code;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+const MNEMONIC_WIDTH: usize = 10;
 /// Unchanged text that is longer keeps only its ends.
 const MOST_CHARACTERS: usize = 160;
 const KEPT_AT_EACH_END: usize = 50;
@@ -35,13 +38,17 @@ impl Line {
 
 /// An instruction, with its operands in a column of their own.
 pub fn aligned(instruction: &str) -> String {
-    let mut words = instruction.split_whitespace();
-    let mnemonic = words.next().unwrap_or_default();
-    format!("{mnemonic:<10} {}", Vec::from_iter(words).join(" ")).trim_end().to_owned()
+    let mut text = String::with_capacity(MNEMONIC_WIDTH + instruction.len());
+    for (index, word) in instruction.split_ascii_whitespace().enumerate() {
+        let gap = if index == 1 { MNEMONIC_WIDTH.saturating_sub(text.len()) + 1 } else { index.min(1) };
+        text.extend(repeat_n(' ', gap));
+        text.push_str(word);
+    }
+    text
 }
 
 fn lines(listing: &str, lay_out: fn(&str) -> String) -> Vec<Line> {
-    let kept = (1..).zip(listing.lines()).filter(|(_, text)| !code_lines(text).is_empty());
+    let kept = (1..).zip(listing.lines()).filter(|(_, text)| is_code(text));
     kept.map(|(number, text)| Line { number, text: lay_out(text) }).collect()
 }
 
@@ -49,7 +56,7 @@ pub fn assembly_lines(listing: &str) -> Vec<Line> {
     lines(listing, |text| match text.strip_prefix('\t') {
         // The spaces in a string are data.
         Some(directive) if directive.contains('"') => format!("  {}", directive.replacen('\t', " ", 1)),
-        Some(instruction) => format!("  {}", aligned(instruction)),
+        Some(instruction) => ["  ", &aligned(instruction)].concat(),
         None => Vec::from_iter(text.split_whitespace()).join(" "),
     })
 }

@@ -1,25 +1,21 @@
 //! Two listings side by side, with the changed tokens marked and what is unchanged folded.
 
 mod line;
+mod stretches;
 
 use std::ops::Range;
-use std::time::Duration;
 
 use maud::{Markup, html};
 use payoff_model::text::count;
-use similar::{DiffOp, DiffTag, TextDiff};
+use similar::DiffTag;
 
 pub use self::line::{Line, aligned, assembly_lines, ir_lines};
+use self::stretches::{Stretch, by_function, differences};
 use crate::html;
 
 const CONTEXT: usize = 5;
 /// A longer stretch of unchanged lines is only counted.
 const MOST_FOLDED: usize = 150;
-
-/// Past the deadline the diff is still right, only longer.
-fn differences(before: &[&str], after: &[&str]) -> Vec<DiffOp> {
-    TextDiff::configure().timeout(Duration::from_millis(250)).diff_slices(before, after).ops().to_vec()
-}
 
 fn cells(line: Option<&Line>, class: &str, text: &Markup) -> Markup {
     html! { @match line {
@@ -44,11 +40,11 @@ fn changed_row(before: Option<&Line>, after: Option<&Line>) -> Markup {
 /// The lines of a changed stretch, with those that do the same operation facing each other.
 fn facing<'a>(before: &'a [Line], after: &'a [Line]) -> Vec<(Option<&'a Line>, Option<&'a Line>)> {
     let [old, new] = [before, after].map(|lines| Vec::from_iter(lines.iter().map(Line::operation)));
-    let rows = |(_, old, new): (DiffTag, Range<usize>, Range<usize>)| {
+    let rows = |(_, old, new): Stretch| {
         let (old, new) = (&before[old], &after[new]);
         (0..old.len().max(new.len())).map(move |index| (old.get(index), new.get(index)))
     };
-    differences(&old, &new).iter().map(DiffOp::as_tag_tuple).flat_map(rows).collect()
+    differences(&old, &new).into_iter().flat_map(rows).collect()
 }
 
 /// The bodies of a table, until it has no room for more rows.
@@ -90,19 +86,17 @@ impl Bodies {
 }
 
 pub fn side_by_side(names: [&str; 2], [before, after]: &[Vec<Line>; 2], most_rows: usize) -> Markup {
-    let [old, new] = [before, after].map(|lines| Vec::from_iter(lines.iter().map(|line| line.text.as_str())));
-    if old == new {
+    if before.iter().map(|line| &line.text).eq(after.iter().map(|line| &line.text)) {
         return html! { p.quiet { "No difference." } };
     }
-    let stretches = differences(&old, &new);
     let mut bodies =
         Bodies { all: Vec::new(), room: most_rows, room_for_folded: most_rows / 2, is_cut: false };
-    for (index, (tag, old, new)) in stretches.iter().map(DiffOp::as_tag_tuple).enumerate() {
+    for (tag, old, new) in by_function(before, after) {
+        let has_neighbour = [old.start + new.start > 0, (old.end, new.end) != (before.len(), after.len())];
         let (old, new) = (&before[old], &after[new]);
         match tag {
             _ if bodies.is_cut => break,
             DiffTag::Equal => {
-                let has_neighbour = [index > 0, index + 1 < stretches.len()];
                 bodies.unchanged(old, new, has_neighbour.map(|has| if has { CONTEXT } else { 0 }));
             }
             _ => bodies.open(facing(old, new).into_iter().map(|(old, new)| changed_row(old, new))),
@@ -144,6 +138,17 @@ mod tests {
         let page = diff(ir_lines, &module("a"), &module("b"), 100);
         assert!(page.contains("36 unchanged lines · f") && page.contains("<mark>b</mark>"), "{page}");
         assert!(page.contains("target-features") && !page.contains("feature100"), "{page}");
+    }
+
+    #[test]
+    fn a_function_faces_its_namesake_and_unchanged_ones_are_folded_together() {
+        let function =
+            |name: &str, value: u8| format!("{name}:\n{}", format!("\tli\ta0, {value}\n").repeat(20));
+        let before = [function("a", 1), function("b", 1), function("c", 2)].concat();
+        let after = [function("a", 1), function("b", 1), function("new", 2), function("c", 3)].concat();
+        let page = diff(assembly_lines, &before, &after, 100);
+        assert!(page.contains("37 unchanged lines · b"), "{page}");
+        assert_eq!(page.matches("<mark>3</mark>").count(), 20, "{page}");
     }
 
     #[test]

@@ -151,6 +151,8 @@ fn png(plot: &impl Plot, [above, below]: &[Band; 2]) -> Result<Vec<u8>> {
     let mut encoder = png::Encoder::new(&mut file, SCALE * WIDTH, SCALE * height);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
+    // Most rows repeat the one above, so trying the other filters on each only costs time.
+    encoder.set_filter(png::Filter::Up);
     encoder.write_header()?.write_image_data(&pixels)?;
     Ok(file)
 }

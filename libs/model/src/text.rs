@@ -59,14 +59,16 @@ pub fn shell_line<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
     words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
 }
 
-/// A listing of IR or assembly, less the lines that differ between any two builds or only repeat what the code says.
-pub fn code_lines(text: &str) -> Vec<&str> {
+/// False for a line of IR or assembly that differs between any two builds, or only repeats what the code says.
+pub fn is_code(line: &str) -> bool {
     const NOISE: [&str; 6] = [".cfi_", ".file", ".ident", ".loc\t", "; ModuleID", "source_filename"];
-    let is_noise = |line: &str| {
-        NOISE.iter().any(|noise| line.trim_start().starts_with(noise))
-            || line.starts_with('!') && line.contains("clang version")
-    };
-    text.lines().filter(|line| !is_noise(line)).collect()
+    let statement = line.trim_ascii_start();
+    !(NOISE.iter().any(|noise| statement.starts_with(noise))
+        || line.starts_with('!') && line.contains("clang version"))
+}
+
+pub fn code_lines(listing: &str) -> Vec<&str> {
+    listing.lines().filter(|line| is_code(line)).collect()
 }
 
 /// Fails, with the nearest of `names`, unless `wanted` is one of them.
