@@ -45,7 +45,7 @@ async fn side_by_side(State(farm): Farm, Query(choice): Query<side_by_side::Choi
         #[serde(flatten)]
         results: SideBySide<'a>,
     }
-    let [base, head] = side_by_side::load(&farm, &choice).await?;
+    let [base, head] = side_by_side::load(&farm, &choice, &farm.revisions(&choice.series).await?).await?;
     let sweeps = [&base, &head].map(|side| side.iter().map(|report| report.sweep).collect());
     json(Unpaired { verdict: Verdict::Unpaired, sweeps, results: SideBySide::of([&base, &head]) })
 }

@@ -15,6 +15,11 @@ pub struct Problem {
 
 pub type Reply<T = Response> = Result<T, Problem>;
 
+/// Freeing a large report takes milliseconds, for which its page need not wait.
+pub fn free_later(value: impl Send + 'static) {
+    tokio::task::spawn_blocking(move || drop(value));
+}
+
 impl Problem {
     pub fn not_found(what: &str) -> Self {
         Self { status: StatusCode::NOT_FOUND, message: format!("there is no such {what}") }

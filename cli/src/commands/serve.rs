@@ -2,6 +2,7 @@ use std::net::{TcpListener, ToSocketAddrs};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use nix::libc;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use payoff_client::local::database::Database;
 use payoff_coordinator::Settings;
@@ -26,7 +27,17 @@ fn listen(args: &ServeArgs) -> Result<TcpListener> {
     TcpListener::bind(&addresses[..]).with_context(|| format!("cannot listen on {}", args.listen))
 }
 
+/// A large page allocates tens of megabytes. If each went back to Linux, a sixth of its time would be page faults.
+fn keep_freed_memory() {
+    const BYTES: i32 = 32 << 20;
+    for setting in [libc::M_TRIM_THRESHOLD, libc::M_MMAP_THRESHOLD, libc::M_TOP_PAD] {
+        // SAFETY: these only tune the allocator.
+        unsafe { libc::mallopt(setting, BYTES) };
+    }
+}
+
 pub async fn serve(args: ServeArgs) -> Result<()> {
+    keep_freed_memory();
     // Each agent holds a socket, and the usual soft limit is 1,024.
     let (_, most_files) = getrlimit(Resource::RLIMIT_NOFILE)?;
     setrlimit(Resource::RLIMIT_NOFILE, most_files, most_files)?;

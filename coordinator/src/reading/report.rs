@@ -119,12 +119,22 @@ impl Coordinator {
     /// A sweep as every reader sees it: with its top-ups merged in, and summed up.
     pub async fn report(&self, which: SweepRef, extent: Extent) -> Result<Option<Report>> {
         let Some(id) = self.resolve(which).await? else { return Ok(None) };
+        self.with_top_ups(id, extent, summary::summarized).await
+    }
+
+    /// `finish` runs with the merging, where it holds up no other task.
+    pub(super) async fn with_top_ups(
+        &self,
+        id: i64,
+        extent: Extent,
+        finish: fn(Report) -> Result<Report>,
+    ) -> Result<Option<Report>> {
         let Some(report) = self.own_results(id, extent).await? else { return Ok(None) };
         let mut later = Vec::new();
         for &top_up in &report.top_ups {
             later.extend(self.own_results(top_up, extent).await?);
         }
-        let whole = move || summary::summarized(later.into_iter().try_fold(report, merge)?);
+        let whole = move || finish(later.into_iter().try_fold(report, merge)?);
         Ok(Some(tokio::task::spawn_blocking(whole).await??))
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use payoff_model::report::{Report, SweepRef};
+use payoff_model::report::Report;
 use payoff_model::revision::order_key;
 
 use super::report::Extent;
@@ -25,13 +25,13 @@ impl Coordinator {
         sweeps::namesake_before(&self.pool, sweep).await
     }
 
-    /// Those of `sweeps` that exist, in their order. They are read on a task of their own.
+    /// Those of `sweeps` that exist, in their order and with no means. They are read on a task of their own.
     pub async fn reports(self: &Arc<Self>, sweeps: Vec<i64>) -> Result<Vec<Report>> {
         let coordinator = self.clone();
         let read = async move {
             let mut reports = Vec::new();
             for id in sweeps {
-                reports.extend(coordinator.report(SweepRef::Id(id), Extent::Findings).await?);
+                reports.extend(coordinator.with_top_ups(id, Extent::Findings, Ok).await?);
             }
             Ok(reports)
         };

@@ -17,7 +17,7 @@ use payoff_model::text::count;
 use serde::{Deserialize, Serialize};
 
 use super::lists::{self, brief, moment, test_name};
-use crate::reply::{Found, Problem, Reply};
+use crate::reply::{Found, Problem, Reply, free_later};
 use crate::{Farm, frame, html};
 
 const PATH: &str = "/side-by-side";
@@ -43,7 +43,10 @@ pub fn of_revisions(series: &str, [base, head]: [&str; 2]) -> String {
     html::url(PATH, &[("series", series), ("base", base), ("head", head)])
 }
 
-async fn sweep_ids(farm: &Coordinator, choice: &Choice) -> Reply<[Vec<i64>; 2]> {
+/// Those of the chosen series.
+type Revisions = [(String, Vec<i64>)];
+
+async fn sweep_ids(farm: &Coordinator, choice: &Choice, revisions: &Revisions) -> Reply<[Vec<i64>; 2]> {
     let (base, head) = (choice.base.trim(), choice.head.trim());
     if choice.series.is_empty() {
         let find = async |name: &str| {
@@ -58,7 +61,6 @@ async fn sweep_ids(farm: &Coordinator, choice: &Choice) -> Reply<[Vec<i64>; 2]> 
         };
         return Ok([vec![base], vec![head]]);
     }
-    let revisions = farm.revisions(&choice.series).await?;
     let find = |name: &str| {
         let key = order_key(name);
         let place = revisions.iter().position(|(revision, _)| order_key(revision) == key);
@@ -69,14 +71,18 @@ async fn sweep_ids(farm: &Coordinator, choice: &Choice) -> Reply<[Vec<i64>; 2]> 
     Ok([revisions.get(base).or_no("earlier revision")?.1.clone(), revisions[head].1.clone()])
 }
 
-pub async fn load(farm: &Arc<Coordinator>, choice: &Choice) -> Reply<[Vec<Report>; 2]> {
+pub async fn load(
+    farm: &Arc<Coordinator>,
+    choice: &Choice,
+    revisions: &Revisions,
+) -> Reply<[Vec<Report>; 2]> {
     let read = async |sweeps: Vec<i64>| {
         let first = sweeps[0];
         Some(farm.reports(sweeps).await?)
             .filter(|found| !found.is_empty())
             .or_no(&format!("sweep as {first}"))
     };
-    let [base, head] = sweep_ids(farm, choice).await?;
+    let [base, head] = sweep_ids(farm, choice, revisions).await?;
     Ok(tokio::try_join!(read(base), read(head))?.into())
 }
 
@@ -195,15 +201,19 @@ fn results(sides: &[Vec<Report>; 2], search: &str) -> Markup {
 }
 
 pub async fn page(State(farm): Farm, Query(choice): Query<Choice>) -> Reply {
-    let (series, revisions) = (farm.series_names().await?, farm.revisions(&choice.series).await?);
+    let (series, revisions) = tokio::try_join!(farm.series_names(), farm.revisions(&choice.series))?;
     let (status, body) = if choice.head.trim().is_empty() {
         (
             StatusCode::OK,
             html! { p.empty { "Give two sweeps' ids, or choose a series and give two of its revisions." } },
         )
     } else {
-        match load(&farm, &choice).await {
-            Ok(sides) => (StatusCode::OK, results(&sides, &choice.q)),
+        match load(&farm, &choice, &revisions).await {
+            Ok(sides) => {
+                let body = results(&sides, &choice.q);
+                free_later(sides);
+                (StatusCode::OK, body)
+            }
             Err(Problem { status, message }) => {
                 (status, html! { p.alarm.problem role="alert" { (message) "." } })
             }

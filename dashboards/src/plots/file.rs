@@ -136,18 +136,24 @@ fn svg(plot: &impl Plot, [above, below]: &[Band; 2]) -> Result<Vec<u8>> {
     Ok(file.into_string().into_bytes())
 }
 
-/// Its rows, on white, and widened evenly to the whole picture's.
-fn rows(plot: &impl Plot, width: u32) -> Result<Vec<u8>> {
+/// Adds its rows, on white, and widened evenly to the whole picture's.
+fn add_rows(picture: &mut Vec<u8>, plot: &impl Plot, width: u32) -> Result<()> {
     let bytes = |width: u32| (3 * SCALE * width) as usize;
     let mut pixels = vec![u8::MAX; bytes(width) * (SCALE * plot.height()) as usize];
     paint(plot, Raster::new(&mut pixels, (width, plot.height())))?;
     let margin = vec![u8::MAX; bytes(WIDTH - width) / 2];
-    Ok(Vec::from_iter(pixels.chunks(bytes(width)).flat_map(|row| [&margin[..], row, &margin])).concat())
+    for part in pixels.chunks(bytes(width)).flat_map(|row| [&margin[..], row, &margin]) {
+        picture.extend_from_slice(part);
+    }
+    Ok(())
 }
 
 fn png(plot: &impl Plot, [above, below]: &[Band; 2]) -> Result<Vec<u8>> {
-    let pixels = [rows(above, WIDTH)?, rows(plot, INNER_WIDTH)?, rows(below, WIDTH)?].concat();
     let (height, mut file) = (above.height() + plot.height() + below.height(), Vec::new());
+    let mut pixels = Vec::with_capacity((3 * SCALE * WIDTH * SCALE * height) as usize);
+    add_rows(&mut pixels, above, WIDTH)?;
+    add_rows(&mut pixels, plot, INNER_WIDTH)?;
+    add_rows(&mut pixels, below, WIDTH)?;
     let mut encoder = png::Encoder::new(&mut file, SCALE * WIDTH, SCALE * height);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);

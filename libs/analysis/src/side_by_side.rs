@@ -1,6 +1,9 @@
 //! Sets the results of two runs beside each other. They did not take turns, so there is no interval and no verdict.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 use payoff_model::build::Built;
@@ -72,8 +75,18 @@ struct Entry<'a> {
 
 /// The target, the variant, the evidence and the metric.
 type GroupKey<'a> = (&'a str, &'a str, Evidence, &'a str);
-/// By the kernel and its settings, in any order.
-type Entries<'a> = IndexMap<(&'a str, BTreeSet<(&'a String, String)>), Entry<'a>>;
+type Entries<'a> = IndexMap<Rc<str>, Entry<'a>>;
+
+/// Its kernel and settings, whatever their order.
+fn test_key(comparison: &Comparison) -> Rc<str> {
+    let mut settings = Vec::from_iter(&comparison.params);
+    settings.sort_unstable_by_key(|&(name, _)| name);
+    let mut key = comparison.kernel.clone();
+    for (name, value) in settings {
+        _ = write!(key, "\0{name}\0{value}");
+    }
+    key.into()
+}
 
 /// Where several sweeps have a result, the first one's counts.
 fn entries(reports: &[Report]) -> IndexMap<GroupKey<'_>, Entries<'_>> {
@@ -81,13 +94,12 @@ fn entries(reports: &[Report]) -> IndexMap<GroupKey<'_>, Entries<'_>> {
     for report in reports {
         let builds = BuildIndex::new(report);
         for comparison in &report.comparisons {
+            let (test, machine) = (test_key(comparison), report.machine_of(comparison));
             for (_, variant, figure) in line_figures::of(comparison) {
                 let group = (&*comparison.target, variant.as_str(), comparison.evidence, &*comparison.metric);
-                let settings =
-                    comparison.params.iter().map(|(name, value)| (name, value.to_string())).collect();
-                let (built, machine) = (builds.get(comparison, variant), report.machine_of(comparison));
-                let entry = Entry { comparison, variant, figure, built, machine };
-                groups.entry(group).or_default().entry((&comparison.kernel, settings)).or_insert(entry);
+                let entry =
+                    Entry { comparison, variant, figure, built: builds.get(comparison, variant), machine };
+                groups.entry(group).or_default().entry(test.clone()).or_insert(entry);
             }
         }
     }
@@ -114,7 +126,9 @@ fn instruments<'a>(entries: impl Iterator<Item = &'a Entry<'a>>) -> BTreeSet<Str
     let describe = |(tool, host): (Option<&String>, Option<_>)| {
         tool.cloned().or_else(|| host.map(|(name, core, linux)| format!("{name} ({core}, Linux {linux})")))
     };
-    BTreeSet::from_iter(sources).into_iter().filter_map(describe).collect()
+    let mut sources = Vec::from_iter(sources);
+    sources.dedup();
+    sources.into_iter().filter_map(describe).collect()
 }
 
 fn row<'a>([base, head]: &[Entry<'a>; 2]) -> Row<'a> {
@@ -137,12 +151,12 @@ fn group<'a>(pairs: &[[Entry<'a>; 2]]) -> Option<Group<'a>> {
     let first = pairs.first()?;
     let mut rows = Vec::from_iter(pairs.iter().map(row));
     let weight = |row: &Row| match row.figures {
-        [Figure::Cost(_), Figure::Failed(_)] => (2, 0.0),
-        [Figure::Failed(_), _] => (1, 0.0),
-        // A cost that was zero has risen without bound.
-        [Figure::Cost(base), Figure::Cost(head)] => (0, (head / base).ln().abs().max(0.0)),
+        [Figure::Cost(_), Figure::Failed(_)] => (2, 0),
+        [Figure::Failed(_), _] => (1, 0),
+        // A cost that was zero has risen without bound. The bits of a float that is not negative sort as it does.
+        [Figure::Cost(base), Figure::Cost(head)] => (0, (head / base).ln().abs().max(0.0).to_bits()),
     };
-    rows.sort_by(|a, b| weight(b).partial_cmp(&weight(a)).unwrap_or(std::cmp::Ordering::Equal));
+    rows.sort_by_cached_key(|row| Reverse(weight(row)));
     let logs = Vec::from_iter(rows.iter().filter_map(|row| Some(row.ratio?.ln())));
     Some(Group {
         targets: first.each_ref().map(|entry| &*entry.comparison.target),

@@ -23,7 +23,7 @@ pub use self::context::{Medium, SweepPage};
 use super::result;
 use super::sweeps::progress;
 use crate::plots::Image;
-use crate::reply::{Found, Reply};
+use crate::reply::{Found, Reply, free_later};
 use crate::view::View;
 use crate::{Farm, facts, frame, picture};
 
@@ -93,7 +93,9 @@ pub async fn page(State(farm): Farm, Path(which): Path<String>, Query(view): Que
     let choices = &choices(&farm, &report).await?;
     let page = SweepPage { report: &report, view: &view, choices, medium: Medium::Site };
     let content = block_in_place(|| render(&page, &html! {}))?;
-    Ok(frame::page(&report.name, "/", &content))
+    let response = frame::page(&report.name, "/", &content);
+    free_later(report);
+    Ok(response)
 }
 
 pub async fn plot(
@@ -103,5 +105,7 @@ pub async fn plot(
 ) -> Reply {
     let ((name, image), report) = (Image::of(&file).or_no("plot")?, load(&farm, &which).await?);
     let choices = choices(&farm, &report).await?;
-    Ok(image.respond(block_in_place(|| picture::of_sweep(&report, &view, &choices, (name, image)))?))
+    let picture = block_in_place(|| picture::of_sweep(&report, &view, &choices, (name, image)))?;
+    free_later(report);
+    Ok(image.respond(picture))
 }
