@@ -31,7 +31,7 @@ const SUGGESTED_REVISIONS: usize = 100;
 #[serde(default)]
 pub struct Choice {
     /// With one, `base` and `head` are revisions of it. Without, they are sweeps.
-    series: String,
+    pub series: String,
     /// If it is empty, whatever came before `head`.
     base: String,
     head: String,
