@@ -1,6 +1,7 @@
 //! Estimates a changed program's compile time against its baseline's.
 
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::thread;
 
 use anyhow::{Context, Result, anyhow};
@@ -8,13 +9,29 @@ use payoff_host::cache::Cache;
 use payoff_host::machine::{Core, allowed_cpus};
 use payoff_model::build::CompileEstimate;
 use payoff_stats::compile_estimate::{Design, Step};
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::SliceRandom;
 
 use super::object_file::Code;
 use super::units::{TimedStep, Units};
 
 fn is_source(step: TimedStep) -> bool {
     matches!(step, TimedStep::Source(_))
+}
+
+/// A core that an estimate is using. Two estimates on one core would leave another idle.
+struct Claim(Arc<usize>);
+
+impl Claim {
+    fn least_used(cpus: &[usize]) -> Option<Self> {
+        static CLAIMS: Mutex<Vec<Weak<usize>>> = Mutex::new(Vec::new());
+        let mut claims = CLAIMS.lock().unwrap_or_else(PoisonError::into_inner);
+        claims.retain(|claim| claim.strong_count() > 0);
+        let users =
+            |cpu: &&usize| claims.iter().filter_map(Weak::upgrade).filter(|used| **used == **cpu).count();
+        let claim = Arc::new(*cpus.iter().min_by_key(users)?);
+        claims.push(Arc::downgrade(&claim));
+        Some(Self(claim))
+    }
 }
 
 /// The scheduler gives the two compilers one core in slices, so both meet the same state of the machine.
@@ -43,12 +60,29 @@ pub fn estimate(baseline: &Units, variant: &Units, cache: &Cache) -> Result<Opti
     };
     let Some(design) = Design::new(&Vec::from_iter(pairs.iter().map(step))) else { return Ok(None) };
 
-    let cpu = *allowed_cpus()?.choose(&mut rand::rng()).context("this process may use no core")?;
-    let (core, scratch) = (Core { cpu, ..Core::default() }, cache.shelf("scratch")?);
+    let mut cpus = allowed_cpus()?;
+    // Other processes' claims are unknown, so no core is favoured.
+    cpus.shuffle(&mut rand::rng());
+    let claim = Claim::least_used(&cpus).context("this process may use no core")?;
+    let (core, scratch) = (Core { cpu: *claim.0, ..Core::default() }, cache.shelf("scratch")?);
     let time = |place: usize| side_by_side(pairs[place], core, &scratch);
     // Either build may have come from the cache, and left its compiler on the disk.
     design.steps().min_by_key(|&place| step(&pairs[place]).first_ns).map(time).transpose()?;
     let times = design.steps().map(time).collect::<Result<Vec<_>>>()?;
     pairs.iter().flatten().try_for_each(|side| side.ensure_unchanged(cache))?;
     Ok(design.estimate(&times))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn estimates_share_no_core_while_another_is_free() {
+        let claim = || Claim::least_used(&[7, 9]).unwrap();
+        let (first, second) = (claim(), claim());
+        assert_eq!([*first.0, *second.0], [7, 9]);
+        drop(second);
+        assert_eq!(*claim().0, 9);
+    }
 }
