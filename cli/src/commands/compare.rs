@@ -117,6 +117,14 @@ fn command(args: &CompareArgs) -> (Vec<String>, Vec<String>) {
     (command, narrowing)
 }
 
+/// A command's first words, for a title.
+fn abridged(command: &str) -> String {
+    const MOST_BYTES: usize = 80;
+    let cut =
+        command[..command.floor_char_boundary(MOST_BYTES)].rfind(' ').filter(|_| command.len() > MOST_BYTES);
+    cut.map_or_else(|| command.to_owned(), |end| format!("{} ...", &command[..end]))
+}
+
 pub async fn compare(args: CompareArgs) -> Result<ExitCode> {
     ensure!(args.submit || !args.sending.names_a_farm(), "--url, --priority and --build go with --submit");
     let farm = args.submit.then(|| args.sending.client()).transpose()?;
@@ -133,7 +141,10 @@ pub async fn compare(args: CompareArgs) -> Result<ExitCode> {
     }
     let name = file.name.clone();
     let file = SweepFile {
-        name: format!("{name} ({} to {})", args.sides.base, args.sides.head).chars().take(200).collect(),
+        name: format!("{name} ({} to {})", abridged(&args.sides.base), abridged(&args.sides.head))
+            .chars()
+            .take(200)
+            .collect(),
         pgo: args.pgo,
         variant: variants,
         target: targets.into_iter().map(Into::into).collect(),

@@ -46,8 +46,7 @@ fn table(evidence: Evidence, comparisons: &[&Comparison]) -> Table {
                 finding.placement.map(|spread| format!("{:.2} to {:.2}", spread.least, spread.most)),
             ));
         }
-        let mark = if finding.placement.is_some_and(|spread| spread.sign_depends) { " (!)" } else { "" };
-        row.push(format!("{}{mark}", finding.verdict).into());
+        row.push(format!("{}{}", finding.verdict, placement_mark(finding)).into());
         table.push(row);
     }
     table
@@ -122,6 +121,11 @@ fn idle_transforms(report: &Report, target: &RecordedTarget) -> Vec<Text> {
             + Text::code(kernels.join(", "))
     };
     kernels.into_iter().map(note).collect()
+}
+
+/// It follows a verdict, and [`caveats`] explains it.
+pub fn placement_mark(finding: &Finding) -> &'static str {
+    if finding.placement.is_some_and(|spread| spread.sign_depends) { " (!)" } else { "" }
 }
 
 pub fn caveats(comparisons: &[&Comparison]) -> Vec<Text> {

@@ -11,6 +11,7 @@ use payoff_stats::mean;
 use crate::render::changes;
 use crate::render::document::{Table, Text};
 use crate::render::group::{Group, noun, subject};
+use crate::render::results::placement_mark;
 
 const MOST_NAMED_UNCHANGED: usize = 200;
 
@@ -48,7 +49,7 @@ pub fn table(report: &Report, group: &Group<'_>) -> Table {
             Text::code(subject(&each.kernel, &each.params)),
             cell(finding.speedup.map(changes::of_speedup)),
             interval(finding.low.zip(finding.high)),
-            changes::verdict(finding.verdict, evidence).into(),
+            (changes::verdict(finding.verdict, evidence) + placement_mark(finding)).into(),
             cell(finding.breakdown.as_ref().map(|parts| figures::percent(parts.changed_code.share))),
             size(growth(each)),
             cell(time.map(|(_, time)| compile_time(time))),

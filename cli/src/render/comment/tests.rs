@@ -3,7 +3,7 @@ use payoff_model::build::{BuildOutcome, CompileEstimate, CompileTime};
 use payoff_model::change::{
     Change, ChangedFunction, CodeChange, Fired, FunctionCounts, Site, Trigger, TriggerKind,
 };
-use payoff_model::finding::{Finding, Verdict};
+use payoff_model::finding::{Finding, Spread, Verdict};
 use payoff_model::origin::Origin;
 use payoff_model::report::Report;
 use payoff_testkit::ReportBuilder;
@@ -111,6 +111,14 @@ fn the_worst_comes_first_and_a_count_is_never_slower() {
     let sweep = four(sweep, [measured(1.04, 0.01), measured(0.9, 0.01), measured(0.88, 0.2)]);
     let sweep = four(sweep.target("rvv-256"), [1.1, 0.8, 1.001].map(counted));
     insta::assert_snapshot!(comment(&sweep, "sort", |_| ()));
+}
+
+#[test]
+fn a_program_whose_sign_depends_on_placement_is_marked() {
+    let placement = Some(Spread { least: 0.97, most: 1.08, sign_depends: true });
+    let findings = [Finding { placement, ..measured(1.04, 0.01) }, measured(0.9, 0.01), measured(0.8, 0.01)];
+    let page = comment(&four(ReportBuilder::new(1), findings), "sort", |_| ());
+    assert!(page.contains("| faster (!) |") && !page.contains("slower (!)"), "{page}");
 }
 
 #[test]
