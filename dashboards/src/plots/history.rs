@@ -72,10 +72,13 @@ impl Plot for Timeline<'_> {
                 let [top, bottom] = [f64::MAX, f64::MIN].map(|end| chart.backend_coord(&(x, y.clamp(end))));
                 area.draw(&DashedPathElement::new([top, bottom], 5, 4, colour.stroke_width(2)))?;
                 let label = format!("{} {word}", figures::change(change.after / change.before));
-                // On the side where the line is low, if there is room.
-                let goes_left = top.0 > 470 || top.0 > 190 && change.after > change.before;
+                // Above the line's low side, or with no room there, below its high side.
+                let has_risen = change.after > change.before;
+                let goes_left = top.0 > 470 || top.0 > 190 && has_risen;
+                let offset = 10 + index % 4 * 15;
+                let y = if goes_left == has_risen { top.1 + offset } else { bottom.1 - offset };
                 let (side, gap) = if goes_left { (HPos::Right, -5) } else { (HPos::Left, 5) };
-                area.draw_text(&label, &font(11, colour, side), (top.0 + gap, top.1 + 10 + index % 4 * 15))?;
+                area.draw_text(&label, &font(11, colour, side), (top.0 + gap, y))?;
             }
             let path: Vec<_> =
                 segment.levels.iter().map(|level| (place(&level.revision), level.value)).collect();

@@ -62,8 +62,8 @@ pub fn render(page: &SweepPage<'_>, scope: &Markup) -> Result<Markup> {
             (scope)
             (facts::render(&facts::of(report, whole)))
             (faults::render(page))
-            (rankings::render(page)?)
             @if groups.is_empty() { p.empty #empty { "No comparison has a result." } } @else { (findings::render(page, &groups)) }
+            (rankings::render(page)?)
             @if is_paired && !frame.is_empty() { (kernels::render(page, &frame, &groups)?) }
             (programs)
             @if has_points {

@@ -79,7 +79,7 @@ impl<'a> Tables<'a> {
             [&each.baseline, &each.variant].map(|side| self.builds.get(each, side));
         let point = report.origin.is_profile_guided().then_some(&each.params);
         html! { tr {
-            td.wraps { a href=[self.page.link(each.id)] { strong { (subject(&each.kernel, &each.params)) } } small { (html::costs(each).unwrap_or_default()) } }
+            td.wraps.program { a href=[self.page.link(each.id)] { strong { (subject(&each.kernel, &each.params)) } } small { (html::costs(each).unwrap_or_default()) } }
             td.number { (html::change(finding.speedup, finding.verdict)) }
             td.bar { (self.scale.bar(finding.speedup, finding.low.zip(finding.high), finding.verdict)) }
             td { (html::verdict_by(finding.verdict, each.evidence)) small { (html::interval(each).unwrap_or_default()) } }
