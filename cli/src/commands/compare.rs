@@ -5,10 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use payoff_driver::settings::InputSettings;
-use payoff_driver::{Draft, Keeping};
+use payoff_driver::{Draft, Keeping, Trials};
 use payoff_host::machine::host_arch;
 use payoff_model::param::Axis;
-use payoff_model::plan::Options;
 use payoff_model::program::filled;
 use payoff_model::report::Report;
 use payoff_model::target::Target;
@@ -21,25 +20,21 @@ use crate::args::compare::{CompareArgs, Function, Subject, SubjectArgs};
 use crate::args::sides::Sides;
 use crate::args::typed;
 
-/// The words before an executable of the target, if one may and can run here.
-fn launcher(target: &Target, options: &Options) -> Result<Option<Vec<String>>> {
+fn trials(target: &Target, args: &CompareArgs) -> Result<Trials> {
+    let no_run = args.judging.options().no_run;
     Ok(match () {
-        () if options.no_run => None,
-        () if target.method.has_real_core() && target.arch == host_arch()? => Some(Vec::new()),
-        () => payoff_agent::run::emulator_words(target).ok(),
+        () if (no_run || args.running.dry_run) && !args.save => Trials::Needless,
+        () if no_run => Trials::Impossible,
+        () if target.method.has_real_core() && target.arch == host_arch()? => Trials::Under(Vec::new()),
+        () => payoff_agent::run::emulator_words(target).map_or(Trials::Impossible, Trials::Under),
     })
 }
 
-fn draft_for_file(
-    function: &Function,
-    sides: &mut Sides,
-    options: &Options,
-    keeping: Keeping,
-) -> Result<Draft> {
+fn draft_for_file(function: &Function, sides: &mut Sides, args: &CompareArgs) -> Result<Draft> {
     let ([base, head], [target, other_targets @ ..]) = (&sides.variants[..], &sides.targets[..]) else {
         bail!("a comparison has two sides and a target");
     };
-    let launcher = launcher(target, options)?;
+    let trials = trials(target, args)?;
     // The inputs are chosen once, so one value stands for all.
     let last = |axis: &Axis| match axis {
         Axis::Search(range) => Some(range.to.clone()),
@@ -56,7 +51,7 @@ fn draft_for_file(
         head_flags: &head_flags,
         target,
         other_targets,
-        launcher: launcher.as_deref(),
+        trials: &trials,
     };
     let settings = InputSettings { tolerance: function.tolerance, ..function.inputs.clone() };
     let workloads = payoff_driver::workloads(&subject, &settings)?;
@@ -64,12 +59,12 @@ fn draft_for_file(
     for variant in &mut sides.variants {
         variant.flags.extend_from_slice(&workloads.flags);
     }
-    workloads.into_draft(&function.file, keeping)
+    workloads.into_draft(&function.file, if args.save { Keeping::Here } else { Keeping::InTheCache })
 }
 
-fn draft(subject: Subject, sides: &mut Sides, options: &Options, keeping: Keeping) -> Result<Draft> {
+fn draft(subject: Subject, sides: &mut Sides, args: &CompareArgs) -> Result<Draft> {
     Ok(Draft::of(match subject {
-        Subject::Function(function) => return draft_for_file(&function, sides, options, keeping),
+        Subject::Function(function) => return draft_for_file(&function, sides, args),
         Subject::Corpus(corpus) => SweepFile { name: "corpus".into(), corpus, ..SweepFile::default() },
         Subject::Project(program) => {
             SweepFile { name: program.name.clone(), program: vec![*program], ..SweepFile::default() }
@@ -133,8 +128,7 @@ pub async fn compare(args: CompareArgs) -> Result<ExitCode> {
     let mut options = args.judging.options();
     options.estimate_compile_time |=
         matches!(subject, Subject::Corpus(_)) && !options.no_run && !options.time_builds;
-    let keeping = if args.save { Keeping::Here } else { Keeping::InTheCache };
-    let Draft { file, stem, companions } = draft(subject, &mut sides, &options, keeping)?;
+    let Draft { file, stem, companions } = draft(subject, &mut sides, &args)?;
     let Sides { variants, mut targets } = sides;
     if file.kernel.is_empty() {
         args.sides.for_a_program(&mut targets);

@@ -120,7 +120,7 @@ fn inputs_are_fitted_to_the_code() {
         void row(struct Row *r) { for (int i = 0; i < r->count; i++) r->cells[i] *= 2; }
         int between(const int *p, const int *q) { int odd = 0; while (p != q) odd += *p++ & 1; return odd; }
     ";
-    let ran = compare("k.c", code, ["-O0", "-O2"], &["--dry-run"]).exits(0);
+    let ran = compare("k.c", code, ["-O0", "-O2"], &["--dry-run", "--save"]).exits(0);
     for assumed in [
         "stop[n]: all 0",
         "out[3 * n]",
@@ -134,6 +134,90 @@ fn inputs_are_fitted_to_the_code() {
     ] {
         assert_contains(&ran.stderr, assumed);
     }
+}
+
+#[test]
+fn a_dry_run_does_not_run_the_code() {
+    let project = Project::new();
+    let trace = tempfile::tempdir().unwrap();
+    let trace = trace.path().join("ran");
+    let code = format!(
+        r#"int f(int *a) {{ fclose(fopen("{}", "w")); return *a; }} int main() {{ return f(&(int){{0}}); }}"#,
+        trace.display()
+    );
+    let ran = project.write("k.c", &code).payoff(&[
+        "compare",
+        "k.c",
+        "--base",
+        "-O0",
+        "--head",
+        "-O2",
+        "--dry-run",
+    ]);
+    assert_contains(&ran.exits(0).stderr, "no input was tried beforehand: nothing is to run");
+    assert!(!trace.exists());
+}
+
+#[test]
+fn memory_that_a_function_hands_out_is_checked() {
+    let code = r"
+        struct Node { char tag; struct Node *next; };
+        void look(const int *);
+        struct Node *list(int n) {
+          struct Node *first = 0;
+          while (n--) {
+            struct Node *node = malloc(sizeof *node);
+            node->tag = n == 3 ? V : n, node->next = first, first = node;
+          }
+          return first;
+        }
+        void stored(long **out, int n) { *out = calloc(n, sizeof **out); (*out)[n - 1] = V; }
+        void own_static(int n) { static int kept[8] = {1,
+          2}; kept[n & 7] = V; look(kept); }
+        short *alike(int n) {
+          void *volatile spare = malloc(24 + 99 * V);
+          short *all = realloc(malloc(2), 2 * n + 64);
+          free(spare);
+          while (n--) all[n] = n;
+          return all;
+        }
+    ";
+    let report = compare("k.c", code, ["-O2 -DV=0", "-O2 -DV=1"], &["--param", "n=5", "--target", "rvv-128"])
+        .exits(1)
+        .json();
+    let heap = "`the memory that it allocates`";
+    assert_all_wrong(&report, &[("list", heap), ("stored", heap), ("own_static", "`kept`")]);
+    assert!(number(&of_kernel(&report, "alike")[0]["speedup"]) > 0.5);
+}
+
+#[test]
+fn an_undefined_lane_is_no_miscompile_and_an_unchanged_function_is_left_out() {
+    let code = "
+define <4 x i32> @open(<4 x i32> %a) {
+  %slot = alloca <4 x i32>
+  store <4 x i32> %a, ptr %slot
+  %again = load <4 x i32>, ptr %slot
+  %moved = shufflevector <4 x i32> %again, <4 x i32> poison, <4 x i32> <i32 1, i32 poison, i32 poison, i32 poison>
+  ret <4 x i32> %moved
+}
+define <4 x i32> @splat(i32 %x) {
+  %one = insertelement <4 x i32> poison, i32 %x, i64 0
+  %all = shufflevector <4 x i32> %one, <4 x i32> poison, <4 x i32> zeroinitializer
+  ret <4 x i32> %all
+}";
+    let ran = compare("k.ll", code, ["opt-22 -passes=verify", "opt-22 -O2"], &["--target", "neon"]).exits(0);
+    assert_contains(&ran.stderr, "`result` is not checked: it depends on");
+    assert_contains(&ran.stderr, "so left out: splat");
+}
+
+#[test]
+fn a_large_array_is_restored_wherever_a_call_changes_it() {
+    let code = r"
+        int table[40000] = {1};
+        int middle(int n) { if (table[20000 + n]++ || table[0] != 1) __builtin_trap(); return n; }
+    ";
+    let ran = compare("k.c", code, ["-O0", "-O2"], &["--param", "n=5", "--target", "rvv-128"]);
+    assert_eq!(column(&ran.exits(0).json(), "verdict"), ["faster"]);
 }
 
 #[test]
@@ -167,6 +251,37 @@ fn a_main_is_run_as_a_program_beside_the_functions() {
     assert_contains(&ran.stderr, "it must exit with 3");
     assert!(number(&of_kernel(&report, "sum")[0]["speedup"]) > 2.0);
     assert_eq!(of_kernel(&report, "main")[0]["verdict"], "wrong");
+}
+
+#[test]
+#[ignore = "it builds several functions or Fortran, which is slow"]
+fn rust_takes_and_gives_structs_enums_and_vectors() {
+    let code = r#"
+const V: u8 = cfg!(changed) as u8;
+pub struct Point { x: f32, y: f32 }
+pub struct Item { tag: u8, weight: u32 }
+pub enum Step { Stay, By(i8), To { item: Item } }
+impl Item {
+    pub fn grow(&mut self, n: u32) { self.weight = self.weight.wrapping_add(n + V as u32); }
+}
+pub fn next(step: &Step) -> Option<Step> {
+    match step { Step::To { item } => Some(Step::By((item.tag ^ V) as i8)), Step::By(_) => None, _ => Some(Step::Stay) }
+}
+pub fn lifted(mut all: Vec<Point>) -> Vec<Point> { all.push(Point { x: all[0].y, y: V.into() }); all }
+pub extern "C" fn pushed(all: &mut Vec<u16>) { all.push(V.into()); }
+pub fn boxed(item: Box<Item>) -> u8 { item.tag }
+"#;
+    let more = ["--param", "n=5", "--param", "length=5", "--target", "x86-64"];
+    let ran = compare("k.rs", code, ["rustc -O", "rustc -O --cfg changed"], &more).exits(1);
+    assert_contains(&ran.stderr, "`boxed`: cannot make up `item`");
+    assert!(!ran.stderr.contains("crashed") && !ran.stderr.contains("no input was tried"), "{}", ran.stderr);
+    let expected = [
+        ("grow", "`self.weight`"),
+        ("next", "`returned.Some.0.By.0`"),
+        ("lifted", "`returned.y`"),
+        ("pushed", "[5] is 1"),
+    ];
+    assert_all_wrong(&ran.json(), &expected);
 }
 
 #[test]

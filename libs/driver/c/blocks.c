@@ -15,6 +15,7 @@ struct field {
   enum kind kind;
   size_t bytes, offset, count, stride, shift, width;
   size_t after_presence; /* if not zero, the byte before this offset says whether it has a value */
+  const struct layout *pointee; /* of an address, if its type tells */
 };
 
 enum form { SPAN, LENGTH_FIRST, VECTOR, STRING, DESCRIPTOR };
@@ -57,6 +58,7 @@ struct block {
   char *start; /* its first element, for the next call */
   char *copies;
   size_t stride;
+  size_t kept_before, kept_after; /* the bytes at its two ends that a call leaves alone */
 };
 
 static struct block blocks[BLOCK_COUNT + 1];
@@ -237,14 +239,19 @@ HELPER void put_descriptor(char *at, const struct block *block, int rank, int is
   }
 }
 
+/* Most calls find a vector with room to grow, as they do in a program. */
+static int are_vectors_full;
+
 HELPER void put_sequence(char *at, enum form form, const struct block *block, size_t row) {
-  size_t bytes = block->count * block->layout->bytes;
+  size_t bytes = block->count * block->layout->bytes, room = bytes;
   char *start = row_of(block, row);
-  if (form >= VECTOR && block->parent->layout->containers->path)
-    start = memcpy(zeroed(bytes), start, bytes);
+  if (form >= VECTOR && block->parent->layout->containers->path) {
+    room *= form == VECTOR && !are_vectors_full ? 2 : 1;
+    start = memcpy(zeroed(room), start, bytes);
+  }
   put_address(at + (form == LENGTH_FIRST ? 8 : 0), start);
   if (form == VECTOR)
-    put_address(at + 8, start + bytes), put_address(at + 16, start + bytes);
+    put_address(at + 8, start + bytes), put_address(at + 16, start + room);
   else if (form == STRING)
     put_whole(at + 8, 8, block->count - 1), put_whole(at + 16, 8, block->count - 1);
   else

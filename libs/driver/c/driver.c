@@ -1,6 +1,6 @@
 /* These set up the blocks for the checks and for the measured calls. */
 
-static size_t copies = 64, first_live_output;
+static size_t copies = FOLLOWS_THE_HEAP ? 1 : 64, first_live_output;
 
 HELPER void fill_all_slots(void) {
   for (EACH_BLOCK(block))
@@ -15,14 +15,39 @@ HELPER void check_other_inputs(const char *description) {
     put_block(block,
               block->global ? block->global : (char *)zeroed(all_bytes(block) + 2 * SLACK) + SLACK);
   }
+  are_vectors_full = 1;
   fill_all_slots();
+  are_vectors_full = 0;
   occasion = description;
   call_watched();
   for (EACH_BLOCK(block))
     if (block->flags & IS_CHECKED)
       keep_block(block);
   occasion = "";
-  release_containers();
+  release_memory();
+}
+
+/* Restoring all of a large block would take far longer than a call that changes a little of it.
+   Where two calls change different parts, the function has some state, and all is restored. */
+HELPER void note_changes(struct block *block, int is_first_call) {
+  enum { LINE = 64, LARGE_BYTES = 1 << 14 };
+  const char *now = block->start - lead_bytes(block);
+  size_t from = 0, to = all_bytes(block), bytes = to;
+  if (!(block->flags & IS_RESTORED) || !block->first || bytes <= LARGE_BYTES)
+    return;
+  while (from + LINE <= to && !memcmp(now + from, block->first + from, LINE))
+    from += LINE;
+  while (from + LINE <= to && !memcmp(now + to - LINE, block->first + to - LINE, LINE))
+    to -= LINE;
+  int is_alike = is_first_call || (block->kept_before == from && block->kept_after == bytes - to);
+  block->kept_before = is_alike && !IS_FRESH ? from : 0;
+  block->kept_after = is_alike && !IS_FRESH ? bytes - to : 0;
+}
+
+HELPER void undo_changes(struct block *block) {
+  if (block->first)
+    memcpy(block->start - lead_bytes(block) + block->kept_before, block->first + block->kept_before,
+           all_bytes(block) - block->kept_before - block->kept_after);
 }
 
 /* One call beside a guard page at each end shows whether the lengths are right. */
@@ -39,7 +64,9 @@ HELPER void call_beside_guard_pages(void) {
       call_watched();
     else
       call_function();
-    release_containers();
+    for (EACH_BLOCK(block))
+      note_changes(block, side == PAYOFF_FENCE_AFTER);
+    release_memory();
   }
 }
 
@@ -82,7 +109,7 @@ HELPER void select_copy(size_t copy) {
 }
 
 HELPER void restore(uint64_t call) {
-  release_containers();
+  release_memory();
   for (size_t copy = 0; copy < copies; copy++) {
     select_copy(copy);
     for (EACH_BLOCK(block)) {
@@ -91,7 +118,7 @@ HELPER void restore(uint64_t call) {
       if (IS_FRESH && block->flags & IS_DRAWN)
         draw_block(block, block->start, 1 + call + copy);
       else
-        put_block(block, block->start - lead_bytes(block));
+        undo_changes(block);
       fill_slots(block);
     }
   }
@@ -100,6 +127,8 @@ HELPER void restore(uint64_t call) {
 HELPER void collect(uint64_t calls) {
   select_copy((calls ? calls - 1 : 0) & (copies - 1));
   next_output = first_live_output;
+  if (FOLLOWS_THE_HEAP)
+    sort_allocations();
   for (EACH_BLOCK(block))
     if ((block->flags & (IS_CHECKED | IS_PLAIN)) == IS_CHECKED)
       keep_block(block);
@@ -120,7 +149,7 @@ HELPER void prepare_for_calls(void) {
   call_beside_guard_pages();
   allocate();
   /* Only a call shows how long their outputs must be. */
-  if (has_containers)
+  if (has_containers || FOLLOWS_THE_HEAP)
     call_function();
   first_live_output = output_count;
   collect(0);

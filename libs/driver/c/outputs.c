@@ -97,8 +97,9 @@ HELPER void keep_value(char *to, const char *at, const struct field *field, int 
     memcpy(to, at, field->bytes);
   } else {
     int64_t *place = (int64_t *)to;
-    locate((const char *)whole_at(at, field), field->kind, place);
-    int is_lost = place[1] == ELSEWHERE ||
+    const char *address = (const char *)whole_at(at, field);
+    locate(address, field->kind, place);
+    int is_lost = (place[1] == ELSEWHERE && !(field->pointee && allocation_at(address))) ||
                   (is_result && place[1] == IN_THE_PROGRAM && field->kind == ADDRESS);
     has_lost_a_pointer |= is_lost;
     if (is_lost && is_result && !IS_PROBE) {

@@ -94,7 +94,13 @@ __attribute__((noinline)) static void dirty_the_stack(int dirt) {
   __asm__ volatile("" : : "r"(stack) : "memory");
 }
 
-static void before_call(void) { dirty_the_stack(is_dirty ? DIRT : 0x11); }
+/* What the lanes of a vector hold where the code leaves them undefined. */
+char payoff_probe_dirt[8192];
+
+static void before_call(void) {
+  memset(payoff_probe_dirt, is_dirty ? DIRT : 0x11, sizeof payoff_probe_dirt);
+  dirty_the_stack(is_dirty ? DIRT : 0x11);
+}
 
 static char *fenced(struct block *block, int side) {
   __typeof__(*fences) *fence = &fences[block - blocks];
@@ -148,7 +154,7 @@ static enum ending attempt(int side, uint64_t *digests) {
   for (EACH_BLOCK(block))
     fill_slots(block);
   memset(visits, 0, sizeof visits);
-  steps = is_undefined = output_count = next_output = 0;
+  steps = is_undefined = output_count = next_output = allocation_count = 0;
   is_dirty = side == PAYOFF_FENCE_AFTER;
   enum ending ending = sigsetjmp(escape, 1);
   if (ending == RUNNING) {
@@ -157,10 +163,10 @@ static enum ending attempt(int side, uint64_t *digests) {
     call_watched();
     if (digests)
       sum_up_outputs(digests);
-    release_containers();
+    release_memory();
     ending = FINISHED;
   }
-  is_running = 0;
+  is_running = is_noting = 0;
   return ending;
 }
 

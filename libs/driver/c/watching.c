@@ -24,7 +24,6 @@ struct local {
 
 static struct log logs[STUB_COUNT + 1];
 static struct local locals[LOCAL_COUNT + 1];
-static int is_watching;
 static uint64_t watched_calls;
 static char *stack_top;
 
@@ -107,6 +106,24 @@ HELPER void see_text(struct log *log, char *text) {
   }
 }
 
+HELPER void keep_log(const struct log *log) {
+  memcpy(take_output(log->name, "", PAYOFF_I64, LOGGED + 1)->values, log->wholes,
+         sizeof log->wholes);
+  if (log->real_count)
+    memcpy(take_output(log->name, "", PAYOFF_F64, LOGGED + 1)->values, log->reals,
+           sizeof log->reals);
+}
+
+HELPER void keep_allocations(void) {
+  struct log log = {.name = "the memory that it allocates"};
+  for (struct allocation *each = reached_allocations(); each; each = each->next) {
+    see_whole(&log, each->entry - each->start);
+    see_values(&log, each->layout, first_element(each), element_count(each));
+    has_lost_a_pointer |= !each->layout->fields->path;
+  }
+  keep_log(&log);
+}
+
 /* Makes a call on the blocks as they are. */
 static void call_function(void);
 
@@ -134,11 +151,8 @@ HELPER void call_watched(void) {
       see_text(text_log, text);
     free(text);
   }
-  for (struct log *log = logs; log < text_log + PRINTS; log++) {
-    memcpy(take_output(log->name, "", PAYOFF_I64, LOGGED + 1)->values, log->wholes,
-           sizeof log->wholes);
-    if (log->real_count)
-      memcpy(take_output(log->name, "", PAYOFF_F64, LOGGED + 1)->values, log->reals,
-             sizeof log->reals);
-  }
+  for (struct log *log = logs; log < text_log + PRINTS; log++)
+    keep_log(log);
+  if (FOLLOWS_THE_HEAP)
+    keep_allocations();
 }

@@ -12,7 +12,7 @@ use crate::module::Module;
 use crate::probe::{Findings, Laboratory};
 use crate::settings::InputSettings;
 use crate::signature::{Kind, Signature};
-use crate::subject::Subject;
+use crate::subject::{Subject, Trials};
 use crate::surroundings::{Habit, Surroundings};
 use crate::vectors;
 
@@ -26,6 +26,8 @@ pub struct Driver {
     pub function: String,
     /// In C.
     pub source: String,
+    /// For its link.
+    pub flags: Vec<String>,
     pub params: IndexMap<String, Axis>,
     /// The arrays that the user may shape.
     pub arrays: Vec<String>,
@@ -83,7 +85,12 @@ impl<'a> File<'a> {
 
     pub fn driver(&'a self, name: &str, signature: &Signature) -> Result<Driver> {
         let surroundings = match self.language {
-            Language::Rust => Surroundings::bare(self.module, &signature.symbol),
+            Language::Rust => {
+                let mut bare = Surroundings::bare(self.module, &signature.symbol);
+                // It owns each `Vec` that it is given, and may hand it back.
+                bare.habits.insert(Habit::Allocates);
+                bare
+            }
             _ => Surroundings::of(self.module, &signature.symbol, &self.undefined)?,
         };
         let usual = Inputs::decide(signature, &surroundings, Convention::ByName, self.settings)?;
@@ -114,7 +121,9 @@ impl<'a> File<'a> {
                 },
             )
         });
-        if let Some(block) = inputs.blocks.iter().find(|block| block.length == Length::Unknown) {
+        if let Some(block) = inputs.blocks.iter().find(|block| block.length == Length::Unknown)
+            && !matches!(self.subject.trials, Trials::Needless)
+        {
             let example =
                 Some(inputs.sizes().join("*")).filter(|sizes| !sizes.is_empty()).unwrap_or("1024".into());
             let (name, remark) = (&block.name, findings.remarks.join("; "));
@@ -163,6 +172,7 @@ impl<'a> File<'a> {
         Ok(Driver {
             function: name.into(),
             source: emit::driver(&Call { inputs: &inputs, ..call }, findings.withheld.as_deref())?,
+            flags: call.link_flags(),
             params: inputs.axes(),
             arrays: inputs.arrays().map(str::to_owned).collect(),
             tolerance,

@@ -255,7 +255,12 @@ pub fn read(subject: &Subject<'_>) -> Result<Reading> {
             name: function.symbol.into(),
             signature: signature(&module, function, optimized, &mut entries),
         });
-        let is_open = |line: &&str| ["undef", "poison", "@llvm.vp."].iter().any(|word| line.contains(word));
+        // The trials find the lanes that other instructions leave undefined.
+        let is_open = |line: &&str| {
+            let is_unset = ["undef", "poison"].iter().any(|word| line.contains(word));
+            let is_followed = ["shufflevector", "insertelement"].contains(&instruction(line).1);
+            line.contains("@llvm.vp.") || is_unset && (!is_followed || line.contains("vscale"))
+        };
         if assumptions.is_empty() && lanes(function.returns).is_some() && function.body.iter().any(is_open) {
             assumptions.push(
                 "every lane of a result is compared, so one that is undef or poison can pass for wrong"

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
-use crate::signature::{Kind, Member, Record, RecordForm, Scalar, SequenceForm, Type};
+use crate::signature::{Extent, Kind, Member, Record, RecordForm, Scalar, SequenceForm, Type};
 
 const MOST_FIELDS: usize = 256;
 
@@ -30,6 +30,16 @@ pub struct Field {
     pub stride: usize,
     /// The offset of the flag that says whether it holds a value.
     pub presence: Option<usize>,
+    pub pointee: Pointee,
+}
+
+/// What a field points at, for when that is memory that the function has allocated.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Pointee {
+    Unknown,
+    Of(Box<Layout>),
+    /// The record that has the field.
+    Itself,
 }
 
 /// A vector or a string whose elements are on the heap, where the function may move them.
@@ -66,6 +76,12 @@ pub fn live_members(record: &Record) -> Vec<&Member> {
     }
 }
 
+impl Pointee {
+    fn of(target: &Type) -> Self {
+        Layout::of(target, Elements::InArrays).map_or(Self::Unknown, |layout| Self::Of(layout.into()))
+    }
+}
+
 impl Layout {
     pub fn of(of: &Type, elements: Elements) -> Result<Self> {
         let mut layout = Self { bytes: of.bytes().max(1), ..Self::default() };
@@ -75,11 +91,14 @@ impl Layout {
                 layout.add("", Content::Bits { scalar, shift, width }, 0, 1);
             }
             Type::Vector { lane, lanes } => layout.add("", Content::Number(*lane), 0, *lanes),
-            Type::Pointer(pointer) if pointer.target.is_text() => layout.add("", Content::TextAddress, 0, 1),
-            Type::Pointer(_) | Type::Link | Type::Callback(_) | Type::NumberByReference(_) => {
-                layout.add("", Content::Address, 0, 1);
+            Type::Pointer(pointer) => {
+                let content = if pointer.target.is_text() { Content::TextAddress } else { Content::Address };
+                let target = (pointer.extent != Extent::Untyped).then_some(&*pointer.target);
+                layout.add_address("", content, 0, target.map_or(Pointee::Unknown, Pointee::of));
             }
-            Type::Array { element, count } => layout.repeat(&Self::of(element, elements)?, *count)?,
+            Type::Link => layout.add_address("", Content::Address, 0, Pointee::Itself),
+            Type::Callback(_) | Type::NumberByReference(_) => layout.add("", Content::Address, 0, 1),
+            Type::Array { element, count } => layout.repeat(&Self::of_part(element, elements)?, *count)?,
             Type::Record(record) => {
                 for member in live_members(record) {
                     let is_optional =
@@ -87,7 +106,7 @@ impl Layout {
                     let presence = record.members.last().filter(|_| is_optional).map(|flag| flag.offset);
                     let path =
                         if member.name.is_empty() { String::new() } else { format!(".{}", member.name) };
-                    layout.place(&Self::of(&member.of, elements)?, &path, member.offset, presence)?;
+                    layout.place(&Self::of_part(&member.of, elements)?, &path, member.offset, presence)?;
                 }
             }
             Type::Sequence(sequence) => {
@@ -108,16 +127,47 @@ impl Layout {
                 };
                 let content =
                     if sequence.element.is_text() { Content::TextAddress } else { Content::Address };
-                layout.add(".data()", content, address, 1);
+                layout.add_address(".data()", content, address, Pointee::of(&sequence.element));
                 layout.add(".size()", Content::Number(Scalar::SIZE), length, 1);
             }
         }
         Ok(layout)
     }
 
+    /// For a part of a larger type, where a record's links still lead to that record.
+    fn of_part(of: &Type, elements: Elements) -> Result<Self> {
+        let whole = Self::of(of, elements)?;
+        let mut part = whole.clone();
+        let links = part.fields.iter_mut().filter(|field| field.pointee == Pointee::Itself);
+        for field in links.filter(|_| matches!(of, Type::Record(_))) {
+            field.pointee = Pointee::Of(whole.clone().into());
+        }
+        Ok(part)
+    }
+
+    fn add_address(&mut self, path: &str, content: Content, offset: usize, pointee: Pointee) {
+        self.fields.push(Field {
+            path: path.into(),
+            content,
+            offset,
+            count: 1,
+            stride: 8,
+            presence: None,
+            pointee,
+        });
+    }
+
     fn add(&mut self, path: &str, content: Content, offset: usize, count: usize) {
         let stride = if let Content::Number(scalar) = content { scalar.bytes } else { 8 };
-        self.fields.push(Field { path: path.into(), content, offset, count, stride, presence: None });
+        self.fields.push(Field {
+            path: path.into(),
+            content,
+            offset,
+            count,
+            stride,
+            presence: None,
+            pointee: Pointee::Unknown,
+        });
     }
 
     fn place(&mut self, inner: &Self, path: &str, offset: usize, presence: Option<usize>) -> Result<()> {

@@ -17,7 +17,6 @@ mod probe;
 mod program;
 mod reading;
 mod rust;
-mod rust_types;
 mod selection;
 pub mod settings;
 mod signature;
@@ -36,7 +35,7 @@ pub use self::driver::Driver;
 pub use self::program::Program;
 pub use self::selection::Workloads;
 use self::settings::InputSettings;
-pub use self::subject::Subject;
+pub use self::subject::{Subject, Trials};
 pub use self::sweep::{Draft, Keeping};
 
 pub fn workloads(subject: &Subject<'_>, settings: &InputSettings) -> Result<Workloads> {

@@ -39,7 +39,10 @@ fn exit_status(
     flags: &[String],
     language: Language,
 ) -> Result<Option<u8>> {
-    let (Some(launcher), scratch) = (subject.launcher, tempfile::tempdir()?) else { return Ok(None) };
+    let (Ok(launcher), scratch) = (subject.trials.launcher(), tempfile::tempdir()?) else { return Ok(None) };
+    if language == Language::Rust {
+        return Ok(None);
+    }
     let (cache, executable) = (payoff_host::home::cache()?, scratch.path().join("program"));
     let flags = [subject.flags, flags].concat();
     let object = payoff_toolchain::build::front_end::object(
@@ -51,7 +54,7 @@ fn exit_status(
         &cache,
     );
     let linked = object.and_then(|object| subject.linker(ir)?.arg(object).arg("-o").arg(&executable).run());
-    if linked.is_err() || language == Language::Rust {
+    if linked.is_err() {
         return Ok(None);
     }
     let words = [launcher, &[executable.display().to_string()]].concat();

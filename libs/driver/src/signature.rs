@@ -95,6 +95,8 @@ pub enum Extent {
     Declared(String),
     /// The type does not say, in this many dimensions.
     Open(usize),
+    /// Nor does it say what they are, as with `void *`. They are taken for bytes.
+    Untyped,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -200,6 +202,12 @@ impl Type {
                 Self::Record(record) => record.members.iter().any(|member| member.of.holds(test)),
                 _ => false,
             }
+    }
+
+    pub fn has_addresses(&self) -> bool {
+        self.holds(&|part| {
+            matches!(part, Self::Pointer(_) | Self::Sequence(_) | Self::Link | Self::Callback(_))
+        })
     }
 
     pub fn is_passed_by_address(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use payoff_host::command::Tool;
 use payoff_host::home;
 use payoff_model::language::Language;
@@ -23,8 +23,27 @@ pub struct Subject<'a> {
     /// The one that the file is read for, and its inputs tried on.
     pub target: &'a Target,
     pub other_targets: &'a [Target],
-    /// The words that go before an executable of the target. None if it must not or cannot run here.
-    pub launcher: Option<&'a [String]>,
+    pub trials: &'a Trials,
+}
+
+/// Whether the code is run here, to choose its inputs.
+pub enum Trials {
+    /// These words go before an executable of the target.
+    Under(Vec<String>),
+    /// It must not or cannot run here.
+    Impossible,
+    /// Its driver will be neither run nor saved.
+    Needless,
+}
+
+impl Trials {
+    pub fn launcher(&self) -> Result<&[String]> {
+        match self {
+            Self::Under(words) => Ok(words),
+            Self::Impossible => bail!("it cannot run here"),
+            Self::Needless => bail!("nothing is to run"),
+        }
+    }
 }
 
 impl<'a> Subject<'a> {
@@ -76,6 +95,9 @@ impl<'a> Subject<'a> {
         }
         if ir.contains("@_Fortran") {
             clang = clang.args(front_end::flang_runtime(self.toolchain, self.target, &home::cache()?)?);
+        }
+        if ir.contains("__rust_alloc") || ir.contains("__rust_dealloc") || ir.contains("7raw_vec") {
+            clang = clang.args(front_end::rust_runtime(self.toolchain, self.target, &home::cache()?)?);
         }
         Ok(clang)
     }

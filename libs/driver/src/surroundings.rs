@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use crate::externals::Stub;
 use crate::module::text::{first_word, instruction, items};
 use crate::module::uses::{Origin, Origins, Uses};
-use crate::module::{EXPORT_PREFIX, Function, Module, Variable};
+use crate::module::{Function, Module, Variable};
 use crate::signature::{Access, Linkage, Type};
 
 /// For an `extern int table[]`.
@@ -25,6 +25,8 @@ const CLOCKS: [&str; 9] = [
     "llvm.x86.rdtsc",
     "llvm.x86.rdtscp",
 ];
+const ALLOCATORS: [&str; 7] =
+    ["malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "strdup", "strndup"];
 const PRINTERS: [&str; 10] = [
     "printf",
     "vprintf",
@@ -68,8 +70,10 @@ pub struct Surroundings {
 pub enum Habit {
     Prints,
     ReadsTheClock,
-    /// So it may resize a vector or a string.
+    /// So it may resize a vector or a string, or leave its caller a pointer to the heap.
     Allocates,
+    /// In a variable that the driver cannot see, so what it allocates may still be in use.
+    KeepsPointers,
     AssumesAlignment,
     /// Its floats may be fused or reassociated, whatever the flags.
     Rounds,
@@ -89,7 +93,8 @@ fn habits(module: &Module<'_>, reached: &IndexSet<&str>) -> IndexSet<Habit> {
                 .then_some(Habit::ReadsTheClock),
         );
         habits.extend(starts(&PRINTERS).then_some(Habit::Prints));
-        habits.extend(starts(&["_Znw", "_Zdl", "_ZNSt7__cxx1112basic_string"]).then_some(Habit::Allocates));
+        let is_cpps = starts(&["_Znw", "_Zna", "_Zdl", "_ZNSt7__cxx1112basic_string"]);
+        habits.extend((is_cpps || ALLOCATORS.contains(symbol)).then_some(Habit::Allocates));
         habits.extend(starts(&["llvm.fmuladd."]).then_some(Habit::Rounds));
     }
     let is_wide = |text: &str| {
@@ -184,26 +189,27 @@ impl Surroundings {
         let mut unused = 0;
         for variable in module.variables.values() {
             let is_undefined = undefined.contains(variable.symbol);
-            let is_compilers = [EXPORT_PREFIX, "llvm.", "_ZGV", "_ZStL8__ioinit"]
-                .iter()
-                .any(|start| variable.symbol.starts_with(start));
+            let is_compilers = variable.export_symbol().is_some()
+                || ["llvm.", "_ZGV", "_ZStL8__ioinit"].iter().any(|start| variable.symbol.starts_with(start));
             if !is_undefined && (is_compilers || variable.is("constant") || variable.initializer.is_none()) {
                 continue;
             }
             let [is_read, is_written] =
                 [&uses.read, &uses.written].map(|used| used.contains(variable.symbol));
+            let is_written = is_written && !variable.is("constant");
             let linkage = match module.export_of(variable.symbol) {
                 _ if variable.is("thread_local") => {
                     (variable.is_visible() && !is_undefined).then_some(Linkage::ThreadLocal)
                 }
                 _ if variable.is_visible() => Some(Linkage::Direct),
-                export => export.map(|export| Linkage::Through(export.symbol.into())),
+                export => export.and_then(Variable::export_symbol).map(Linkage::Through),
             };
             for (name, offset, of) in parts(module, variable) {
                 if is_undefined {
                     all.undefined_variables
                         .push((variable.symbol.into(), of.as_ref().map_or(4096, Type::bytes)));
                 }
+                let may_point = of.as_ref().map_or(true, Type::has_addresses);
                 let usable = linkage
                     .clone()
                     .context("no other file can name it")
@@ -213,6 +219,7 @@ impl Surroundings {
                     Err(error) => {
                         all.unchecked
                             .extend(is_written.then(|| format!("`{name}` is not checked: {error:#}")));
+                        all.habits.extend((is_written && may_point).then_some(Habit::KeepsPointers));
                         continue;
                     }
                 };
@@ -226,8 +233,10 @@ impl Surroundings {
                     (true, false) => Access::Read,
                     (false, _) => Access::Written,
                 };
-                // `main` is a whole program, and sets up its own.
-                let is_blank = variable.initializer.is_none_or(|value| is_zero(value) && symbol != "main");
+                // `main` is a whole program, and sets up its own, as a function does its own `static` variables.
+                let is_set_up = symbol == "main"
+                    || module.declared(variable).iter().any(|each| module.is_local(each.node));
+                let is_blank = variable.initializer.is_none_or(|value| is_zero(value) && !is_set_up);
                 let needs_a_value = is_used && is_blank && !constructed.contains(variable.symbol);
                 all.globals.push(Global {
                     name,

@@ -94,7 +94,8 @@ impl Workloads {
             let role = if is_alone { "driver".into() } else { format!("{plain_name}_driver") };
             let path = draft.keep(keeping, &role, "driver.c".as_ref(), driver.source)?;
             let section = KernelSection::new(&driver.function, source.clone(), path);
-            let (params, tolerance, flags) = (driver.params, driver.tolerance, self.kernel_flags.clone());
+            let (params, tolerance, flags) =
+                (driver.params, driver.tolerance, [self.kernel_flags.clone(), driver.flags].concat());
             draft.file.kernel.push(KernelSection { params, tolerance, flags, ..section });
         }
         draft.file.program.extend(self.program.map(|(program, tolerance)| ProgramSection {

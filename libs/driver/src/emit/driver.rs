@@ -90,7 +90,7 @@ pub fn driver(call: &Call<'_>, withheld: Option<&str>) -> anyhow::Result<String>
     program(call, &[("IS_PROBE", 0)], include_str!("../../c/driver.c"), |c, definitions| {
         shape_function(c, inputs)?;
         setup_function(c, inputs, withheld)?;
-        if (0..inputs.blocks.len()).any(|place| inputs.is_restored(place)) {
+        if call.follows_the_heap() || (0..inputs.blocks.len()).any(|place| inputs.is_restored(place)) {
             writeln!(c, "\nvoid payoff_reset(uint64_t call) {{ restore(call); }}")?;
         }
         let start = |place: usize| {

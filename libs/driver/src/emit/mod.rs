@@ -11,11 +11,16 @@ use std::fmt::{Result, Write};
 pub use self::driver::driver;
 use self::types::{Definitions, quoted};
 use crate::inputs::{Home, Inputs, Slot, Source};
-use crate::signature::{Kind, Linkage, SequenceForm, Signature, Type};
+use crate::layout::Pointee;
+use crate::signature::{Access, Kind, Linkage, SequenceForm, Signature, Type};
 use crate::surroundings::{Habit, Surroundings};
 
-const SHARED: [&str; 3] =
-    [include_str!("../../c/blocks.c"), include_str!("../../c/outputs.c"), include_str!("../../c/watching.c")];
+const SHARED: [&str; 4] = [
+    include_str!("../../c/blocks.c"),
+    include_str!("../../c/heap.c"),
+    include_str!("../../c/outputs.c"),
+    include_str!("../../c/watching.c"),
+];
 
 /// All that the call of one function depends on.
 #[derive(Clone, Copy)]
@@ -25,6 +30,26 @@ pub struct Call<'a> {
     pub inputs: &'a Inputs,
     /// The x86 extension whose registers hold its vectors, if SSE's are too short.
     pub vector_extension: Option<&'static str>,
+}
+
+impl Call<'_> {
+    /// Whether it may leave its caller a pointer to memory that it allocates, and keeps none for itself.
+    fn follows_the_heap(&self) -> bool {
+        let mut fields = self
+            .inputs
+            .blocks
+            .iter()
+            .filter(|block| block.access != Access::Read)
+            .flat_map(|block| &block.layout.fields);
+        self.surroundings.habits.contains(&Habit::Allocates)
+            && !self.surroundings.habits.contains(&Habit::KeepsPointers)
+            && fields.any(|field| field.pointee != Pointee::Unknown)
+    }
+
+    pub fn link_flags(&self) -> Vec<String> {
+        let wrapped = ["malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free"];
+        wrapped.iter().filter(|_| self.follows_the_heap()).map(|name| format!("-Wl,--wrap={name}")).collect()
+    }
 }
 
 fn isa_attribute(call: &Call<'_>) -> String {
@@ -158,6 +183,11 @@ fn statements(definitions: &mut Definitions, call: &Call<'_>, start: &dyn Fn(usi
         ),
         Some(of) => format!("  *({} *)({}) = {expression};\n", definitions.name(of), start(0)),
     };
+    let statement = if call.follows_the_heap() {
+        format!("  is_noting = 1;\n{statement}  is_noting = 0;\n")
+    } else {
+        statement
+    };
     if counts_calls { format!("  stub_calls = 0;\n{statement}") } else { statement }
 }
 
@@ -226,6 +256,7 @@ fn program(
         ("LOCAL_COUNT", stubs::local_count(&inputs.stubs)),
         ("ALIGNMENT", if habits.contains(&Habit::AssumesAlignment) { 64 } else { 1 }),
         ("PRINTS", habits.contains(&Habit::Prints).into()),
+        ("FOLLOWS_THE_HEAP", call.follows_the_heap().into()),
         ("IS_FRESH", inputs.fresh.into()),
     ];
     let mut text = format!(

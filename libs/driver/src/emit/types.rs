@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::layout::{Content, Field, Layout};
+use crate::layout::{Content, Field, Layout, Pointee};
 use crate::signature::{Kind, Record, RecordForm, Scalar, SequenceForm, Type};
 
 /// Every convention passes a larger struct in memory, whatever it holds.
@@ -43,7 +43,8 @@ pub fn form(form: SequenceForm) -> &'static str {
     }
 }
 
-fn field(Field { path, content, offset, count, stride, presence }: &Field) -> String {
+/// `pointee` is the address of a layout.
+fn field(Field { path, content, offset, count, stride, presence, .. }: &Field, pointee: &str) -> String {
     let kind = |scalar: Scalar| format!("{:?}", scalar.kind).to_uppercase();
     let (kind, bytes, shift, width) = match *content {
         Content::Number(scalar) => (kind(scalar), scalar.bytes, 0, 0),
@@ -53,7 +54,7 @@ fn field(Field { path, content, offset, count, stride, presence }: &Field) -> St
     };
     let presence = presence.map_or(0, |flag| flag + 1);
     format!(
-        "{{{}, {kind}, {bytes}, {offset}, {count}, {stride}, {shift}, {width}, {presence}}}, ",
+        "{{{}, {kind}, {bytes}, {offset}, {count}, {stride}, {shift}, {width}, {presence}, {pointee}}}, ",
         quoted(path)
     )
 }
@@ -145,13 +146,22 @@ impl Definitions {
                 form(each.form)
             );
         }
-        let (place, fields) = (self.layouts.len(), String::from_iter(layout.fields.iter().map(field)));
+        let pointees = Vec::from_iter(layout.fields.iter().map(|field| match &field.pointee {
+            Pointee::Unknown => Some("NULL".into()),
+            Pointee::Of(pointee) => Some(self.layout(pointee)),
+            Pointee::Itself => None,
+        }));
+        let place = self.layouts.len();
+        let itself = format!("&layout_{place}");
+        let fields = layout.fields.iter().zip(&pointees);
+        let fields =
+            String::from_iter(fields.map(|(each, pointee)| field(each, pointee.as_ref().unwrap_or(&itself))));
         self.layouts.push(layout.clone());
         let _ = writeln!(
             self.text,
             "static const struct layout layout_{place} = {{{}, (const struct field[]){{{fields}{{0}}}}, (const struct container[]){{{containers}{{0}}}}}};",
             layout.bytes
         );
-        format!("&layout_{place}")
+        itself
     }
 }

@@ -34,15 +34,11 @@ struct Builder {
     resizes: bool,
 }
 
-fn has_slots(of: &Type) -> bool {
-    of.holds(&|part| matches!(part, Type::Pointer(_) | Type::Sequence(_) | Type::Link | Type::Callback(_)))
-}
-
 /// A struct that describes arrays, where others are elements of one.
 fn is_a_header(of: &Type) -> bool {
     let is_large_array = |part: &Type| matches!(part, Type::Array { count: 17.., .. });
     match of {
-        Type::Record(_) => has_slots(of) || of.holds(&is_large_array),
+        Type::Record(_) => of.has_addresses() || of.holds(&is_large_array),
         _ => matches!(of, Type::Sequence(_)),
     }
 }
@@ -136,6 +132,7 @@ impl Builder {
             Extent::Declared(formula) => (Length::Guessed(formula.clone()), None),
             Extent::Open(1) if is_a_header(target) => (Length::Guessed("1".into()), None),
             Extent::Open(1) if target.is_text() => (Length::Unknown, Some(Open::Text)),
+            Extent::Untyped => (Length::Unknown, Some(Open::Pointer(1))),
             Extent::Open(dimensions) => (Length::Unknown, Some(Open::Pointer(*dimensions))),
         };
         let place = self.made_up(name, target, Home::Array, pointer.access, length)?;
@@ -152,7 +149,7 @@ impl Builder {
     ) -> Result<Source> {
         let is_end = names::is_end(name) || self.convention == Convention::Pairs;
         let is_alike = |(_, start): &(usize, &Pointer)| {
-            start.target == pointer.target && matches!(pointer.extent, Extent::Open(_)) && is_end
+            start.target == pointer.target && !matches!(pointer.extent, Extent::Declared(_)) && is_end
         };
         let Some((start, _)) = previous.filter(is_alike) else {
             return self.pointee(name, pointer).map(Source::Start);
@@ -221,7 +218,7 @@ impl Builder {
                 ));
                 Source::Sequence(sequence.form, child)
             }
-            Type::Array { element, count } if has_slots(element) => {
+            Type::Array { element, count } if element.has_addresses() => {
                 return (0..*count).try_for_each(|index| {
                     self.add_slots(
                         block,

@@ -72,6 +72,9 @@ impl Inputs {
         let is_copied = block.parent.is_some_and(|parent| !self.blocks[parent].layout.containers.is_empty());
         let role = match block.access {
             _ if block.is_indeterminate => "not checked",
+            _ if is_copied && !data.is_terminated => {
+                "restored before each call with room to grow, and checked"
+            }
             _ if is_copied => "restored before each call, and checked",
             _ if block.home == Home::Argument => "passed by value",
             Access::Read => "read",

@@ -11,7 +11,9 @@ const SIZE_WORDS: [&str; 22] = [
 const GRID_WORDS: [&str; 9] = ["rows", "cols", "columns", "width", "height", "w", "h", "nx", "ny"];
 const STRIDE_WORDS: [&str; 5] = ["stride", "step", "inc", "incx", "incy"];
 /// The arrays hold 1 to 100, so that a threshold splits them, and a divisor is never zero.
-const USUAL_VALUES: [(&[&str], i64); 5] = [
+const USUAL_VALUES: [(&[&str], i64); 6] = [
+    // The distance between a matrix's rows is at least as large as any of its usual sizes.
+    (&["ld", "lda", "ldb", "ldc", "pitch"], 136),
     (&STRIDE_WORDS, 1),
     (&["start", "begin", "first", "offset"], 0),
     (&["lo", "low", "lower", "min"], 25),

@@ -79,6 +79,14 @@ impl<'a> Variable<'a> {
         Some(Self { symbol, line, qualifiers, type_text, initializer })
     }
 
+    /// The symbol by which a driver finds it, if it is an export. One within a function has a section to itself.
+    pub fn export_symbol(&self) -> Option<String> {
+        match self.line.split_once(&format!(", section \"{EXPORT_PREFIX}")) {
+            Some((_, rest)) => Some(format!("__start_{EXPORT_PREFIX}{}", name(rest).0)),
+            None => self.symbol.starts_with(EXPORT_PREFIX).then(|| self.symbol.to_owned()),
+        }
+    }
+
     pub fn is(&self, qualifier: &str) -> bool {
         self.qualifiers.iter().any(|word| word.starts_with(qualifier))
     }
@@ -145,8 +153,7 @@ impl<'a> Module<'a> {
 
     /// The variable that holds the address of `symbol`.
     pub fn export_of(&self, symbol: &str) -> Option<&Variable<'a>> {
-        let mut exports =
-            self.variables.values().filter(|variable| variable.symbol.starts_with(EXPORT_PREFIX));
+        let mut exports = self.variables.values().filter(|variable| variable.export_symbol().is_some());
         exports.find(|export| export.initializer.and_then(|value| names(value, '@').next()) == Some(symbol))
     }
 }

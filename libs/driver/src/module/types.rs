@@ -40,7 +40,7 @@ impl Module<'_> {
             Ok(Type::Number(scalar))
         } else if text == "ptr" || text.ends_with('*') {
             let target = Box::new(Type::Number(Scalar::BYTE));
-            Ok(Type::Pointer(Pointer { target, extent: Extent::Open(1), access: Access::Updated }))
+            Ok(Type::Pointer(Pointer { target, extent: Extent::Untyped, access: Access::Updated }))
         } else if let Some(members) = within("<{", "}>").or(within("{", "}")) {
             let member = |(index, text)| Ok((format!("m{index}"), self.nested_type(text, depth + 1)?));
             let members = items(members).enumerate().map(member).collect::<Result<_>>()?;

@@ -66,6 +66,8 @@ impl<'a> Origins<'a> {
 pub struct Uses<'a> {
     pub read: HashSet<&'a str>,
     pub written: HashSet<&'a str>,
+    /// Those whose addresses get away.
+    pub escaped: HashSet<&'a str>,
 }
 
 impl<'a> Uses<'a> {
@@ -85,6 +87,9 @@ impl<'a> Uses<'a> {
                     "store" => ("", operand(1), operand(0)),
                     _ => ("", "", operands),
                 };
+                if !operands.contains("@llvm.") {
+                    uses.escaped.extend(origins.globals_in(escaped));
+                }
                 uses.read.extend([read, escaped].into_iter().flat_map(|text| origins.globals_in(text)));
                 uses.written.extend([written, escaped].into_iter().flat_map(|text| origins.globals_in(text)));
             }

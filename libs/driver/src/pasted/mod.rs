@@ -3,6 +3,7 @@
 mod exports;
 mod headers;
 mod repeats;
+mod statics;
 
 use std::fs;
 use std::path::Path;
@@ -46,7 +47,9 @@ impl Source<'_> {
             self.file.display().to_string().replace('\\', "\\\\").replace('"', "\\\"").replace('\n', " ");
         let exports = exports::lines(&self.exports, &self.text, self.language);
         let repeats = if self.shortened.is_empty() { String::new() } else { repeats::definition() };
-        let preamble = repeats + &self.preamble.text;
+        let statics =
+            if self.text.contains(" PAYOFF_EXPORT(") { statics::definition() } else { String::new() };
+        let preamble = repeats + &statics + &self.preamble.text;
         (!preamble.is_empty() || !exports.is_empty())
             .then(|| format!("{preamble}#line 1 \"{name}\"\n{}\n{exports}", self.text))
     }
@@ -110,6 +113,13 @@ impl Source<'_> {
             }
         }
         self.plain_ir()
+    }
+
+    /// Gives the new IR, if there are such variables and their exports compile.
+    fn export_statics(&mut self, ir: &str, file_name: &str) -> Option<String> {
+        let exported = statics::exported(&Module::new(ir), &self.text, file_name)?;
+        let plain = std::mem::replace(&mut self.text, exported);
+        self.plain_ir().inspect_err(|_| self.text = plain).ok()
     }
 
     /// Adds the bounds that parameters are declared with, as in `int counts[256]`. Debug information drops them.
@@ -246,6 +256,9 @@ pub fn read(subject: &Subject<'_>, language: Language) -> Result<Reading> {
         if !wanted.is_subset(&source.exports) {
             ir = source.export(&source.exports | &wanted)?;
         }
+    }
+    if language != Language::Fortran {
+        ir = source.export_statics(&ir, &file_name).unwrap_or(ir);
     }
     let mut assumptions = Vec::new();
     let supplied = [source.preamble.supplied.clone(), source.flags.clone()].concat();

@@ -5,8 +5,11 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
+use payoff_model::language::Language;
+
 use super::undefined::Checks;
-use crate::module::text::{instruction, name, names};
+use super::unset::{self, Dirtier};
+use crate::module::text::{call, instruction, name, names};
 use crate::module::{Function, Module};
 
 /// Mirrors `GLOBAL_PADDING` in `c/probe.c`.
@@ -77,8 +80,9 @@ fn function<'a>(
     module: &Module<'a>,
     function: &Function<'a>,
     watches_accesses: bool,
+    panics: &HashSet<&str>,
 ) {
-    let blocks = split(function);
+    let (blocks, mut dirtier) = (split(function), Dirtier::default());
     let (successors, mut checks) = (successors(&blocks), Checks::new(function, watches_accesses));
     let is_invoked_only = |place: usize| blocks[place].iter().any(|line| line.contains("landingpad"));
     let after_exceptions: HashSet<_> = (0..blocks.len())
@@ -94,8 +98,11 @@ fn function<'a>(
         }
         let _ = writeln!(out.ir, "  call void @payoff_probe_visit(i32 {})", out.blocks.len());
         for line in rest {
+            if call(instruction(line).2).is_some_and(|(callee, _)| panics.contains(callee)) {
+                out.ir.push_str("  call void @payoff_probe_stray(i32 1)\n");
+            }
             out.ir.push_str(&checks.before(line));
-            out.ir.extend([line, "\n"]);
+            out.ir.extend(dirtier.rewrite(line).into_iter().map(|line| line + "\n"));
         }
         let works = |line: &&&str| !["br", "ret", "unreachable"].contains(&instruction(line).1);
         out.blocks.push(BasicBlock {
@@ -108,7 +115,11 @@ fn function<'a>(
     }
 }
 
-pub fn instrument<'a>(module: &Module<'a>) -> Instrumented<'a> {
+pub fn instrument<'a>(module: &Module<'a>, language: Language) -> Instrumented<'a> {
+    // A trial ends before a panic, which would take long to print its backtrace.
+    let is_a_panic =
+        |each: &&Function<'_>| language == Language::Rust && module.attributes(each).contains("noreturn");
+    let panics = HashSet::from_iter(module.functions.values().filter(is_a_panic).map(|each| each.symbol));
     // A global array gets padding after it, which no access may touch.
     let (mut padded, mut registering) = (HashMap::new(), String::new());
     for variable in module.variables.values() {
@@ -132,13 +143,14 @@ pub fn instrument<'a>(module: &Module<'a>) -> Instrumented<'a> {
     while let Some(line) = lines.next() {
         out.ir.extend([padded.get(line).map_or(line, String::as_str), "\n"]);
         if let Some(defined) = heads.get(line) {
-            function(&mut out, module, defined, !padded.is_empty());
+            function(&mut out, module, defined, !padded.is_empty(), &panics);
             lines.nth(defined.body.len() - 1);
         }
     }
     let _ = write!(
         out.ir,
-        "{DECLARATIONS}define void @payoff_probe_register() {{\n{registering}  ret void\n}}\n"
+        "{DECLARATIONS}{}define void @payoff_probe_register() {{\n{registering}  ret void\n}}\n",
+        unset::DECLARATION
     );
     out
 }

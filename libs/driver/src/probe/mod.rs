@@ -9,13 +9,14 @@ mod lengths;
 mod others;
 mod sizes;
 mod undefined;
+mod unset;
 
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use indexmap::IndexSet;
 use payoff_host::command::Tool;
 use payoff_model::language::Language;
@@ -217,8 +218,8 @@ impl Outcome {
 
 impl<'a> Laboratory<'a> {
     pub fn new(subject: &Subject<'a>, module: &'a Module<'a>, language: Language) -> Result<Self> {
-        let launcher = subject.launcher.context("it cannot run here")?;
-        let (instrumented, folder) = (instrument(module), tempfile::tempdir()?);
+        let launcher = subject.trials.launcher()?;
+        let (instrumented, folder) = (instrument(module, language), tempfile::tempdir()?);
         let [source, object] = ["pasted.ll", "pasted.o"].map(|name| folder.path().join(name));
         fs::write(&source, &instrumented.ir)?;
         subject
@@ -228,7 +229,7 @@ impl<'a> Laboratory<'a> {
             .arg("-o")
             .arg(&object)
             .run()?;
-        // What is still undefined is a library's, such as Rust's panic, and a call of it only rules an input out.
+        // What is still undefined is a library's, and a call of it only rules an input out.
         let linker = subject.linker(module.ir)?.arg("-Wl,--wrap=main,--unresolved-symbols=ignore-all");
         let headers = payoff_host::home::cache()?.unpack(&payoff_toolchain::build::support::HARNESS)?;
         let linker = linker.arg("-I").arg(headers).arg(object);
@@ -243,6 +244,7 @@ impl<'a> Laboratory<'a> {
         self.linker
             .clone()
             .args(["-O1", "-fno-strict-aliasing", "-fno-optimize-sibling-calls"])
+            .args(call.link_flags())
             .arg(source)
             .arg("-o")
             .arg(&executable)
@@ -263,8 +265,7 @@ impl<'a> Laboratory<'a> {
         for (place, block) in inputs.blocks.iter_mut().enumerate() {
             let mut finished = outcomes.iter().filter(|outcome| outcome.has_finished());
             block.is_indeterminate = finished.any(|outcome| outcome.indeterminate.get(place) == Some(&1));
-            let why =
-                "is not checked: it depends on an address, or on a variable or a result that is never set";
+            let why = "is not checked: it depends on an address, or on a variable, a lane or a result that is never set";
             findings.remarks.extend(block.is_indeterminate.then(|| format!("`{}` {why}", block.name)));
         }
         findings.ran.extend(outcomes.iter().flat_map(|outcome| probe.code.ran(outcome)));

@@ -55,6 +55,12 @@ pub fn flang_runtime(toolchain: Option<&str>, target: &Target, cache: &Cache) ->
     runtime::of_flang(&if side.kind == CompilerKind::Flang { side } else { named(None)? }, target.arch)
 }
 
+/// The flags that link the standard library of a side's rustc.
+pub fn rust_runtime(toolchain: Option<&str>, target: &Target, cache: &Cache) -> Result<Vec<String>> {
+    let rustc = Toolchain::for_source(toolchain, Language::Rust, target.arch, Path::new("."), cache)?;
+    runtime::of_rustc(&rustc, target.arch, cache)
+}
+
 /// The job of one side for a kernel in this folder, and the compiler that it comes to.
 fn job(
     name: Option<&str>,
@@ -99,7 +105,7 @@ pub fn compiler(
     Ok(toolchain.for_arch(target.arch).args(dialect::for_compiling(&job, own, language, &toolchain, cache)?))
 }
 
-/// Compiles a kernel as a side would, into the folder `out`, but with a section for each function and without `-flto`.
+/// Compiles a kernel as a side would, into the folder `out`, but with a section for each symbol and without `-flto`.
 pub fn object(
     toolchain: Option<&str>,
     own: &[String],
@@ -110,10 +116,12 @@ pub fn object(
 ) -> Result<PathBuf> {
     let (mut job, toolchain) = job(toolchain, &flags::without_lto(own.to_vec()), source, target, cache)?;
     job.flags.extend(match toolchain.kind {
-        CompilerKind::Clang | CompilerKind::Gcc => Some("-ffunction-sections".to_owned()),
-        CompilerKind::Opt | CompilerKind::Llc => Some("-function-sections".to_owned()),
-        // rustc does so unasked, and flang has no such flag.
-        CompilerKind::Rustc | CompilerKind::Flang => None,
+        CompilerKind::Clang | CompilerKind::Gcc => {
+            vec!["-ffunction-sections".into(), "-fdata-sections".into()]
+        }
+        CompilerKind::Opt | CompilerKind::Llc => vec!["-function-sections".into(), "-data-sections".into()],
+        // rustc does so unasked, and flang has no such flags.
+        CompilerKind::Rustc | CompilerKind::Flang => Vec::new(),
     });
     let steps = Recipe::new(&job, &job.units()[0], None, &toolchain, cache)?.steps(&as_argument(source), out);
     Steps::run(steps.into_iter().map(|step| step.tool), &[]).map(|_| out.join(OBJECT))

@@ -55,7 +55,7 @@ fn for_a_driver_of_gfortran(code: &Code) -> impl Iterator<Item = String> {
 }
 
 /// An empty crate, as a static library, holds the whole standard library and its allocator.
-fn of_rustc(rustc: &Toolchain, arch: Arch, cache: &Cache) -> Result<Vec<String>> {
+pub fn of_rustc(rustc: &Toolchain, arch: Arch, cache: &Cache) -> Result<Vec<String>> {
     const ARCHIVE: &str = "librust.a";
     let entry = cache.entry("harnesses", &cache::key(&(&rustc.identity.fingerprint, arch)), |out| {
         fs::write(out.join("rust.rs"), "")?;

@@ -15,14 +15,14 @@ use crate::compiler::locate;
 
 /// Headers and intrinsics that only one architecture has, and whether they need its scalable vectors.
 const SIGNS: [(&str, Arch, bool); 9] = [
-    ("<arm_sve.h>", Arch::Aarch64, true),
-    ("<arm_neon.h>", Arch::Aarch64, false),
+    ("arm_sve.h", Arch::Aarch64, true),
+    ("arm_neon.h", Arch::Aarch64, false),
     ("@llvm.aarch64.sve.", Arch::Aarch64, true),
     ("@llvm.aarch64.", Arch::Aarch64, false),
-    ("<riscv_vector.h>", Arch::Riscv64, true),
+    ("riscv_vector.h", Arch::Riscv64, true),
     ("@llvm.riscv.v", Arch::Riscv64, true),
     ("@llvm.riscv.", Arch::Riscv64, false),
-    ("mmintrin.h>", Arch::X86_64, false),
+    ("mmintrin.h", Arch::X86_64, false),
     ("@llvm.x86.", Arch::X86_64, false),
 ];
 

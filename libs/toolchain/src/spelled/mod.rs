@@ -2,6 +2,7 @@
 
 mod command;
 mod hints;
+mod riscv;
 mod targets;
 
 pub use self::command::Command;

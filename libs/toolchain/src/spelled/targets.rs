@@ -1,6 +1,7 @@
 //! Chooses the targets for two commands.
 
 use anyhow::{Result, bail};
+use indexmap::IndexSet;
 use payoff_model::arch::Arch;
 use payoff_model::cores;
 use payoff_model::evidence::Method;
@@ -9,6 +10,7 @@ use payoff_model::target::Target;
 
 use super::command::{Command, arch_of};
 use super::hints::{Hints, facts_of_core};
+use super::riscv;
 use crate::build::{dialect, vector_length};
 
 /// The counted target of an architecture that can run all of these.
@@ -52,8 +54,26 @@ fn keep_scalar(command: &mut Command, arch: Arch) {
 }
 
 /// The targets with these `names`, or without any, those that the commands and the `source` ask for.
-/// A modelled one is then never the first.
+/// A modelled one is then never the first. The commands get what they need to run there.
 pub fn targets(
+    names: &[String],
+    commands: &mut [Command; 2],
+    source: Option<(&str, Language)>,
+    host: Arch,
+    note: &dyn Fn(&str),
+) -> Result<Vec<Target>> {
+    let targets = chosen(names, commands, source, host, note)?;
+    let mut notes = IndexSet::new();
+    for command in commands.iter_mut().filter(|_| targets.iter().all(|target| target.arch == Arch::Riscv64)) {
+        notes.extend(riscv::complete(command, source.map(|(text, _)| text))?);
+    }
+    for line in &notes {
+        note(line);
+    }
+    Ok(targets)
+}
+
+fn chosen(
     names: &[String],
     commands: &mut [Command; 2],
     source: Option<(&str, Language)>,

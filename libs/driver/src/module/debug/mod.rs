@@ -32,6 +32,10 @@ impl<'a> Node<'a> {
         self.field("name")
     }
 
+    pub fn line(self) -> usize {
+        self.number("line")
+    }
+
     fn tag(self) -> &'a str {
         self.field("tag").and_then(|tag| tag.strip_prefix("DW_TAG_")).unwrap_or(self.class)
     }
@@ -89,6 +93,12 @@ impl<'a> Module<'a> {
             scope = self.child(namespace, "scope");
         }
         scope.is_none_or(|scope| ["DIFile", "DICompileUnit"].contains(&scope.class)).then(|| parts.join("::"))
+    }
+
+    /// Whether a function declares this variable.
+    pub fn is_local(&self, variable: Node<'a>) -> bool {
+        self.child(variable, "scope")
+            .is_some_and(|scope| ["DISubprogram", "DILexicalBlock"].contains(&scope.class))
     }
 
     pub fn declared(&self, variable: &Variable<'a>) -> Vec<Declared<'a>> {

@@ -103,7 +103,7 @@ impl<'m, 'a> TypeReader<'m, 'a> {
         let Some(node) = self.bare(node).0 else { return Ok(None) };
         let of = self.stored(Some(node), false);
         let is_pointer = node.tag().contains("pointer") || node.tag().contains("reference");
-        let opaque = || pointer(Type::Number(Scalar::BYTE), Extent::Open(1), true);
+        let opaque = || pointer(Type::Number(Scalar::BYTE), Extent::Untyped, true);
         of.or_else(|error| if is_pointer { Ok(opaque()) } else { Err(error) }).map(Some)
     }
 
@@ -129,7 +129,9 @@ impl<'m, 'a> TypeReader<'m, 'a> {
                 return Ok(Type::Link);
             }
             Some(node) if node.class == "DISubroutineType" => return self.callback(node),
-            Some(node) if node.has_flag("FwdDecl") => Type::Number(Scalar::BYTE),
+            _ if bare.is_none_or(|node| node.has_flag("FwdDecl")) => {
+                return Ok(pointer(Type::Number(Scalar::BYTE), Extent::Untyped, is_const));
+            }
             Some(node) if node.tag() == "array_type" && !node.has_flag("Vector") => {
                 let (count, open) = self.extents(node);
                 is_const |= self.bare(self.base(node)).1;
