@@ -118,6 +118,7 @@ fn inputs_are_fitted_to_the_code() {
         void bounded(int n) { while (n--) table[n] = 1; }
         void unnamed(int *out, long k) { while (k--) out[2 * k] = 1; }
         void row(struct Row *r) { for (int i = 0; i < r->count; i++) r->cells[i] *= 2; }
+        void insists(int *out, int n) { if (n < 1500) __builtin_trap(); while (n--) out[n] = 1; }
         int between(const int *p, const int *q) { int odd = 0; while (p != q) odd += *p++ & 1; return odd; }
     ";
     let ran = compare("k.c", code, ["-O0", "-O2"], &["--dry-run", "--save"]).exits(0);
@@ -130,6 +131,7 @@ fn inputs_are_fitted_to_the_code() {
         "n: searched from 1 to 100",
         "k: searched from 1 to 4096\n  out[2 * k]",
         "r_cells[r_count]",
+        "n: searched from 2048 to 4096",
         "q: the end of p",
     ] {
         assert_contains(&ran.stderr, assumed);
@@ -174,6 +176,7 @@ fn memory_that_a_function_hands_out_is_checked() {
         void stored(long **out, int n) { *out = calloc(n, sizeof **out); (*out)[n - 1] = V; }
         void own_static(int n) { static int kept[8] = {1,
           2}; kept[n & 7] = V; look(kept); }
+        void *untyped(int n) { return memset(malloc(n), V, n); }
         short *alike(int n) {
           void *volatile spare = malloc(24 + 99 * V);
           short *all = realloc(malloc(2), 2 * n + 64);
@@ -186,7 +189,10 @@ fn memory_that_a_function_hands_out_is_checked() {
         .exits(1)
         .json();
     let heap = "`the memory that it allocates`";
-    assert_all_wrong(&report, &[("list", heap), ("stored", heap), ("own_static", "`kept`")]);
+    assert_all_wrong(
+        &report,
+        &[("list", heap), ("stored", heap), ("untyped", heap), ("own_static", "`kept`")],
+    );
     assert!(number(&of_kernel(&report, "alike")[0]["speedup"]) > 0.5);
 }
 
@@ -213,10 +219,12 @@ define <4 x i32> @splat(i32 %x) {
 #[test]
 fn a_large_array_is_restored_wherever_a_call_changes_it() {
     let code = r"
-        int table[40000] = {1};
-        int middle(int n) { if (table[20000 + n]++ || table[0] != 1) __builtin_trap(); return n; }
+        int table[40000] = {1}, only_shown[40000];
+        void look(int *, int *);
+        void middle(int n) { if (table[20000 + n]++ || table[0] != 1) __builtin_trap(); look(table, only_shown); }
     ";
     let ran = compare("k.c", code, ["-O0", "-O2"], &["--param", "n=5", "--target", "rvv-128"]);
+    assert!(ran.stderr.contains("table[40000]") && !ran.stderr.contains("only_shown"), "{}", ran.stderr);
     assert_eq!(column(&ran.exits(0).json(), "verdict"), ["faster"]);
 }
 

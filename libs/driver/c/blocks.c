@@ -54,8 +54,9 @@ struct block {
   char *global;
   size_t count, lead; /* `lead` more elements lie before the first */
   struct data data;
-  char *first; /* what it holds before a call */
-  char *start; /* its first element, for the next call */
+  char *first;   /* what it holds before a call */
+  uint64_t made; /* a hash of all that decided that */
+  char *start;   /* its first element, for the next call */
   char *copies;
   size_t stride;
   size_t kept_before, kept_after; /* the bytes at its two ends that a call leaves alone */
@@ -181,6 +182,21 @@ HELPER void make(struct block *block) {
       block->first = memcpy(zeroed(all_bytes(block)), block->global, all_bytes(block));
     return;
   }
+  const struct data *data = &block->data;
+  uint64_t made = 0, causes[] = {0,
+                                 0,
+                                 data->distribution,
+                                 data->seed,
+                                 data->is_terminated,
+                                 block->count,
+                                 block->lead,
+                                 total(block)};
+  memcpy(causes, &data->low, 8), memcpy(causes + 1, &data->high, 8);
+  for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)
+    made = mix(made, causes[i]);
+  if (block->first && block->made == made)
+    return;
+  block->made = made;
   free(block->first);
   block->first = zeroed(all_bytes(block));
   if (block->flags & IS_DRAWN)

@@ -10,6 +10,11 @@ struct allocation {
   struct allocation *next;
 };
 
+/* What a `void *` points at. */
+__attribute__((unused)) static const struct layout one_byte = {
+    1, (const struct field[]){{"", UNSIGNED, 1, 0, 1, 1}, {0}}};
+#define UNTYPED (STORES_EXACT_BYTES ? &one_byte : NULL)
+
 static struct allocation *allocations;
 static size_t allocation_count;
 /* During a call, and while the call is watched. */

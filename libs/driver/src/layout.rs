@@ -37,6 +37,8 @@ pub struct Field {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Pointee {
     Unknown,
+    /// As with `void *`.
+    Untyped,
     Of(Box<Layout>),
     /// The record that has the field.
     Itself,
@@ -94,7 +96,7 @@ impl Layout {
             Type::Pointer(pointer) => {
                 let content = if pointer.target.is_text() { Content::TextAddress } else { Content::Address };
                 let target = (pointer.extent != Extent::Untyped).then_some(&*pointer.target);
-                layout.add_address("", content, 0, target.map_or(Pointee::Unknown, Pointee::of));
+                layout.add_address("", content, 0, target.map_or(Pointee::Untyped, Pointee::of));
             }
             Type::Link => layout.add_address("", Content::Address, 0, Pointee::Itself),
             Type::Callback(_) | Type::NumberByReference(_) => layout.add("", Content::Address, 0, 1),

@@ -96,7 +96,7 @@ impl<'a> Subject<'a> {
         if ir.contains("@_Fortran") {
             clang = clang.args(front_end::flang_runtime(self.toolchain, self.target, &home::cache()?)?);
         }
-        if ir.contains("__rust_alloc") || ir.contains("__rust_dealloc") || ir.contains("7raw_vec") {
+        if Language::of(self.file) == Some(Language::Rust) {
             clang = clang.args(front_end::rust_runtime(self.toolchain, self.target, &home::cache()?)?);
         }
         Ok(clang)

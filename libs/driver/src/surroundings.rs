@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use indexmap::IndexSet;
 
 use crate::externals::Stub;
-use crate::module::text::{first_word, instruction, items};
+use crate::module::text::{call, first_word, instruction, items};
 use crate::module::uses::{Origin, Origins, Uses};
 use crate::module::{Function, Module, Variable};
 use crate::signature::{Access, Linkage, Type};
@@ -74,6 +74,8 @@ pub enum Habit {
     Allocates,
     /// In a variable that the driver cannot see, so what it allocates may still be in use.
     KeepsPointers,
+    /// So untyped memory may come to hold addresses or padding, which differ between right builds.
+    StoresMoreThanNumbers,
     AssumesAlignment,
     /// Its floats may be fused or reassociated, whatever the flags.
     Rounds,
@@ -113,6 +115,15 @@ fn habits(module: &Module<'_>, reached: &IndexSet<&str>) -> IndexSet<Habit> {
             if is_through_a_pointer && is_wide(operands) || line.contains("\"align\"(") {
                 habits.insert(Habit::AssumesAlignment);
             }
+            let is_local = |operand| matches!(origins.origin(operand), Origin::Local { .. });
+            let stores_an_address = opcode == "store"
+                && items(operands).next().is_some_and(|value| value.contains("ptr "))
+                && !items(operands).nth(1).is_some_and(is_local);
+            let copies_a_variable = call(operands).is_some_and(|(callee, arguments)| {
+                callee.starts_with("llvm.memcpy")
+                    && arguments.get(1).is_some_and(|&source| origins.origin(source) != Origin::Unknown)
+            });
+            habits.extend((stores_an_address || copies_a_variable).then_some(Habit::StoresMoreThanNumbers));
             let is_loose = |word: &str| ["fast", "reassoc", "contract", "arcp", "afn", "nsz"].contains(&word);
             habits.extend(operands.split(' ').any(is_loose).then_some(Habit::Rounds));
             habits.extend(["fadd", "fsub", "fmul", "fdiv"].contains(&opcode).then_some(Habit::UsesFloats));
@@ -177,7 +188,7 @@ impl Surroundings {
             all.unchecked
                 .push("what it prints is not checked, since each Fortran library has its own formats".into());
         }
-        let mut uses = Uses::of(module.bodies(&reached));
+        let mut uses = Uses::with_stubs(module.bodies(&reached), undefined);
         let values = reached.iter().filter_map(|symbol| module.variables.get(*symbol)?.initializer);
         for pointed_at in values.flat_map(|value| crate::module::text::names(value, '@')) {
             uses.read.insert(pointed_at);
@@ -223,7 +234,9 @@ impl Surroundings {
                         continue;
                     }
                 };
-                let is_used = is_read || is_written;
+                // Benchmarks pass a stub all their arrays, and making up megabytes that nothing reads takes long.
+                let is_shown = uses.shown.contains(variable.symbol) && of.bytes() <= MOST_UNUSED_BYTES;
+                let is_used = is_read || is_written || is_shown;
                 unused += usize::from(!is_used);
                 if !is_used && (unused > MOST_UNUSED || of.bytes() > MOST_UNUSED_BYTES) {
                     continue;

@@ -10,7 +10,7 @@ use std::fmt::{Result, Write};
 
 pub use self::driver::driver;
 use self::types::{Definitions, quoted};
-use crate::inputs::{Home, Inputs, Slot, Source};
+use crate::inputs::{Block, Home, Inputs, Slot, Source};
 use crate::layout::Pointee;
 use crate::signature::{Access, Kind, Linkage, SequenceForm, Signature, Type};
 use crate::surroundings::{Habit, Surroundings};
@@ -44,6 +44,14 @@ impl Call<'_> {
         self.surroundings.habits.contains(&Habit::Allocates)
             && !self.surroundings.habits.contains(&Habit::KeepsPointers)
             && fields.any(|field| field.pointee != Pointee::Unknown)
+    }
+
+    /// Whether what it puts in untyped memory can be compared byte by byte.
+    fn stores_exact_bytes(&self) -> bool {
+        let has = |habit| self.surroundings.habits.contains(&habit);
+        let has_addresses = |block: &Block| block.home != Home::Result && !block.layout.holds_only_numbers();
+        ![Habit::StoresMoreThanNumbers, Habit::UsesFloats, Habit::Rounds].into_iter().any(has)
+            && !self.inputs.blocks.iter().any(has_addresses)
     }
 
     pub fn link_flags(&self) -> Vec<String> {
@@ -257,6 +265,7 @@ fn program(
         ("ALIGNMENT", if habits.contains(&Habit::AssumesAlignment) { 64 } else { 1 }),
         ("PRINTS", habits.contains(&Habit::Prints).into()),
         ("FOLLOWS_THE_HEAP", call.follows_the_heap().into()),
+        ("STORES_EXACT_BYTES", call.stores_exact_bytes().into()),
         ("IS_FRESH", inputs.fresh.into()),
     ];
     let mut text = format!(

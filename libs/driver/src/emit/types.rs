@@ -148,6 +148,7 @@ impl Definitions {
         }
         let pointees = Vec::from_iter(layout.fields.iter().map(|field| match &field.pointee {
             Pointee::Unknown => Some("NULL".into()),
+            Pointee::Untyped => Some("UNTYPED".into()),
             Pointee::Of(pointee) => Some(self.layout(pointee)),
             Pointee::Itself => None,
         }));

@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexSet;
+
 use super::Function;
-use super::text::{instruction, items, names, words};
+use super::text::{call, instruction, items, names, words};
 
 /// The object that a pointer was worked out from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,10 +70,19 @@ pub struct Uses<'a> {
     pub written: HashSet<&'a str>,
     /// Those whose addresses get away.
     pub escaped: HashSet<&'a str>,
+    /// Those that a stub is given, which neither reads nor writes them.
+    pub shown: HashSet<&'a str>,
 }
 
 impl<'a> Uses<'a> {
     pub fn of<'b>(functions: impl Iterator<Item = &'b Function<'a>>) -> Self
+    where
+        'a: 'b,
+    {
+        Self::with_stubs(functions, &IndexSet::new())
+    }
+
+    pub fn with_stubs<'b>(functions: impl Iterator<Item = &'b Function<'a>>, stubs: &IndexSet<&str>) -> Self
     where
         'a: 'b,
     {
@@ -85,6 +96,10 @@ impl<'a> Uses<'a> {
                     "getelementptr" => continue,
                     "load" => (operand(1), "", ""),
                     "store" => ("", operand(1), operand(0)),
+                    "call" | "invoke" if call(operands).is_some_and(|(callee, _)| stubs.contains(callee)) => {
+                        uses.shown.extend(origins.globals_in(operands));
+                        continue;
+                    }
                     _ => ("", "", operands),
                 };
                 if !operands.contains("@llvm.") {

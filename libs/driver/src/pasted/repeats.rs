@@ -10,11 +10,20 @@ use crate::formula::{evaluate, names_in};
 pub const REPEATS: u32 = 10;
 const LEAST_SHORTENED: f64 = 1000.0;
 
-/// The macros that stand for numbers.
-fn macros(text: &str) -> Point {
+/// The name and the value of a macro, or of a variable outside any function.
+fn definition_in(line: &str) -> Option<(&str, &str)> {
+    if let Some(rest) = line.trim().strip_prefix("#define ") {
+        return rest.trim().split_once([' ', '\t']);
+    }
+    let (declared, value) = line.split_once(';')?.0.split_once('=')?;
+    let is_global = !declared.starts_with([' ', '\t']) && !declared.contains('(');
+    Some((declared.trim().rsplit_once(' ').filter(|_| is_global)?.1, value))
+}
+
+/// The names that stand for numbers.
+fn constants(text: &str) -> Point {
     let mut known = Point::new();
-    for line in text.lines().filter_map(|line| line.trim().strip_prefix("#define ")) {
-        let (name, value) = line.trim().split_once([' ', '\t']).unwrap_or_default();
+    for (name, value) in text.lines().filter_map(definition_in) {
         let value = evaluate(value.split("//").next().unwrap_or_default(), &known);
         known.extend(value.map(|value| (name.to_owned(), Value::Int(value as i64))));
     }
@@ -32,24 +41,24 @@ fn bracketed(text: &str, open: char, close: char) -> Option<usize> {
 }
 
 /// The bound of the `for` whose head starts `text`, if it holds another loop and its counter is not used.
-fn bound(text: &str, macros: &Point) -> Option<Range<usize>> {
+fn bound(text: &str, constants: &Point) -> Option<Range<usize>> {
     let head = &text[..bracketed(text, '(', ')')?];
     let [start, condition, _] = Vec::from_iter(head.split(';'))[..] else { return None };
     let (counter, bound) = condition.split_once('<')?;
     let rest = text[head.len()..].trim_start();
     let body = Vec::from_iter(names_in(&rest[..bracketed(rest, '{', '}')?]));
     let repeats = !body.contains(&counter.trim()) && body.iter().any(|word| ["for", "while"].contains(word));
-    let is_long = start.trim_end().ends_with(['0', '1']) && evaluate(bound, macros)? >= LEAST_SHORTENED;
+    let is_long = start.trim_end().ends_with(['0', '1']) && evaluate(bound, constants)? >= LEAST_SHORTENED;
     let end = start.len() + 1 + condition.len();
     (repeats && is_long).then_some(end - bound.len()..end)
 }
 
 /// The text with such loops shortened, except in a whole program, and the lines that they are on.
 pub fn shorten(text: &str) -> (String, Vec<usize>) {
-    let (macros, mut shortened, mut lines, mut copied) = (macros(text), String::new(), Vec::new(), 0);
+    let (constants, mut shortened, mut lines, mut copied) = (constants(text), String::new(), Vec::new(), 0);
     for (place, _) in text.match_indices("for") {
         let start = text.len() - text[place + 3..].trim_start().len();
-        let Some(bound) = bound(&text[start..], &macros).filter(|_| start >= copied) else { continue };
+        let Some(bound) = bound(&text[start..], &constants).filter(|_| start >= copied) else { continue };
         let (from, to) = (start + bound.start, start + bound.end);
         shortened.extend([&text[copied..from], " PAYOFF_REPEATS(", &text[from..to], ")"]);
         lines.push(text[..place].matches('\n').count() + 1);
@@ -76,5 +85,7 @@ mod tests {
                     for (r = 0; r < n; r++) { for (;;) {} }";
         let expected = text.replace("r < 2 * TIMES", "r < PAYOFF_REPEATS( 2 * TIMES)");
         assert_eq!(shorten(text), (expected, vec![2]));
+        let by_variable = "static long rounds = 4000;\nfor (r = 0; r < rounds / 2; r++) { for (;;) {} }";
+        assert_eq!(shorten(by_variable).1, [2]);
     }
 }

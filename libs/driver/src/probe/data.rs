@@ -158,7 +158,9 @@ fn first_runs(probe: &Probe<'_>, inputs: &Inputs) -> Result<Runs> {
     } else {
         &[]
     };
-    for pair in large.iter().chain(&[[13, 61], [16, 64], [2, 4]]) {
+    // Code may insist on a long array.
+    let longest = (!large.is_empty()).then_some(&[2048, 4096]);
+    for pair in large.iter().chain(&[[13, 61], [16, 64], [2, 4]]).chain(longest) {
         let runs = run(pair, STEPS_OF_A_TRIAL)?;
         if runs.finish() {
             return Ok(runs);
