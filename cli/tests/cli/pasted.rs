@@ -197,7 +197,7 @@ fn memory_that_a_function_hands_out_is_checked() {
 }
 
 #[test]
-fn an_undefined_lane_is_no_miscompile_and_an_unchanged_function_is_left_out() {
+fn an_undefined_value_is_no_miscompile_and_an_unchanged_function_is_left_out() {
     let code = "
 define <4 x i32> @open(<4 x i32> %a) {
   %slot = alloca <4 x i32>
@@ -206,6 +206,16 @@ define <4 x i32> @open(<4 x i32> %a) {
   %moved = shufflevector <4 x i32> %again, <4 x i32> poison, <4 x i32> <i32 1, i32 poison, i32 poison, i32 poison>
   ret <4 x i32> %moved
 }
+define i32 @either(i32 %x) {
+  %low = icmp ult i32 undef, %x
+  br i1 %low, label %set, label %done
+set:
+  br label %done
+done:
+  %value = phi i32 [ undef, %0 ], [ 7, %set ]
+  %sum = xor i32 %value, undef
+  ret i32 %sum
+}
 define <4 x i32> @splat(i32 %x) {
   %one = insertelement <4 x i32> poison, i32 %x, i64 0
   %all = shufflevector <4 x i32> %one, <4 x i32> poison, <4 x i32> zeroinitializer
@@ -213,6 +223,7 @@ define <4 x i32> @splat(i32 %x) {
 }";
     let ran = compare("k.ll", code, ["opt-22 -passes=verify", "opt-22 -O2"], &["--target", "neon"]).exits(0);
     assert_contains(&ran.stderr, "`result` is not checked: it depends on");
+    assert_contains(&ran.stderr, "`returned` is not checked: it depends on");
     assert_contains(&ran.stderr, "so left out: splat");
 }
 
@@ -245,6 +256,13 @@ fn code_that_never_ran_gets_no_verdict_on_its_speed() {
         assert_eq!((&comparison["verdict"], &comparison["speedup"]), (&"inconclusive".into(), &Value::Null));
         assert_contains(comparison["notes"][0].as_str().unwrap(), reason);
     }
+}
+
+#[test]
+fn a_void_main_has_no_exit_status_to_compare() {
+    let code = "volatile int cell = 9; void main() { cell += V; cell -= V; }";
+    let ran = compare("k.c", code, ["-O2 -DV=0", "-O2 -DV=1"], &["--dry-run"]).exits(0);
+    assert!(ran.stderr.contains("calling main") && !ran.stderr.contains("as a program"), "{}", ran.stderr);
 }
 
 #[test]

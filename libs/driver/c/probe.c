@@ -94,7 +94,7 @@ __attribute__((noinline)) static void dirty_the_stack(int dirt) {
   __asm__ volatile("" : : "r"(stack) : "memory");
 }
 
-/* What the lanes of a vector hold where the code leaves them undefined. */
+/* What a number or a lane holds where the code leaves it undefined. */
 char payoff_probe_dirt[8192];
 
 static void before_call(void) {

@@ -255,11 +255,10 @@ pub fn read(subject: &Subject<'_>) -> Result<Reading> {
             name: function.symbol.into(),
             signature: signature(&module, function, optimized, &mut entries),
         });
-        // The trials find the lanes that other instructions leave undefined.
+        // The trials find what other instructions leave undefined.
         let is_open = |line: &&str| {
-            let is_unset = ["undef", "poison"].iter().any(|word| line.contains(word));
-            let is_followed = ["shufflevector", "insertelement"].contains(&instruction(line).1);
-            line.contains("@llvm.vp.") || is_unset && (!is_followed || line.contains("vscale"))
+            line.contains("@llvm.vp.")
+                || line.contains("vscale") && [" undef", " poison"].iter().any(|word| line.contains(word))
         };
         if assumptions.is_empty() && lanes(function.returns).is_some() && function.body.iter().any(is_open) {
             assumptions.push(

@@ -50,9 +50,14 @@ fn number_overloads(functions: &mut [Function]) {
     }
 }
 
+/// A `void main` exits with whatever a register holds.
+fn has_an_exit_status(module: &Module<'_>) -> bool {
+    module.functions.get(MAIN).is_none_or(|main| main.returns != "void")
+}
+
 /// For where it cannot run as a program. It gets no arguments.
 fn main_as_a_function(module: &Module<'_>) -> Function {
-    let returns = Some(Type::Number(Scalar { kind: Kind::Signed, bytes: 4 }));
+    let returns = has_an_exit_status(module).then_some(Type::Number(Scalar { kind: Kind::Signed, bytes: 4 }));
     let prototype = Prototype { parameters: Vec::new(), returns };
     let signature = Signature { name: MAIN.into(), symbol: MAIN.into(), linkage: Linkage::Direct, prototype };
     let has_parameters = module.functions.get(MAIN).is_some_and(|main| !main.parameters.is_empty());
@@ -172,7 +177,7 @@ pub fn select(
     let are_modelled = Vec::from_iter(targets.map(|target| target.method.modelled_core().is_some()));
     let suits_a_program =
         if functions.is_empty() { are_modelled.contains(&false) } else { !are_modelled.contains(&true) };
-    if runs_main && undefined.is_empty() && (is_suite || suits_a_program) {
+    if runs_main && undefined.is_empty() && has_an_exit_status(&module) && (is_suite || suits_a_program) {
         let program = Program::of(subject, &module, &path, &workloads.flags, language)?;
         if program.wants_arguments && !functions.is_empty() {
             workloads.remarks.push("left out `main`, which fails without arguments".into());

@@ -84,6 +84,7 @@ fn function<'a>(
 ) {
     let (blocks, mut dirtier) = (split(function), Dirtier::default());
     let (successors, mut checks) = (successors(&blocks), Checks::new(function, watches_accesses));
+    let mut start = None;
     let is_invoked_only = |place: usize| blocks[place].iter().any(|line| line.contains("landingpad"));
     let after_exceptions: HashSet<_> = (0..blocks.len())
         .filter(|&place| is_invoked_only(place))
@@ -92,7 +93,8 @@ fn function<'a>(
     for (place, lines) in blocks.iter().enumerate() {
         let (head, rest) =
             lines.split_at(lines.iter().position(|line| !must_come_first(line)).unwrap_or(lines.len()));
-        out.ir.extend(head.iter().flat_map(|line| [line, "\n"]));
+        out.ir.extend(head.iter().map(|line| dirtier.rewrite(line)));
+        start.get_or_insert(out.ir.len());
         if rest.is_empty() {
             continue;
         }
@@ -102,7 +104,7 @@ fn function<'a>(
                 out.ir.push_str("  call void @payoff_probe_stray(i32 1)\n");
             }
             out.ir.push_str(&checks.before(line));
-            out.ir.extend(dirtier.rewrite(line).into_iter().map(|line| line + "\n"));
+            out.ir.push_str(&dirtier.rewrite(line));
         }
         let works = |line: &&&str| !["br", "ret", "unreachable"].contains(&instruction(line).1);
         out.blocks.push(BasicBlock {
@@ -113,6 +115,7 @@ fn function<'a>(
             lines: rest.iter().filter(works).filter_map(|line| module.source_line(line)).collect(),
         });
     }
+    out.ir.insert_str(start.unwrap_or(out.ir.len()), &dirtier.loads());
 }
 
 pub fn instrument<'a>(module: &Module<'a>, language: Language) -> Instrumented<'a> {
