@@ -228,13 +228,17 @@ define <4 x i32> @splat(i32 %x) {
 }
 
 #[test]
-fn a_large_array_is_restored_wherever_a_call_changes_it() {
+fn a_large_array_is_restored_and_one_that_only_a_stub_gets_is_left_alone() {
     let code = r"
-        int table[40000] = {1}, only_shown[40000];
+        #if V
+        int table[40000] = {1}, only_shown[40000] = {2};
+        #else
+        int only_shown[40000] = {2}, table[40000] = {1};
+        #endif
         void look(int *, int *);
         void middle(int n) { if (table[20000 + n]++ || table[0] != 1) __builtin_trap(); look(table, only_shown); }
     ";
-    let ran = compare("k.c", code, ["-O0", "-O2"], &["--param", "n=5", "--target", "rvv-128"]);
+    let ran = compare("k.c", code, ["-O0 -DV=0", "-O2 -DV=1"], &["--param", "n=5", "--target", "rvv-128"]);
     assert!(ran.stderr.contains("table[40000]") && !ran.stderr.contains("only_shown"), "{}", ran.stderr);
     assert_eq!(column(&ran.exits(0).json(), "verdict"), ["faster"]);
 }

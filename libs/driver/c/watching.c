@@ -79,6 +79,9 @@ static void examine(struct local *local, char *address);
 HELPER void see_pointer(struct log *log, char *address, struct local *local) {
   int64_t place[2];
   locate(address, ADDRESS, place);
+  /* The end of a global may be the start of one that has no block, depending on the build. */
+  if (place[1] >= 0 && blocks[place[1]].global && (size_t)place[0] == body_bytes(&blocks[place[1]]))
+    place[0] = place[1] = IN_THE_PROGRAM;
   see_whole(log, place[1]);
   see_whole(log, place[0]);
   struct block *block = blocks + (place[1] < 0 ? BLOCK_COUNT : place[1]);
