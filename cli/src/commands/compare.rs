@@ -21,10 +21,9 @@ use crate::args::sides::Sides;
 use crate::args::typed;
 
 fn trials(target: &Target, args: &CompareArgs) -> Result<Trials> {
-    let no_run = args.judging.options().no_run;
     Ok(match () {
-        () if (no_run || args.running.dry_run) && !args.save => Trials::Needless,
-        () if no_run => Trials::Impossible,
+        () if args.running.dry_run && !args.save => Trials::Needless,
+        () if args.judging.options().no_run => Trials::Impossible,
         () if target.method.has_real_core() && target.arch == host_arch()? => Trials::Under(Vec::new()),
         () => payoff_agent::run::emulator_words(target).map_or(Trials::Impossible, Trials::Under),
     })

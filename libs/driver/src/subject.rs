@@ -32,7 +32,7 @@ pub enum Trials {
     Under(Vec<String>),
     /// It must not or cannot run here.
     Impossible,
-    /// Its driver will be neither run nor saved.
+    /// Its driver will be neither built nor saved.
     Needless,
 }
 
