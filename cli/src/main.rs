@@ -17,7 +17,7 @@ use self::args::{Cli, Command};
 
 async fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
-        Command::Compare(args) => return Box::pin(commands::compare::compare(args)).await,
+        Command::Compare(args) => return Box::pin(commands::compare::compare(*args)).await,
         Command::Run(args) => return commands::run::run(args).await,
         Command::Bisect(args) => return Box::pin(commands::bisect::bisect(args)).await,
         Command::Gate(args) => return commands::gate::gate(args).await,

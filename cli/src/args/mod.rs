@@ -38,7 +38,7 @@ Environment:
 #[derive(Subcommand)]
 pub enum Command {
     /// Compare two compilers on one function, with no sweep file or driver
-    Compare(compare::CompareArgs),
+    Compare(Box<compare::CompareArgs>),
     /// Run a sweep on this machine
     Run(running::RunArgs),
     /// Show a recorded sweep
