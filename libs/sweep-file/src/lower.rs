@@ -180,6 +180,7 @@ mod tests {
         for (variants, start) in [
             (format!("{tuned}, {{ name = 'b' }}"), "variant.0.params: the baseline"),
             (with("x = [1]"), "variant.1.params.x: no flag of this variant holds `{x}`"),
+            (with("t = [1]").replace("'v'", "''"), "variant.1.name"),
             (with("t = []"), "variant.1.params.t: a parameter needs"),
             (with("t = [1, 1]"), "variant.1.params.t.1: the value 1 is listed twice"),
             (with(&format!("t = {range}, u = {range}")), "variant.1.params: only one"),

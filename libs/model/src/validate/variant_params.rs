@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::common::{Checked, require};
+use super::common::{Checked, check_name, require};
 use super::workloads::check_axis;
 use crate::param::Axis;
 use crate::sweep::Variant;
@@ -13,6 +13,7 @@ const MOST_SETTINGS: usize = 128;
 impl Variant {
     /// `index` is the variant's place in its file.
     pub fn check_params(&self, index: usize, axes: &IndexMap<String, Axis>) -> Checked {
+        check_name(&self.name, &[&"variant", &index, &"name"])?;
         let params: &[&dyn ToString] = &[&"variant", &index, &"params"];
         require(
             index > 0,
