@@ -25,7 +25,15 @@ fn then(project: &Project, line: &str) -> Ran {
 }
 
 fn now(project: &Project, home: &str, line: &str) -> Ran {
-    project.command_in(home, PAYOFF).args(words(line)).output().unwrap().into()
+    // The release counts with the QEMU on PATH, and another would start a new segment of each line.
+    let qemu = which::which("qemu-riscv64").unwrap();
+    project
+        .command_in(home, PAYOFF)
+        .env("PAYOFF_QEMU", qemu.parent().unwrap())
+        .args(words(line))
+        .output()
+        .unwrap()
+        .into()
 }
 
 #[test]
