@@ -78,6 +78,13 @@ pub fn live_members(record: &Record) -> Vec<&Member> {
     }
 }
 
+impl Field {
+    fn new(path: &str, content: Content, offset: usize, count: usize) -> Self {
+        let stride = if let Content::Number(scalar) = content { scalar.bytes } else { 8 };
+        Self { path: path.into(), content, offset, count, stride, presence: None, pointee: Pointee::Unknown }
+    }
+}
+
 impl Pointee {
     fn of(target: &Type) -> Self {
         Layout::of(target, Elements::InArrays).map_or(Self::Unknown, |layout| Self::Of(layout.into()))
@@ -148,28 +155,11 @@ impl Layout {
     }
 
     fn add_address(&mut self, path: &str, content: Content, offset: usize, pointee: Pointee) {
-        self.fields.push(Field {
-            path: path.into(),
-            content,
-            offset,
-            count: 1,
-            stride: 8,
-            presence: None,
-            pointee,
-        });
+        self.fields.push(Field { pointee, ..Field::new(path, content, offset, 1) });
     }
 
     fn add(&mut self, path: &str, content: Content, offset: usize, count: usize) {
-        let stride = if let Content::Number(scalar) = content { scalar.bytes } else { 8 };
-        self.fields.push(Field {
-            path: path.into(),
-            content,
-            offset,
-            count,
-            stride,
-            presence: None,
-            pointee: Pointee::Unknown,
-        });
+        self.fields.push(Field::new(path, content, offset, count));
     }
 
     fn place(&mut self, inner: &Self, path: &str, offset: usize, presence: Option<usize>) -> Result<()> {
