@@ -125,13 +125,13 @@ fn idle_transforms(report: &Report, target: &RecordedTarget) -> Vec<Text> {
 
 /// It follows a verdict, and [`caveats`] explains it.
 pub fn placement_mark(finding: &Finding) -> &'static str {
-    if finding.placement.is_some_and(|spread| spread.sign_depends) { " (!)" } else { "" }
+    if finding.sign_depends_on_placement() { " (!)" } else { "" }
 }
 
 pub fn caveats(comparisons: &[&Comparison]) -> Vec<Text> {
     let findings = || comparisons.iter().map(|each| &each.finding);
     let mut notes: Vec<Text> = Vec::new();
-    if findings().any(|finding| finding.placement.is_some_and(|spread| spread.sign_depends)) {
+    if findings().any(Finding::sign_depends_on_placement) {
         notes.push(
             "(!) the sign depends on where the code lands: one build may show a win and the next a loss"
                 .into(),

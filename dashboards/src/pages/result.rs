@@ -59,7 +59,7 @@ pub fn summary(report: &Report, comparison: &Comparison) -> Markup {
             }
             (figures(report, comparison))
         }
-        @if finding.placement.is_some_and(|spread| spread.sign_depends) {
+        @if finding.sign_depends_on_placement() {
             p.notice { "The sign depends on where the code lands: one build may show a win, and the next a loss." }
         }
         @for note in &finding.notes { p.notice { (note) } }

@@ -85,6 +85,10 @@ impl Finding {
         self.verdict == Verdict::Wrong || self.failure.as_ref().is_some_and(Failure::is_a_miscompile)
     }
 
+    pub fn sign_depends_on_placement(&self) -> bool {
+        self.placement.is_some_and(|spread| spread.sign_depends)
+    }
+
     /// The interval as it was estimated. `low` or `high` may have been drawn out to 1, to agree with the verdict.
     pub fn estimated_interval(&self) -> Option<(f64, f64)> {
         match self.speedup.zip(self.uncertainty) {

@@ -99,7 +99,7 @@ fn card(page: &SweepPage<'_>, group: &Group<'_>, wrong_on: &[&str]) -> Markup {
 fn notes(page: &SweepPage<'_>) -> Markup {
     let [mut caveats, mut others]: [IndexMap<String, IndexSet<&str>>; 2] = Default::default();
     for each in &page.report.comparisons {
-        if each.finding.placement.is_some_and(|spread| spread.sign_depends) {
+        if each.finding.sign_depends_on_placement() {
             let note = "at some points the sign depends on where the code lands";
             caveats.entry(note.to_owned()).or_default().insert(&each.kernel);
         }

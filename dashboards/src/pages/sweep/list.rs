@@ -42,7 +42,7 @@ fn row(page: &SweepPage<'_>, comparison: &Comparison, scale: Scale) -> Markup {
         }
         td {
             (html::verdict_by(finding.verdict, *evidence))
-            @if finding.placement.is_some_and(|spread| spread.sign_depends) { small { "depends on placement" } }
+            @if finding.sign_depends_on_placement() { small { "depends on placement" } }
         }
         td.wraps { (comparison.variant) }
         td { (setup::place(page.report, &[comparison])) " " (html::evidence(*evidence)) }
