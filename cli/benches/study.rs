@@ -1,6 +1,7 @@
 //! How sharp the conditional-promotion study's intervals are, beside those of the last release.
 //!
-//! `cargo bench --bench study` takes about an hour, once that release is built.
+//! `cargo bench --bench study` takes about an hour, once that release is built. An argument such as `select` narrows
+//! the study to that lowering.
 
 #[path = "support/conditions.rs"]
 mod conditions;
@@ -28,6 +29,8 @@ fn reach(finding: &Finding) -> Option<f64> {
 fn print_row(name: &str, payoff: &Path) -> Result<()> {
     let (scratch, started) = (tempfile::tempdir()?, Instant::now());
     let words = ["run", "--study", "conditional-promotion", "--target", "x86", "--format", "json"];
+    let lowerings = std::env::args().filter(|word| ["branch", "masked", "select"].contains(&word.as_str()));
+    let words = words.map(String::from).into_iter().chain(lowerings.map(|name| format!("--variant={name}")));
     let mut run = Command::new(payoff);
     run.stderr(Stdio::inherit());
     let report: Report =

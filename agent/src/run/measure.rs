@@ -40,6 +40,11 @@ pub trait Sampler {
     /// Checks the outputs, counts events, and gives the design and any notes. Nothing that it times is a sample.
     fn prepare(&self, tallies: &mut Tallies) -> Result<(Design, Vec<Note>)>;
     fn sample(&self, design: Design, layout: usize) -> Result<Pair>;
+
+    /// The design to start over with, if the first look's samples show that theirs misleads.
+    fn reconsider(&self, _: &Samples) -> Option<Design> {
+        None
+    }
 }
 
 /// No samples yet, and the counters and notes, which outlast each look's figures.
@@ -65,6 +70,12 @@ pub fn measure(job: &RunJob, sampler: &dyn Sampler, core: Core) -> Result<RunOut
             for layout in round_of_layouts(samples.design, samples.pairs.len()) {
                 samples.pairs.push(sampler.sample(samples.design, layout)?);
             }
+        }
+        if goal == samples.design.first_look
+            && let Some(design) = sampler.reconsider(&samples)
+        {
+            (samples, goal) = (Samples { design, pairs: Vec::new() }, design.first_look);
+            continue;
         }
         let round_ns = nanoseconds_since(sampling) / rounds_to_run;
         let look = sequential::look(&samples, job.rule).context("sampling stopped between two looks")?;

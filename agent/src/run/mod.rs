@@ -72,7 +72,7 @@ fn obtain(
         |script, clock| core.run(|| program::measure(&ProgramRunner::new(launchers, script, clock)?, core));
     let finding = match (&job.target.method, &job.launch) {
         (Method::Timed(_), Launch::Kernel) => {
-            return core.run(|| measure::measure(job, &KernelSampler(launchers), core));
+            return core.run(|| measure::measure(job, &KernelSampler::new(launchers), core));
         }
         (Method::Timed(_), Launch::Program(script)) => return time(script, Clock::CpuTime),
         (Method::Timed(_), Launch::GoogleBenchmark(script)) => return time(script, Clock::GoogleBenchmark),

@@ -1,5 +1,6 @@
 //! Times two kernels' processes in short turns.
 
+use std::cell::Cell;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -24,10 +25,11 @@ const TICKS_IN_A_BLOCK: f64 = 1000.0;
 /// ...unless that makes the two blocks longer than this.
 const LONGEST_BLOCK_NS: f64 = 4_000_000.0;
 /// A process's luck outweighs the noise inside it, so a pair should run no longer than it takes to start.
-const SHORT_PAIR_NS: f64 = 2_000_000.0;
+const SHORT_PAIR_NS: f64 = 1_000_000.0;
 /// The scouting round has a few long pairs, to show what only later calls do.
 const LONG_PAIR_NS: f64 = 20_000_000.0;
-const LONG_PAIRS: usize = 3;
+/// How many long pairs are run, while a doubt lasts, and how often chance may keep that doubt alive.
+const DOUBTS: [(usize, f64); 3] = [(2, 0.5), (4, 0.25), (8, 0.05)];
 
 /// What one call costs, on both sides together with their resets, and on the faster side without.
 struct Pace {
@@ -68,7 +70,8 @@ impl Launchers<'_> {
         let &Pace { both_ns, faster_ns, reset_every, tick_ns } = pace;
         let for_the_faster = (TICKS_IN_A_BLOCK * tick_ns as f64 / faster_ns).min(LONGEST_BLOCK_NS / both_ns);
         let calls = (BLOCK_NS / both_ns).max(for_the_faster).round().max(1.0);
-        let blocks_per_turn = (TURN_NS / (both_ns * calls)).round().clamp(1.0, MOST_BLOCKS as f64);
+        let turn_ns = TURN_NS.min(pair_ns / 2.0);
+        let blocks_per_turn = (turn_ns / (both_ns * calls)).round().clamp(1.0, MOST_BLOCKS as f64);
         Design {
             calls: calls as u64,
             blocks_per_turn: blocks_per_turn as usize,
@@ -98,7 +101,7 @@ impl Launchers<'_> {
 /// A call that fills a turn by itself hardly notices that.
 fn warm_up(design: Design, turn: usize) -> u64 {
     match (turn, calls_in_turn(design)) {
-        (0, calls) => calls.div_ceil(8),
+        (0, calls) => calls.div_ceil(4),
         (_, 1) => 0,
         (_, calls) => calls.div_ceil(100),
     }
@@ -108,77 +111,111 @@ fn calls_in_turn(design: Design) -> u64 {
     design.calls * design.blocks_per_turn as u64
 }
 
-fn take_turns(processes: &mut [Process<'_>; 2], design: Design, layout: usize) -> Result<Pair> {
+fn calls_in_pair(design: Design) -> u64 {
+    (0..design.turns).map(|turn| warm_up(design, turn) + calls_in_turn(design)).sum()
+}
+
+/// Takes the turns of each of the `designs`, one after another.
+fn take_turns(processes: &mut [Process<'_>; 2], designs: &[Design], layout: usize) -> Result<Pair> {
     let mut times = [Vec::new(), Vec::new()];
-    for (turn, leader) in leaders(design).into_iter().enumerate() {
-        for side in [leader, 1 - leader] {
-            let blocks = processes[side].time(warm_up(design, turn), design.calls, design.blocks_per_turn)?;
-            times[side].extend(blocks.iter().map(|block| block.calls_ns));
+    for &design in designs {
+        for (turn, leader) in leaders(design).into_iter().enumerate() {
+            for side in [leader, 1 - leader] {
+                let blocks =
+                    processes[side].time(warm_up(design, turn), design.calls, design.blocks_per_turn)?;
+                times[side].extend(blocks.iter().map(|block| block.calls_ns));
+            }
         }
     }
     let [baseline_ns, variant_ns] = times;
     Ok(Pair { layout, baseline_ns, variant_ns })
 }
 
-pub struct KernelSampler<'a>(pub &'a Launchers<'a>);
+fn blocks_in_pair(design: Design) -> usize {
+    design.turns * design.blocks_per_turn
+}
 
-impl KernelSampler<'_> {
-    /// Whether short pairs tell what the `long_pairs` do. Long pairs are dear, so a doubt is worth as many again.
-    fn is_steady(&self, [long, short]: [Design; 2], mut long_pairs: Vec<Pair>) -> Result<bool> {
-        let (blocks, margin) = (short.turns * short.blocks_per_turn, self.0.job.rule.margin);
-        if long == short || scouting::start_shows_whole(&long_pairs, blocks, margin, 0.3) {
-            return Ok(true);
-        }
-        for layout in 0..LONG_PAIRS {
-            long_pairs.push(self.sample(long, layout)?);
-        }
-        Ok(scouting::start_shows_whole(&long_pairs, blocks, margin, 0.05))
+pub struct KernelSampler<'a> {
+    launchers: &'a Launchers<'a>,
+    /// The design with long pairs, while short ones are on trial.
+    in_reserve: Cell<Option<Design>>,
+}
+
+impl<'a> KernelSampler<'a> {
+    pub fn new(launchers: &'a Launchers<'a>) -> Self {
+        Self { launchers, in_reserve: Cell::new(None) }
     }
 
-    /// Runs a round that is never kept, since it chooses the design. It also counts events, and
-    /// checks the outputs at each placement.
-    fn scout(
-        &self,
-        [long, short]: [Design; 2],
-        checked: &Checked<'_>,
-        tallies: &mut Tallies,
-    ) -> Result<Design> {
-        let (mut round, started) = (Samples { design: long, pairs: Vec::new() }, Instant::now());
-        for (index, layout) in round_of_layouts(long, 0).into_iter().enumerate() {
-            let design = if index < LONG_PAIRS { long } else { short };
-            let mut processes = self.0.start_pair(layout, 0, &mut rand::rng())?;
-            round.pairs.push(take_turns(&mut processes, design, layout)?);
+    fn run_pair(&self, designs: &[Design], layout: usize) -> Result<Pair> {
+        let mut processes = self.launchers.start_pair(layout, designs[0].rotation, &mut rand::rng())?;
+        take_turns(&mut processes, designs, layout)
+    }
+
+    /// Whether the first of the `designs` tells what all of them do in a row. Long pairs are dear, so only a doubt
+    /// is worth more of them.
+    fn is_steady(&self, designs: &[Design], mut long_pairs: Vec<Pair>) -> Result<bool> {
+        let (blocks, margin) = (blocks_in_pair(designs[0]), self.launchers.job.rule.margin);
+        for (count, false_alarms) in DOUBTS {
+            while long_pairs.len() < count {
+                long_pairs.push(self.run_pair(designs, long_pairs.len())?);
+            }
+            if scouting::start_shows_whole(&long_pairs, blocks, margin, false_alarms) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Runs a round that is never kept, since it chooses among the `designs`: a short one and a long one, or one
+    /// that is both. It also counts events, and checks the outputs at each placement.
+    fn scout(&self, designs: &[Design], checked: &Checked<'_>, tallies: &mut Tallies) -> Result<Design> {
+        let (short, long, long_pairs) = (designs[0], designs[designs.len() - 1], DOUBTS[0].0);
+        let (mut round, started) = (Samples { design: short, pairs: Vec::new() }, Instant::now());
+        for (index, layout) in round_of_layouts(short, 0).into_iter().enumerate() {
+            let mut processes = self.launchers.start_pair(layout, 0, &mut rand::rng())?;
+            let designs = if index < long_pairs { designs } else { &designs[..1] };
+            round.pairs.push(take_turns(&mut processes, designs, layout)?);
             checked.recheck(&mut processes)?;
-            tallies.sample(|events| counters::per_call(&mut processes, events, calls_in_turn(design)))?;
+            tallies.sample(|events| counters::per_call(&mut processes, events, calls_in_turn(long)))?;
         }
         let other_ns = nanoseconds_since(started).saturating_sub(round.measured_ns()) as f64;
-        let is_steady = self.is_steady([long, short], round.pairs[..LONG_PAIRS].to_vec())?;
-        let design = if is_steady { short } else { long };
-
-        let turns_taken = LONG_PAIRS * long.turns + (long.round_size - LONG_PAIRS) * short.turns;
-        let timed_ns =
-            round.measured_ns() as f64 * (design.turns * design.round_size) as f64 / turns_taken as f64;
-        let round_ns = timed_ns + other_ns;
-        Ok(Design {
+        let blocks: usize = round.pairs.iter().map(|pair| pair.baseline_ns.len()).sum();
+        let block_ns = round.measured_ns() as f64 / blocks as f64;
+        let [short, long] = [short, long].map(|design| Design {
             rotation: scouting::best_rotation(&round),
-            first_look: sequential::first_look(round_ns),
+            first_look: sequential::first_look(
+                other_ns + block_ns * (blocks_in_pair(design) * design.round_size) as f64,
+            ),
             ..design
-        })
+        });
+        if short == long || !self.is_steady(designs, round.pairs[..long_pairs].to_vec())? {
+            return Ok(long);
+        }
+        self.in_reserve.set(Some(long));
+        Ok(short)
     }
 }
 
 impl Sampler for KernelSampler<'_> {
     fn prepare(&self, tallies: &mut Tallies) -> Result<(Design, Vec<Note>)> {
-        let check = Check::begin(self.0)?;
-        let pace = pilot(&mut self.0.start_both()?, check.calls() - 1)?;
-        let short_ns = (check.start_ns as f64).clamp(SHORT_PAIR_NS, LONG_PAIR_NS);
-        let [long, short] = [LONG_PAIR_NS, short_ns].map(|pair_ns| self.0.design(&pace, pair_ns));
-        let checked =
-            check.finish((0..long.turns).map(|turn| warm_up(long, turn) + calls_in_turn(long)).sum())?;
-        Ok((self.scout([long, short], &checked, tallies)?, checked.notes))
+        let check = Check::begin(self.launchers)?;
+        let pace = pilot(&mut self.launchers.start_both()?, check.calls() - 1)?;
+        // The first start is a cold one, and later ones take about half as long.
+        let short_ns = (check.start_ns as f64 / 2.0).clamp(SHORT_PAIR_NS, LONG_PAIR_NS);
+        let mut designs =
+            Vec::from([short_ns, LONG_PAIR_NS].map(|pair_ns| self.launchers.design(&pace, pair_ns)));
+        designs.dedup();
+        let checked = check.finish(designs.iter().copied().map(calls_in_pair).sum())?;
+        Ok((self.scout(&designs, &checked, tallies)?, checked.notes))
     }
 
     fn sample(&self, design: Design, layout: usize) -> Result<Pair> {
-        take_turns(&mut self.0.start_pair(layout, design.rotation, &mut rand::rng())?, design, layout)
+        self.run_pair(&[design], layout)
+    }
+
+    fn reconsider(&self, samples: &Samples) -> Option<Design> {
+        self.in_reserve
+            .take()
+            .filter(|_| !scouting::halves_agree(&samples.pairs, self.launchers.job.rule.margin))
     }
 }

@@ -1,6 +1,6 @@
 //! Payoff against Google Benchmark and hyperfine, on changes of known size, quiet and beside a build.
 //!
-//! `cargo bench --bench peers` takes about 50 minutes. `-- payoff` runs payoff's columns alone.
+//! `cargo bench --bench peers` takes about 25 minutes. `-- payoff` runs payoff's columns alone.
 
 #[path = "../support/conditions.rs"]
 mod conditions;
@@ -15,8 +15,8 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use payoff_model::finding::Finding;
-use payoff_model::machine::Calibration;
+use payoff_model::finding::{Finding, Verdict};
+use payoff_model::machine::{Calibration, Tally};
 use payoff_model::report::Comparison;
 use payoff_stats::calibration::{Trial, Truth, assess};
 
@@ -24,8 +24,8 @@ use self::tools::{KERNEL_NAMES, Programs};
 
 /// The variants of each row, and payoff's trials for each kernel and variant.
 const ROWS: [(&[&str], usize); 3] =
-    [(&["same-1"], 84), (&["padded-16", "padded-48", "padded-1056"], 28), (&["work-97", "work-103"], 10)];
-const FINE_ROW: (&[&str], usize) = (&["work-99", "work-101"], 5);
+    [(&["same-1"], 42), (&["padded-16", "padded-48", "padded-1056"], 14), (&["work-97", "work-103"], 10)];
+const FINE_ROW: (&[&str], usize) = (&["work-99", "work-101"], 3);
 const FINE_SECONDS: usize = 2;
 
 struct Column {
@@ -39,12 +39,14 @@ fn truth(variant: &str) -> Result<Truth> {
     Truth::of(variant).context("a variant of unknown truth")
 }
 
-fn median_seconds_by_kernel(comparisons: &[Comparison]) -> String {
+/// Each kernel's changes found, and its mean machine time.
+fn by_kernel(comparisons: &[Comparison]) -> String {
     let describe = |kernel: &str| {
-        let of_kernel = comparisons.iter().filter(|each| each.kernel == kernel);
-        let mut times = Vec::from_iter(of_kernel.filter_map(|each| Some(each.finding.effort?.machine_ns)));
-        times.sort_unstable();
-        format!("{kernel} {:.2} s", times[times.len() / 2] as f64 / 1e9)
+        let findings = comparisons.iter().filter(|each| each.kernel == kernel).map(|each| &each.finding);
+        let called = findings.clone().map(|each| matches!(each.verdict, Verdict::Faster | Verdict::Slower));
+        let spent_ns: u64 = findings.clone().filter_map(|each| Some(each.effort?.machine_ns)).sum();
+        let seconds = spent_ns as f64 / 1e9 / findings.count() as f64;
+        format!("{kernel} {} in {seconds:.2} s", called.collect::<Tally>())
     };
     KERNEL_NAMES.map(describe).join(", ")
 }
@@ -56,7 +58,7 @@ fn payoff_columns(scratch: &Path) -> Result<[Column; 2]> {
         let started = Instant::now();
         let comparisons = tools::payoff(scratch, variants, trials, &[])?.comparisons;
         seconds.push(started.elapsed().as_secs_f64() / comparisons.len() as f64);
-        eprintln!("{variants:?}: {}", median_seconds_by_kernel(&comparisons));
+        eprintln!("{variants:?}, called a change: {}", by_kernel(&comparisons));
         for comparison in comparisons {
             alone.push(Trial::alone(&comparison, 0.01).context("no samples")?);
             in_sweeps.push(Trial { truth: truth(&comparison.variant)?, finding: comparison.finding });
@@ -74,6 +76,7 @@ fn print_fine_row(scratch: &Path) -> Result<()> {
     let started = Instant::now();
     let report = tools::payoff(scratch, variants, trials, &["--margin", "0.5%", "--budget", &budget])?;
     let seconds = started.elapsed().as_secs_f64() / report.comparisons.len() as f64;
+    eprintln!("{variants:?}, called a change: {}", by_kernel(&report.comparisons));
     let trial = |each: Comparison| Ok(Trial { truth: truth(&each.variant)?, finding: each.finding });
     let score = assess(0, &report.comparisons.into_iter().map(trial).collect::<Result<Vec<_>>>()?);
     println!(
@@ -111,7 +114,7 @@ fn columns(scratch: &Path, rows: &[Row]) -> Result<Vec<Column>> {
     if !rows.is_empty() {
         columns.push(peer_column("Google Benchmark, default", rows, 3, Programs::google_default)?);
         columns
-            .push(peer_column("Google Benchmark, tuned", rows, 36, |programs| programs.google_tuned(ours))?);
+            .push(peer_column("Google Benchmark, tuned", rows, 24, |programs| programs.google_tuned(ours))?);
         columns.push(peer_column("hyperfine", rows, 12, Programs::hyperfine)?);
     }
     Ok(columns)
@@ -147,9 +150,10 @@ fn main() -> Result<()> {
     let with_peers = !std::env::args().any(|word| word == "payoff");
     eprintln!("building");
     let mut rows = Vec::new();
-    tools::payoff(scratch.path(), FINE_ROW.0, 1, &[])?;
+    Programs::prepare(scratch.path())?;
+    tools::payoff(scratch.path(), FINE_ROW.0, 1, &["--no-run"])?;
     for (variants, _) in ROWS {
-        tools::payoff(scratch.path(), variants, 1, &[])?;
+        tools::payoff(scratch.path(), variants, 1, &["--no-run"])?;
         if with_peers {
             let cases = variants.iter().flat_map(|variant| KERNEL_NAMES.map(|kernel| (kernel, variant)));
             rows.push(

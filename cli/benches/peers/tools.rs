@@ -14,7 +14,21 @@ use crate::u_test;
 
 const KERNELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../libs/client/calibration");
 const MAINS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers");
-pub const KERNEL_NAMES: [&str; 6] = ["chain", "scan", "branchy", "chase", "histogram", "polynomial"];
+/// The first six guided the method's constants. The rest did not.
+pub const KERNEL_NAMES: [&str; 12] = [
+    "chain",
+    "scan",
+    "branchy",
+    "chase",
+    "histogram",
+    "polynomial",
+    "checksum",
+    "descend",
+    "dispatch",
+    "divide",
+    "ratios",
+    "stream",
+];
 pub const REPETITIONS: u32 = 9;
 
 /// `padded-48` is built with `-DPADDING=48`.
@@ -63,24 +77,34 @@ pub fn payoff(scratch: &Path, variants: &[&str], trials: usize, flags: &[&str]) 
 /// The peers' executables for one kernel and variant.
 pub struct Programs(PathBuf);
 
+fn clang(folder: &Path, lines: &str) -> Result<Vec<u8>> {
+    stdout(Command::new("clang-22").current_dir(folder).arg("-O2").args(lines.split('\n')))
+}
+
 impl Programs {
+    /// Compiles the `main`s, which all kernels share.
+    pub fn prepare(scratch: &Path) -> Result<()> {
+        for (flag, name) in [("SIDE=before", "before"), ("SIDE=after", "after"), ("BOTH", "both")] {
+            clang(scratch, &format!("-c\n-D{flag}\n{MAINS}/google.cpp\n-o\ngoogle-{name}.o"))?;
+        }
+        Ok(())
+    }
+
     pub fn build(scratch: &Path, kernel: &str, variant: &str) -> Result<Self> {
         let folder = scratch.join(format!("{kernel}-{variant}"));
         fs::create_dir_all(&folder)?;
-        let clang = |line: String| {
-            stdout(Command::new("clang-22").current_dir(&folder).arg("-O2").args(line.split('\n')))
-        };
-        let google = format!("{MAINS}/google.cpp\n-lbenchmark\n-lstdc++");
+        let clang = |lines: String| clang(&folder, &lines);
+        let google = |name: &str| format!("../google-{name}.o\n-lbenchmark\n-lstdc++\n-o\ngoogle-{name}");
         for (side, variant) in [("before", "same-0"), ("after", variant)] {
             clang(format!(
                 "-c\n-I{KERNELS}\n{}\n{}\n-Dknown_work={side}\n-o\n{side}.o",
                 source(kernel),
                 define(variant)
             ))?;
-            clang(format!("-DSIDE={side}\n{side}.o\n{google}\n-o\ngoogle-{side}"))?;
+            clang(format!("{side}.o\n{}", google(side)))?;
             clang(format!("-DSIDE={side}\n{side}.o\n{MAINS}/plain.c\n-o\nplain-{side}"))?;
         }
-        clang(format!("-DBOTH\nbefore.o\nafter.o\n{google}\n-o\ngoogle-both"))?;
+        clang(format!("before.o\nafter.o\n{}", google("both")))?;
         Ok(Self(folder))
     }
 

@@ -33,10 +33,11 @@ fn narrowing_points(plan: &Plan, found: &[ResultSummary], out_of_time: bool) -> 
     points
 }
 
-fn account(found: &ResultSummary) -> Option<Account> {
+fn account(found: &ResultSummary, margin: f64) -> Option<Account> {
     let [spent_ns, rounds, next_look_ns] =
         [found.spent_ns, found.rounds, found.next_look_ns].map(|figure| figure.map(i64::cast_unsigned));
-    Some(Account { id: found.id, spent_ns: spent_ns?, rounds: rounds?, next_look_ns, verdict: found.verdict })
+    let (id, verdict, random) = (found.id, found.verdict, found.random.unwrap_or(margin));
+    Some(Account { id, spent_ns: spent_ns?, rounds: rounds?, next_look_ns, verdict, random })
 }
 
 /// Narrows the searches, spends what is left of the budget, and picks the best values. False if there is no more to do.
@@ -49,7 +50,7 @@ pub async fn begin(database: &mut PgConnection, sweep: i64, plan: &Plan) -> Resu
         .filter(|(_, kernel)| kernel.searched().is_some() && plan.scope == Scope::Whole);
     let searched: Vec<_> = searched.map(|(index, _)| index).collect();
     let found = comparisons::summaries(database, sweep, &searched).await?;
-    let accounts: Vec<_> = found.iter().filter_map(account).collect();
+    let accounts: Vec<_> = found.iter().filter_map(|found| account(found, plan.options.margin)).collect();
     let spent: u64 = accounts.iter().map(|account| account.spent_ns).sum();
 
     let points = narrowing_points(plan, &found, plan.options.budget_ns.is_some_and(|budget| spent >= budget));

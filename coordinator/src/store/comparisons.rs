@@ -269,6 +269,8 @@ pub struct ResultSummary {
     pub spent_ns: Option<i64>,
     pub rounds: Option<i64>,
     pub next_look_ns: Option<i64>,
+    /// The random part of the interval, where another look is wanted. Older agents do not give it.
+    pub random: Option<f64>,
 }
 
 pub async fn summaries(
@@ -278,7 +280,8 @@ pub async fn summaries(
 ) -> Result<Vec<ResultSummary>> {
     let query = sqlx::query_as(
         "SELECT comparisons.id, builds.target, kernel, variant, point, CASE WHEN kernel = ANY($2) THEN params END AS params,
-                verdict, spent_ns, rounds, next_look_ns
+                verdict, spent_ns, rounds, next_look_ns,
+                CASE WHEN next_look_ns IS NOT NULL THEN (finding #>> '{uncertainty,random}')::float8 END AS random
          FROM comparisons JOIN builds ON builds.id = build_id
          WHERE comparisons.sweep_id = $1 AND verdict IS NOT NULL ORDER BY build_id, comparisons.id",
     );

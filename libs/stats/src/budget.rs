@@ -19,6 +19,18 @@ pub struct Account {
     pub rounds: u64,
     pub next_look_ns: Option<u64>,
     pub verdict: Verdict,
+    /// The random part of its interval.
+    pub random: f64,
+}
+
+impl Account {
+    /// Its claim on more time: how wide it is, and far more if it has no verdict.
+    fn need(&self) -> f64 {
+        const UNDECIDED: f64 = 4.0;
+        let weight = if self.verdict == Verdict::Inconclusive { UNDECIDED } else { 1.0 };
+        // A few rounds can give an absurd width, and a clock that is too coarse can give none.
+        weight * self.random.clamp(0.0001, 0.2)
+    }
 }
 
 /// The time for a comparison's first job, when at most `family` share the budget.
@@ -34,18 +46,18 @@ fn default_budget(accounts: &[Account]) -> u64 {
     shares.fold(together.max(SMALLEST_DEFAULT_NS), u64::max)
 }
 
-/// Gives what is left to the comparisons that want it: the undecided before those that are only wide, and then
-/// the cheapest look first.
+/// Gives what is left to the comparisons that want it. Those whose next look removes most variance for its cost
+/// come first, and any time beyond those looks is shared by need.
 /// Returns an id and an allowance for each one that goes on.
 pub fn grants(budget_ns: Option<u64>, accounts: &[Account]) -> Vec<(i64, u64)> {
     let budget = budget_ns.unwrap_or_else(|| default_budget(accounts));
     let mut left = budget.saturating_sub(accounts.iter().map(|account| account.spent_ns).sum());
-    let wish = |account: &Account| {
-        Some((account.verdict != Verdict::Inconclusive, account.next_look_ns?, account.id))
-    };
-    let mut wishes: Vec<_> = accounts.iter().filter_map(wish).collect();
-    wishes.sort_unstable();
-    wishes.retain(|&(_, cost, _)| left.checked_sub(cost).inspect(|&rest| left = rest).is_some());
-    let bonus = left / wishes.len().max(1) as u64;
-    wishes.into_iter().map(|(_, cost, id)| (id, cost + bonus)).collect()
+    let mut wishes =
+        Vec::from_iter(accounts.iter().filter_map(|account| Some((account, account.next_look_ns?))));
+    let worth = |&(account, cost): &(&Account, u64)| account.need().powi(2) / cost.max(1) as f64;
+    wishes.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+    wishes.retain(|&(_, cost)| left.checked_sub(cost).inspect(|&rest| left = rest).is_some());
+    let needs: f64 = wishes.iter().map(|(account, _)| account.need()).sum();
+    let bonus = |account: &Account| (left as f64 * (account.need() / needs)) as u64;
+    wishes.into_iter().map(|(account, cost)| (account.id, cost + bonus(account))).collect()
 }

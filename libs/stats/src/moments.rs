@@ -6,8 +6,12 @@ use statrs::statistics::Statistics;
 /// As rounds pile up, batches grow longer, and so outlast longer spells of noise.
 const MOST_BATCHES: usize = 16;
 
-/// Noise that strikes a whole batch is likely to last into the next ones, so it counts this many times.
-const SPELL: f64 = 4.0;
+/// Batches that vary this much more than their rounds explain show a spell that outlasts a round.
+const LONG_SPELL: f64 = 1.5;
+
+/// Noise that strikes a whole batch is likely to last into the next ones, so it counts this many times,
+/// which is right if it lasts for three on average.
+const SPELL: f64 = 5.0;
 
 /// Noise may be this much alike from one pair to the next, and so count up to nine times.
 const MOST_PERSISTENCE: f64 = 0.8;
@@ -85,13 +89,14 @@ impl Estimate {
     /// Each stratum holds one value for each round, in order.
     pub fn stratified(strata: &[Vec<f64>]) -> Self {
         let within = Self::within(strata);
-        // Noise may strike a round alike, or several in a row, or one stratum only. Batches of
-        // rounds tell its size in every case, and have no more freedom than their number allows.
+        // Noise may strike a round alike, or several in a row, or one stratum only. Rounds, or batches
+        // of them, tell its size in every case, and have no more freedom than their number allows.
         let rounds: Vec<_> =
             (0..strata[0].len()).map(|round| strata.iter().map(|stratum| stratum[round]).mean()).collect();
         let batches: Vec<_> =
             rounds.chunks(rounds.len().div_ceil(MOST_BATCHES)).map(Statistics::mean).collect();
-        let between = Self::of(&batches);
+        let (by_round, by_batch) = (Self::of(&rounds), Self::of(&batches));
+        let between = if by_batch.variance > LONG_SPELL * by_round.variance { by_batch } else { by_round };
         let shared = (between.variance - within.variance).max(0.0);
         Self { mean: within.mean, variance: within.variance + SPELL * shared, freedom: between.freedom }
     }

@@ -1,4 +1,6 @@
-//! Learns from a round that is not kept how the later ones should be run.
+//! Learns from pairs that are not kept how the later ones should be run.
+
+use std::ops::Range;
 
 use payoff_model::sample::{Pair, Samples};
 use statrs::statistics::Statistics;
@@ -37,22 +39,39 @@ pub fn best_rotation(round: &Samples) -> usize {
     if mismatch(0) > WORTH_MENDING && mismatch(best) < mismatch(0) * 0.7 { best } else { 0 }
 }
 
+fn part(pair: &Pair, blocks: Range<usize>) -> Pair {
+    Pair {
+        layout: pair.layout,
+        baseline_ns: pair.baseline_ns[blocks.clone()].to_vec(),
+        variant_ns: pair.variant_ns[blocks].to_vec(),
+    }
+}
+
+fn shown(pairs: &[Pair], figure: impl Fn(&Pair) -> f64, false_alarms: f64) -> f64 {
+    Estimate::of(&Vec::from_iter(pairs.iter().map(figure))).shown_size(false_alarms)
+}
+
 /// Whether a process's first `blocks` tell what all the blocks of these `long` pairs do. They do not if the
 /// speedup moves as a process goes on, as it does while a branch predictor learns, or if some calls are slow.
 pub fn start_shows_whole(long: &[Pair], blocks: usize, margin: f64, false_alarms: f64) -> bool {
-    let start = |pair: &Pair| Pair {
-        layout: pair.layout,
-        baseline_ns: pair.baseline_ns[..blocks].to_vec(),
-        variant_ns: pair.variant_ns[..blocks].to_vec(),
-    };
+    let start = |pair: &Pair| part(pair, 0..blocks);
     let (trimmed, starts) = (Reduction::Trimmed, Vec::from_iter(long.iter().map(start)));
-    let shown = |figure: &dyn Fn(&Pair) -> f64| {
-        Estimate::of(&Vec::from_iter(long.iter().map(figure))).shown_size(false_alarms)
-    };
-    let drift = shown(&|pair| trimmed.log_speedup(&start(pair)) - trimmed.log_speedup(pair));
+    let drift =
+        shown(long, |pair| trimmed.log_speedup(&start(pair)) - trimmed.log_speedup(pair), false_alarms);
     // Slow calls may come in the same blocks of every process, or only in its first ones, or anywhere.
-    let gaps =
-        [trimmed.recurring_gap(long), trimmed.recurring_gap(&starts), shown(&|pair| trimmed.gap(pair))];
+    let anywhere = shown(long, |pair| trimmed.gap(pair), false_alarms);
+    let gaps = [trimmed.recurring_gap(long), trimmed.recurring_gap(&starts), anywhere];
     let negligible = negligible(long.iter().map(|pair| trimmed.log_speedup(pair)).mean(), margin);
     drift <= margin / 4.0 && gaps.iter().all(|&gap| gap <= negligible)
+}
+
+/// Whether the speedup is the same in both halves of these pairs. Dozens of short pairs show a warm-up that a few
+/// long ones cannot. The test is of a difference within each pair, so it does not select pairs by their result.
+pub fn halves_agree(pairs: &[Pair], margin: f64) -> bool {
+    let difference = |pair: &Pair| {
+        let blocks = pair.baseline_ns.len();
+        let half = |blocks| Reduction::Trimmed.log_speedup(&part(pair, blocks));
+        half(0..blocks / 2) - half(blocks / 2..blocks)
+    };
+    shown(pairs, difference, 0.01) <= margin / 2.0
 }

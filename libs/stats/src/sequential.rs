@@ -1,5 +1,5 @@
 //! A group-sequential design: the data is judged only at fixed looks, and each look
-//! spends its own share of the error rate, so stopping at any of them is sound.
+//! spends its own share of the chance of a false verdict, so stopping at any of them is sound.
 
 use payoff_model::finding::{Finding, Sides, Uncertainty, Verdict};
 use payoff_model::run::StoppingRule;
@@ -9,8 +9,12 @@ use crate::speedup::Reduction;
 use crate::spread::spread;
 use crate::verdict;
 
-/// The chance that an interval misses at any look, and that a sweep has any false `faster` or `slower`.
+/// The chance that a sweep has any false `faster` or `slower`.
 const ERROR_RATE: f64 = 0.05;
+
+/// The chance that an interval misses at one look. Only the last interval is reported, and a comparison has few
+/// looks at which luck can stop it. So that one misses less than 5% of the time, as the simulations show.
+const MISS_AT_A_LOOK: f64 = 0.0125;
 
 /// How far a stretch of calls between two resets may be off: its ends overlap the readings of the clock.
 const STRETCH_GRAIN_NS: f64 = 2.0;
@@ -22,15 +26,15 @@ pub const UNTRIMMED_NOTE: &str =
     "blocks were uneven on one side, so total time was used and none was trimmed";
 
 /// The rounds after which the data may be judged. A design starts somewhere on this ladder.
-const LADDER: [usize; 17] = [3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 1024];
+const LADDER: [usize; 24] =
+    [3, 4, 6, 8, 10, 12, 16, 20, 26, 32, 42, 52, 64, 80, 96, 128, 160, 208, 256, 320, 416, 512, 768, 1024];
 
-/// The share of the error rate for a design's first look, its second, and so on.
-const SHARES: [f64; LADDER.len()] = [
-    0.24, 0.18, 0.14, 0.11, 0.08, 0.06, 0.05, 0.04, 0.03, 0.02, 0.01, 0.01, 0.01, 0.005, 0.005, 0.005, 0.005,
-];
-
+/// Each look's rounds, and its share of the error rate. Most comparisons end early, so the first looks get most.
 fn looks(design: Design) -> impl Iterator<Item = (usize, f64)> {
-    LADDER.into_iter().skip_while(move |&rounds| rounds < design.first_look).zip(SHARES)
+    let rungs = LADDER.into_iter().filter(move |&rounds| rounds >= design.first_look);
+    let spent = |looks: usize| looks as f64 / (looks as f64 + 5.0);
+    let all = spent(rungs.clone().count());
+    rungs.enumerate().map(move |(earlier, rounds)| (rounds, (spent(earlier + 1) - spent(earlier)) / all))
 }
 
 /// A look at few rounds has a very wide interval, so the first waits for as many as come cheap.
@@ -86,13 +90,13 @@ pub fn look(samples: &Samples, rule: StoppingRule) -> Option<Look> {
     let estimate = reduction.estimate(samples);
     let (call_ns, root) = (reduction.call_ns(samples), (estimate.mean / 2.0).exp());
     let shorter_block_ns = call_ns * samples.design.calls as f64 / root.max(1.0 / root);
-    let random = |comparisons: usize| estimate.half_width(ERROR_RATE * share / comparisons as f64);
+    let sweep_wide = estimate.half_width(ERROR_RATE * share / rule.family as f64);
     let own = Uncertainty {
-        random: random(1),
+        random: estimate.half_width(MISS_AT_A_LOOK),
         systematic: reduction.known_bias(samples) + grain_ns(samples.design) / shorter_block_ns,
     };
     let cost = Sides { baseline: call_ns * root, variant: call_ns / root };
-    let mut finding = verdict::estimated(cost, own, random(rule.family), rule.margin);
+    let mut finding = verdict::estimated(cost, own, sweep_wide, rule.margin);
     finding.placement = Some(spread(samples, reduction, rule.margin));
     if reduction == Reduction::Total {
         finding.notes.push(UNTRIMMED_NOTE.into());
@@ -135,6 +139,12 @@ mod tests {
 
     #[test]
     fn the_looks_spend_exactly_the_error_rate() {
-        assert!((super::SHARES.iter().sum::<f64>() - 1.0).abs() < 1e-9);
+        for first_look in [3, 8] {
+            let shares =
+                Vec::from_iter(super::looks(Design { first_look, ..Design::plain(4, 4) }).map(|look| look.1));
+            assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-9);
+            // Or a verdict could stand beside an interval that holds 1.
+            assert!(shares.iter().all(|share| share * super::ERROR_RATE <= super::MISS_AT_A_LOOK));
+        }
     }
 }

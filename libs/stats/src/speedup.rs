@@ -1,7 +1,7 @@
 //! The mean log speedup over placements.
 
 use payoff_model::sample::{Pair, Samples};
-use statrs::statistics::{Data, Median, Statistics};
+use statrs::statistics::Statistics;
 
 use crate::moments::{Estimate, trimmed_mean};
 
@@ -37,7 +37,9 @@ fn median_pair(pairs: &[Pair]) -> Pair {
         let usuals: Vec<_> = whole.iter().copied().map(usual).collect();
         let median_at = |block: usize| {
             let shares = whole.iter().zip(&usuals).map(|(pair, usual)| side(pair)[block] as f64 / usual);
-            (Data::new(shares.collect::<Vec<_>>()).median() * 1e6) as u64
+            // The lower of two middle values, since noise only ever adds time.
+            let mut shares = Vec::from_iter(shares);
+            (*shares.select_nth_unstable_by((whole.len() - 1) / 2, f64::total_cmp).1 * 1e6) as u64
         };
         (0..blocks).map(median_at).collect()
     };

@@ -2,7 +2,7 @@ use payoff_model::finding::Verdict;
 use payoff_stats::budget::{Account, DEFAULT_SHARE_NS, grants};
 
 fn account(id: i64, spent_ns: u64, next_look_ns: Option<u64>) -> Account {
-    Account { id, spent_ns, rounds: 4, next_look_ns, verdict: Verdict::Inconclusive }
+    Account { id, spent_ns, rounds: 4, next_look_ns, verdict: Verdict::Inconclusive, random: 0.02 }
 }
 
 #[test]
@@ -32,4 +32,11 @@ fn a_program_gets_eight_rounds_alone_and_fifteen_seconds_among_others() {
 fn a_verdict_comes_before_a_narrower_interval() {
     let decided = Account { verdict: Verdict::Faster, ..account(1, 10, Some(20)) };
     assert_eq!(grants(Some(60), &[decided, account(2, 10, Some(30))]), [(2, 40)]);
+}
+
+#[test]
+fn the_wider_interval_comes_first_and_gets_more() {
+    let wide = Account { random: 0.06, ..account(2, 10, Some(30)) };
+    assert_eq!(grants(Some(60), &[account(1, 10, Some(20)), wide]), [(2, 40)]);
+    assert_eq!(grants(Some(471), &[account(1, 10, Some(20)), wide]), [(2, 330), (1, 120)]);
 }

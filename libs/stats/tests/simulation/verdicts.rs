@@ -47,6 +47,19 @@ fn intervals_hold_the_truth_wherever_sampling_stops() {
     }
 }
 
+/// Luck has most chances to stop a comparison whose effect lies near the margin or near a verdict.
+#[test]
+fn intervals_hold_the_truth_however_many_looks_it_takes() {
+    for truth in [1.005, 1.01, 1.015, 1.03] {
+        for noise in [Noise::Shared, Noise::TwoValued] {
+            let mut machine = Machine::new(noise, truth);
+            (machine.most_rounds, machine.design.turns) = (128, 2);
+            let rate = share(&mut machine, ALONE, 200, covers(truth));
+            assert!(rate >= 0.95, "{}: {rate}", machine.name());
+        }
+    }
+}
+
 #[test]
 fn a_three_percent_change_is_found_with_its_sign() {
     for (truth, verdict) in [(1.03, Verdict::Faster), (1.0 / 1.03, Verdict::Slower)] {
@@ -225,4 +238,18 @@ fn a_cost_that_only_a_short_pair_would_feel_keeps_pairs_long() {
         pair.variant_ns[0] += pair.variant_ns[0] / 2;
     }
     assert!(!scouting::start_shows_whole(&pairs, 20, 0.01, 0.05));
+}
+
+#[test]
+fn many_short_pairs_show_a_small_warm_up() {
+    for noise in Noise::ALL {
+        let mut machine = Machine::new(noise, 1.2);
+        let mut pairs = Vec::from_iter((0..8).flat_map(|_| machine.round().pairs));
+        assert!(scouting::halves_agree(&pairs, 0.01), "{noise:?}");
+        for pair in &mut pairs {
+            pair.variant_ns[..4].iter_mut().for_each(|ns| *ns += *ns / 50);
+        }
+        // Interrupts in a few blocks can hide it.
+        assert!(!scouting::halves_agree(&pairs, 0.01) || matches!(noise, Noise::HeavyTailed), "{noise:?}");
+    }
 }
