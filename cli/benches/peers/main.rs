@@ -56,7 +56,7 @@ fn payoff_columns(scratch: &Path) -> Result<[Column; 2]> {
     let (mut in_sweeps, mut alone, mut seconds) = (Vec::new(), Vec::new(), Vec::new());
     for (variants, trials) in ROWS {
         let started = Instant::now();
-        let comparisons = tools::payoff(scratch, variants, trials, &[])?.comparisons;
+        let comparisons = tools::payoff(scratch, variants, trials, &["--run-identical"])?.comparisons;
         seconds.push(started.elapsed().as_secs_f64() / comparisons.len() as f64);
         eprintln!("{variants:?}, called a change: {}", by_kernel(&comparisons));
         for comparison in comparisons {

@@ -66,7 +66,6 @@ pub fn payoff(scratch: &Path, variants: &[&str], trials: usize, flags: &[&str]) 
     run.current_dir(scratch).env("PAYOFF_HOME", "home").args([
         "run",
         "sweep.toml",
-        "--run-identical",
         "--samples",
         "--format",
         "json",
