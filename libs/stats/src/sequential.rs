@@ -91,9 +91,10 @@ pub fn look(samples: &Samples, rule: StoppingRule) -> Option<Look> {
     let (call_ns, root) = (reduction.call_ns(samples), (estimate.mean / 2.0).exp());
     let shorter_block_ns = call_ns * samples.design.calls as f64 / root.max(1.0 / root);
     let sweep_wide = estimate.half_width(ERROR_RATE * share / rule.family as f64);
+    let bias = reduction.known_bias(samples);
     let own = Uncertainty {
         random: estimate.half_width(MISS_AT_A_LOOK),
-        systematic: reduction.known_bias(samples) + grain_ns(samples.design) / shorter_block_ns,
+        systematic: bias.likely + grain_ns(samples.design) / shorter_block_ns,
     };
     let cost = Sides { baseline: call_ns * root, variant: call_ns / root };
     let mut finding = verdict::estimated(cost, own, sweep_wide, rule.margin);
@@ -101,7 +102,9 @@ pub fn look(samples: &Samples, rule: StoppingRule) -> Option<Look> {
     if reduction == Reduction::Total {
         finding.notes.push(UNTRIMMED_NOTE.into());
     }
-    Some(Look { settled: is_settled(finding.verdict, estimate.mean, own, rule), finding })
+    let doubt = bias.likely - bias.certain;
+    let outlook = Uncertainty { random: own.random + doubt, systematic: own.systematic - doubt };
+    Some(Look { settled: is_settled(finding.verdict, estimate.mean, outlook, rule), finding })
 }
 
 /// The look at which `rule` would have stopped, had it been given these samples as they came.
@@ -135,6 +138,20 @@ mod tests {
                 .verdict
         };
         assert_eq!([0, 1, 64].map(verdict), [Verdict::Faster, Verdict::Inconclusive, Verdict::Faster]);
+    }
+
+    #[test]
+    fn interrupts_that_chance_to_fall_on_one_side_do_not_end_the_sampling() {
+        let design = Design { calls: 25, blocks_per_turn: 5, first_look: 8, ..Design::plain(4, 4) };
+        let pair = |layout: usize| {
+            let mut sides = [vec![50_000; 10], vec![49_700; 10]];
+            sides[usize::from(layout % 32 >= 22)][layout % 10] += 15_000;
+            let [baseline_ns, variant_ns] = sides;
+            Pair { layout, baseline_ns, variant_ns }
+        };
+        let samples = Samples { design, pairs: (0..32).map(pair).collect() };
+        let look = super::look(&samples, StoppingRule { margin: 0.005, precision: None, family: 1 }).unwrap();
+        assert_eq!((look.finding.verdict, look.settled), (Verdict::Inconclusive, false), "{look:?}");
     }
 
     #[test]

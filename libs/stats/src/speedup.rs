@@ -17,6 +17,13 @@ pub enum Reduction {
     Total,
 }
 
+/// The share of a kernel's time that a reduction leaves out.
+pub struct Bias {
+    pub likely: f64,
+    /// The rest may be interrupts that chanced to fall on one side, which more samples would show.
+    pub certain: f64,
+}
+
 fn log(ns: u64) -> f64 {
     (ns.max(1) as f64).ln()
 }
@@ -101,9 +108,13 @@ impl Reduction {
     }
 
     /// What it is seen to leave out, whether in the same blocks of every pair or in other ones.
-    pub fn known_bias(self, samples: &Samples) -> f64 {
+    pub fn known_bias(self, samples: &Samples) -> Bias {
         let steady = Estimate::trimmed(samples.pairs.iter().map(|pair| self.gap(pair)).collect());
-        self.recurring_gap(&samples.pairs).max(steady.shown_size(0.2))
+        let recurring = self.recurring_gap(&samples.pairs);
+        Bias {
+            likely: recurring.max(steady.shown_size(0.2)),
+            certain: recurring.max(steady.shown_size(0.001)),
+        }
     }
 
     pub fn estimate(self, samples: &Samples) -> Estimate {
