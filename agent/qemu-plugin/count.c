@@ -1,13 +1,11 @@
 /* A QEMU TCG plugin that counts how often each instruction runs between two markers.
 
    Arguments, addresses in hex: start=, stop= and report= (the markers' entry points),
-   skip=LOW-HIGH (code that is never counted; repeatable), out=PATH and, to count paths as well,
-   paths=on. At each report it rewrites PATH and starts afresh. With whole=on and no
+   skip=LOW-HIGH (code that is never counted; repeatable), out=PATH, and those of trace.c.
+   At each report it rewrites PATH and starts afresh. With whole=on and no
    markers it counts a program from start to exit. The lines, all in hex:
 
      site ADDRESS COUNT BYTE...     an instruction that ran
-     path LAPS ADDRESS[:VTYPE]...   a closed path, with the RISC-V vector type where it is known
-     surprises COUNT                with paths: the branches that a plain predictor got wrong
      uncounted COUNT                the instructions that ran outside the markers
      last BYTE...                   with whole: the instruction at which the program ended
 
@@ -31,7 +29,7 @@ static uint64_t uncounted;
 /* The first thread's is kept apart, since a plugin's thread-local variables are slow. */
 static const struct site *last_site;
 static _Thread_local const struct site *last_site_of_other_thread;
-static bool counting, has_met_marker, is_whole, wants_paths;
+static bool counting, has_met_marker, is_whole, wants_trace;
 static enum architecture architecture;
 
 void give_up(const char *why) {
@@ -53,7 +51,9 @@ void *allocate(size_t bytes) {
 /* A program's threads end with it, so all their work is counted. A call's may work on after it. */
 static void on_other_thread(struct site *site) {
   last_site_of_other_thread = site;
-  if (is_whole)
+  if (is_whole && wants_trace)
+    give_up("the code runs a second thread, and a model follows only one");
+  else if (is_whole)
     __atomic_fetch_add(&site->count_in_other_threads, 1, __ATOMIC_RELAXED);
   else if (has_met_marker)
     give_up("the code runs a second thread, and a call's count follows only one");
@@ -70,8 +70,12 @@ static void on_instruction(unsigned cpu, void *data) {
     site->count++;
   else
     uncounted++;
-  if (wants_paths)
-    paths_follow(site, architecture, counting);
+}
+
+static void on_traced_instruction(unsigned cpu, void *site) {
+  on_instruction(cpu, site);
+  if (!cpu)
+    trace_follow(site, architecture, counting);
 }
 
 static void on_element(unsigned cpu, uint32_t kind, uint64_t address, void *site) {
@@ -103,8 +107,7 @@ static void write_counts(void) {
         write_site(out, site);
       site->count = site->count_in_other_threads = 0;
     }
-  if (wants_paths)
-    paths_write(out);
+  trace_flush();
   fprintf(out, "uncounted %" PRIx64 "\n", uncounted);
   uncounted = 0;
   const struct site *last = last_site_of_other_thread ? last_site_of_other_thread : last_site;
@@ -178,10 +181,14 @@ static bool is_repeated_store(const struct site *site) {
 
 static void count_executions(struct qemu_plugin_insn *instruction) {
   struct site *site = site_of(instruction);
-  if (is_repeated_store(site))
+  if (is_repeated_store(site)) {
     qemu_plugin_register_vcpu_mem_cb(instruction, on_element, NO_REGISTERS, ON_WRITES, site);
-  else
+  } else if (wants_trace) {
+    qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_traced_instruction, NO_REGISTERS, site);
+    trace_instrument(instruction, site);
+  } else {
     qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_instruction, NO_REGISTERS, site);
+  }
 }
 
 /* A callback on each instruction, since a translated block need not run to its end. */
@@ -190,6 +197,8 @@ static void instrument(struct qemu_plugin_tb *block) {
   if (!is_past_entry_point && architecture == AARCH64)
     hide_mops(block);
   is_past_entry_point = true;
+  if (wants_trace)
+    trace_instrument_block(block, architecture);
   for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
     struct qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(block, i);
     uint64_t address = qemu_plugin_insn_vaddr(instruction);
@@ -245,13 +254,12 @@ int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, cha
       out_path = strdup(value);
     else if (!strncmp(argv[i], "whole=", 6))
       counting = is_whole = true;
-    else if (!strncmp(argv[i], "paths=", 6))
-      wants_paths = true;
     else if (!strncmp(argv[i], "skip=", 5) && skips < MOST_SKIPS)
       skip_low[skips] = address, skip_high[skips++] = strtoull(rest + 1, NULL, 16);
-    else
+    else if (!trace_option(argv[i], value, address))
       return 1;
   }
+  wants_trace = is_tracing();
 #if API_VERSION >= 7
   qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation, NULL);
 #else

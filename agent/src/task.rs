@@ -14,7 +14,7 @@ use payoff_toolchain::snapshot::Snapshot;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::run::mca::Mca;
+use crate::run::model::mca::Mca;
 use crate::run::{self, RunResources};
 use crate::survey;
 
@@ -45,7 +45,7 @@ pub enum Task {
     SurveyCounters(Core),
     /// Comes with the sources' archive, if it has one. Answers with a [`BuildOutcome`] and its artifacts.
     Build(Box<BuildJob>),
-    /// Comes with both bundles, and QEMU's plugin if it needs one. Answers with a [`RunOutcome`].
+    /// Comes with both bundles, and then QEMU's plugin and `mca-replay` if it needs them. Answers with a [`RunOutcome`].
     Run(Box<RunJob>, Core),
 }
 
@@ -97,7 +97,7 @@ impl Executor {
     }
 
     fn run(&self, job: &RunJob, core: Core, files: &[Vec<u8>]) -> Result<RunOutcome> {
-        let [baseline, variant, plugin @ ..] = files else { bail!("a run came without its executables") };
+        let [baseline, variant, tools @ ..] = files else { bail!("a run came without its executables") };
         let baseline = self.unpacked.unpack(&job.baseline, baseline)?;
         let variant = self.unpacked.unpack(&job.variant, variant)?;
         let in_memory = |content: &Vec<u8>| {
@@ -105,11 +105,12 @@ impl Executor {
             file.write_all(content)?;
             anyhow::Ok(file)
         };
-        let plugin = plugin.first().map(in_memory).transpose()?;
-        let plugin_path = plugin.as_ref().map(payoff_host::command::path_for_children);
+        let tools = tools.iter().map(in_memory).collect::<Result<Vec<_>>>()?;
+        let paths = Vec::from_iter(tools.iter().map(payoff_host::command::path_for_children));
         let resources = RunResources {
             executables: [&baseline, &variant],
-            qemu_plugin: plugin_path.as_deref().map(std::path::Path::new),
+            qemu_plugin: paths.first().map(std::path::Path::new),
+            mca_replay: paths.get(1).map(std::path::Path::new),
             core,
             cache: matches!(self.serves, Serves::User(_)).then_some(&self.cache),
         };

@@ -87,7 +87,8 @@ fn roles_for(method: &Method, path: &str) -> &'static [Role] {
             | "Sweeps/Triage"
             | "Sweeps/Import"
             | "Sweeps/RecordPolicy"
-            | "Sweeps/RecordCalibration",
+            | "Sweeps/RecordCalibration"
+            | "Sweeps/RecordModelCheck",
         ) => &[Submit],
         // A submitter joins as an agent to make its own builds, and is offered nothing else.
         Some(

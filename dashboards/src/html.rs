@@ -75,10 +75,9 @@ pub fn costs(Comparison { finding, metric, .. }: &Comparison) -> Option<String> 
     Some(Vec::from_iter(sides.map(|value| cost(value, metric))).join(" → "))
 }
 
-/// Only a measured result has one.
-pub fn interval(Comparison { finding, evidence, .. }: &Comparison) -> Option<String> {
-    let (low, high) =
-        finding.low.zip(finding.high).filter(|_| evidence.is_measured() && finding.value.is_some())?;
+/// A count has none.
+pub fn interval(Comparison { finding, .. }: &Comparison) -> Option<String> {
+    let (low, high) = finding.interval()?;
     Some(changes::between_speedups(low, high))
 }
 

@@ -30,8 +30,9 @@ struct Gatekeeper {
 
   void choose(const Site &Where, const PolicyRule &Rule, BasicBlock *Header, const Twine &When) {
     Chosen[Rule.Action].push_back(Header);
+    StringRef Caution = Set.Evidence == "counted" ? "; it minimizes instructions, not time" : "";
     std::string Message =
-        ("rule " + Rule.Id + " (" + Set.Evidence + ") chose " + Rule.Action + When).str();
+        ("rule " + Rule.Id + " (" + Set.Evidence + ") chose " + Rule.Action + When + Caution).str();
     remarkFired(Info.Name, {"PolicyRule", Message}, *Where.At, Where.Features);
   }
 

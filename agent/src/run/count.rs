@@ -10,14 +10,13 @@ use payoff_model::run::RunJob;
 use payoff_stats::verdict;
 
 use super::check::Check;
-use super::cycles::Modeller;
 use super::disassembly::{self, Listing};
 use super::effort;
 use super::emulator::Emulator;
 use super::execution::{Execution, Site, refusal};
 use super::launchers::Launchers;
-use super::mca::Mca;
 use super::mix;
+use super::model::{Modeller, Stretches, Trace};
 use super::process::{Launcher, Process};
 use super::settle::{Count, Settled, settle};
 use payoff_host::command::{memory_file, path_for_children, read_back};
@@ -26,17 +25,14 @@ use payoff_model::failure::{Fault, Side, Stage};
 use payoff_model::finding::{Finding, Sides};
 use payoff_model::note::Note;
 
+/// What is spent on a kernel's trace, in plain instructions, and the fewest instructions that fill its stretches.
+const TRACE_EFFORT: f64 = 4e6;
+const SHORTEST_TRACE: f64 = 40e3;
+
 fn addresses(executable: &object::File<'_>, function: &str) -> Result<Range<u64>> {
     let symbol =
         executable.symbol_by_name(function).with_context(|| format!("the executable has no {function}"))?;
     Ok(symbol.address()..symbol.address() + symbol.size())
-}
-
-/// What the plugin records.
-#[derive(Clone, Copy)]
-enum Detail {
-    Counts,
-    Paths,
 }
 
 /// A process under the plugin.
@@ -49,7 +45,7 @@ struct Counted<'a> {
 
 impl<'a> Counted<'a> {
     /// Makes the first call too, uncounted, since it may initialise something.
-    fn start(side: &'a Launcher<'a>, plugin: &Path, detail: Detail) -> Result<Self> {
+    fn start(side: &'a Launcher<'a>, plugin: &Path, trace: Option<&Trace>) -> Result<Self> {
         let bytes = fs::read(side.executables.path(0))?;
         let executable = object::File::parse(&*bytes)?;
         let counts = memory_file()?;
@@ -61,10 +57,7 @@ impl<'a> Counted<'a> {
         }
         let Range { start, end } = addresses(&executable, "payoff_count_instructions")?;
         arguments.push(format!("skip={start:x}-{end:x}"));
-        match detail {
-            Detail::Counts => {}
-            Detail::Paths => arguments.push("paths=on".into()),
-        }
+        arguments.extend(trace.map(Trace::plugin_arguments));
         let mut process = side.start_with(&["-plugin".into(), arguments.join(",")], 0, 0)?;
         process.call(1)?;
         Ok(Self { process, role: side.role, counts, calling_loop: addresses(&executable, "payoff_repeat")? })
@@ -82,7 +75,7 @@ impl<'a> Counted<'a> {
 }
 
 /// Arm's MOPS copies or sets any number of bytes in three instructions, so only sides that use it alike can be compared.
-fn ensure_alike_in_mops(arch: Arch, executions: &[Execution; 2]) -> Result<(), Fault> {
+pub fn ensure_alike_in_mops(arch: Arch, executions: &[Execution; 2]) -> Result<(), Fault> {
     let is_mops = |site: &Site| {
         site.bytes.as_array().is_some_and(|&word| u32::from_le_bytes(word) & 0x3b20_0c00 == 0x1900_0400)
     };
@@ -112,19 +105,6 @@ pub fn counted(job: &RunJob, executions: &[Execution; 2]) -> Result<Finding> {
     Ok(finding)
 }
 
-fn modelled(job: &RunJob, model: &str, executions: &[Execution; 2]) -> Result<Finding> {
-    let (mca, target) = (Mca::find()?, &job.target);
-    ensure_alike_in_mops(target.arch, executions)?;
-    let listing = Listing::new(&mca.disassembler, target.arch, executions)?;
-    let (cycles, notes) = Modeller { mca, target, model, listing: &listing }.cycles(executions)?;
-    Ok(Finding {
-        model: Some(format!("{mca} -mcpu={model}")),
-        mix: mix::per_call(target.arch, executions, &listing),
-        notes: notes.into_iter().map(Note::from).collect(),
-        ..verdict::exact(cycles, job.rule.margin)
-    })
-}
-
 /// Counts both sides until they settle, and gives what ran in each request that makes up the figure.
 fn settled_requests(job: &RunJob, sides: &mut [Counted<'_>; 2]) -> Result<(Vec<[Execution; 2]>, String)> {
     let mut requests = Vec::new();
@@ -147,35 +127,81 @@ fn settled_requests(job: &RunJob, sides: &mut [Counted<'_>; 2]) -> Result<(Vec<[
     Ok((in_figure.collect(), note))
 }
 
-/// The same calls again with their paths, which are too slow to follow while the count settles.
-fn with_paths(side: &Launcher<'_>, plugin: &Path, requests: &[[Execution; 2]]) -> Result<Execution> {
-    let mut counted = Counted::start(side, plugin, Detail::Paths)?;
-    counted.execution(1)?;
-    requests
-        .iter()
-        .try_fold(Execution::default(), |all, [request, _]| Ok(all.and(counted.execution(request.calls)?)))
+/// Both sides, counted and checked.
+struct Counts {
+    /// What ran in the calls that make up the figure.
+    executions: [Execution; 2],
+    /// How many of those each request made.
+    requests: Vec<u64>,
+    /// All that were checked.
+    calls: u64,
+    notes: Vec<Note>,
 }
 
-pub fn count(launchers: &Launchers<'_>, emulator: &Emulator, plugin: &Path) -> Result<Finding> {
-    let Launchers { job, baseline, variant } = launchers;
-    let check = Check::begin(launchers)?;
-    let mut sides =
-        [Counted::start(baseline, plugin, Detail::Counts)?, Counted::start(variant, plugin, Detail::Counts)?];
-    let settled = settled_requests(job, &mut sides);
-    let calls = sides.map(|side| side.process.calls)[0];
-    let ((requests, note), notes) = check.finish_beside(settled, calls)?;
-    let mut finding = if let Some(model) = job.target.method.modelled_core() {
-        modelled(
-            job,
-            model,
-            &[with_paths(baseline, plugin, &requests)?, with_paths(variant, plugin, &requests)?],
-        )?
-    } else {
+impl Counts {
+    fn of(launchers: &Launchers<'_>, plugin: &Path) -> Result<Self> {
+        let Launchers { job, baseline, variant } = launchers;
+        let check = Check::begin(launchers)?;
+        let mut sides = [Counted::start(baseline, plugin, None)?, Counted::start(variant, plugin, None)?];
+        let settled = settled_requests(job, &mut sides);
+        let calls = sides.map(|side| side.process.calls)[0];
+        let ((requests, note), mut notes) = check.finish_beside(settled, calls)?;
+        notes.push(note.into());
         let add = |[baseline, variant]: [Execution; 2], [more_baseline, more_variant]: [Execution; 2]| {
             [baseline.and(more_baseline), variant.and(more_variant)]
         };
-        counted(job, &requests.into_iter().fold(Default::default(), add))?
+        Ok(Self {
+            requests: requests.iter().map(|[baseline, _]| baseline.calls).collect(),
+            executions: requests.into_iter().fold(Default::default(), add),
+            calls,
+            notes,
+        })
+    }
+
+    /// The calls to make in each request of a trace. If the first request gave the figure, then later calls are
+    /// alike, and any of them will do.
+    fn requests_to_trace(&self, arch: Arch) -> Vec<u64> {
+        let [first] = self.requests[..] else { return self.requests.clone() };
+        let [baseline, variant] = self.executions.each_ref().map(|each| effort::per_call(arch, each));
+        let shorter =
+            self.executions[0].instructions_per_call().min(self.executions[1].instructions_per_call());
+        let calls = (TRACE_EFFORT / baseline.max(variant)).max(SHORTEST_TRACE / shorter);
+        // Two calls come before those that count.
+        let calls = (calls.ceil() as u64).min(self.calls - 2);
+        (0..calls).step_by(first as usize).map(|made| first.min(calls - made)).collect()
+    }
+
+    fn finish(self, mut finding: Finding, emulator: &Emulator) -> Finding {
+        finding.notes.extend(self.notes);
+        Finding { emulator: Some(emulator.describe()), ..finding }
+    }
+}
+
+pub fn count(launchers: &Launchers<'_>, emulator: &Emulator, plugin: &Path) -> Result<Finding> {
+    let counts = Counts::of(launchers, plugin)?;
+    let finding = counted(launchers.job, &counts.executions)?;
+    Ok(counts.finish(finding, emulator))
+}
+
+/// Counts, and then makes calls again with a trace, which is too slow to follow while the count settles.
+pub fn model(
+    launchers: &Launchers<'_>,
+    emulator: &Emulator,
+    plugin: &Path,
+    modeller: &Modeller<'_>,
+) -> Result<Finding> {
+    let (counts, arch) = (Counts::of(launchers, plugin)?, launchers.job.target.arch);
+    ensure_alike_in_mops(arch, &counts.executions)?;
+    let requests = counts.requests_to_trace(arch);
+    let traced = |side: &Launcher<'_>, execution: &Execution| {
+        let calls = 1 + requests.iter().sum::<u64>();
+        let trace = modeller.trace(Stretches::OfKernel, execution.instructions_per_call() * calls as f64)?;
+        let mut counted = Counted::start(side, plugin, Some(&trace))?;
+        [1].iter().chain(&requests).try_for_each(|&calls| counted.execution(calls).map(drop))?;
+        anyhow::Ok(trace)
     };
-    finding.notes.extend(notes.into_iter().chain([note.into()]));
-    Ok(Finding { emulator: Some(emulator.describe()), ..finding })
+    let [baseline, variant] = &counts.executions;
+    let traces = [traced(&launchers.baseline, baseline)?, traced(&launchers.variant, variant)?];
+    let (finding, _) = modeller.finding(&counts.executions, &traces)?;
+    Ok(counts.finish(finding, emulator))
 }

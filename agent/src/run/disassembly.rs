@@ -1,4 +1,4 @@
-//! Turns the bytes of executed instructions into text that llvm-mca reads back.
+//! Turns the bytes of executed instructions into text.
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write;

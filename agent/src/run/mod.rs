@@ -4,16 +4,15 @@ mod check;
 pub mod clock;
 mod count;
 mod counters;
-mod cycles;
 pub mod disassembly;
 mod effort;
 mod emulator;
 mod execution;
 mod illegal;
 mod launchers;
-pub mod mca;
 mod measure;
 mod mix;
+pub mod model;
 mod negotiation;
 mod outputs;
 pub mod perf;
@@ -36,6 +35,7 @@ use payoff_model::run::{Launch, RunJob, RunOutcome};
 
 use self::emulator::Emulator;
 use self::launchers::Launchers;
+use self::model::Modeller;
 use self::process::Launcher;
 use self::program::{Clock, ProgramRunner};
 use self::qemu::Qemu;
@@ -56,6 +56,8 @@ pub struct RunResources<'a> {
     /// The baseline's and the variant's.
     pub executables: [&'a Unpacked; 2],
     pub qemu_plugin: Option<&'a Path>,
+    /// For a modelled target.
+    pub mca_replay: Option<&'a Path>,
     pub core: Core,
     /// Where reproducers are kept, if the user is on this machine.
     pub cache: Option<&'a Cache>,
@@ -68,6 +70,7 @@ fn obtain(
 ) -> Result<RunOutcome> {
     let (job, core) = (launchers.job, resources.core);
     let qemu = || emulator.zip(resources.qemu_plugin).context("QEMU's plugin is missing");
+    let modeller = |name| Modeller::new(job, name, resources.mca_replay.context("mca-replay is missing")?);
     let time =
         |script, clock| core.run(|| program::measure(&ProgramRunner::new(launchers, script, clock)?, core));
     let finding = match (&job.target.method, &job.launch) {
@@ -76,7 +79,19 @@ fn obtain(
         }
         (Method::Timed(_), Launch::Program(script)) => return time(script, Clock::CpuTime),
         (Method::Timed(_), Launch::GoogleBenchmark(script)) => return time(script, Clock::GoogleBenchmark),
-        (Method::PluginCount | Method::Modelled { .. }, Launch::Kernel) => {
+        (Method::Modelled { core }, Launch::Kernel) => {
+            let (emulator, plugin) = qemu()?;
+            count::model(launchers, emulator, plugin, &modeller(core)?)?
+        }
+        (Method::Modelled { core }, Launch::Program(script)) => {
+            let (emulator, plugin) = qemu()?;
+            ProgramRunner::new(launchers, script, Clock::QemuPlugin(plugin))?.model(
+                emulator,
+                plugin,
+                &modeller(core)?,
+            )?
+        }
+        (Method::PluginCount, Launch::Kernel) => {
             let (emulator, plugin) = qemu()?;
             count::count(launchers, emulator, plugin)?
         }
@@ -85,8 +100,8 @@ fn obtain(
             ProgramRunner::new(launchers, script, Clock::QemuPlugin(plugin))?.count(emulator)?
         }
         (Method::PmuCount(_), Launch::Kernel) => core.run(|| pmu::count(launchers))?,
-        (Method::PmuCount(_) | Method::Modelled { .. }, Launch::Program(_) | Launch::GoogleBenchmark(_))
-        | (Method::PluginCount, Launch::GoogleBenchmark(_))
+        (Method::PmuCount(_), Launch::Program(_) | Launch::GoogleBenchmark(_))
+        | (Method::PluginCount | Method::Modelled { .. }, Launch::GoogleBenchmark(_))
         | (Method::Imported, _) => bail!(Fault::unsupported("this target cannot run this kind of workload")),
     };
     Ok(finding.into())

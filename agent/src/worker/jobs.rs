@@ -20,6 +20,7 @@ use tonic::Code;
 
 use super::delivery::Delivery;
 use super::host::{Host, Isolation};
+use crate::run::model::mca::Mca;
 use crate::run::qemu::Qemu;
 use crate::task::{Envelope, Task};
 
@@ -142,13 +143,18 @@ impl Attempt<'_> {
         Ok(())
     }
 
-    /// Built outside the sandbox, from this program's own source.
-    async fn qemu_plugin(&self, job: &RunJob) -> Result<Vec<u8>> {
+    /// QEMU's plugin, and for a model `mca-replay`. They are built outside the sandbox, from this program's own source.
+    async fn emulation_tools(&self, job: &RunJob) -> Result<Vec<Vec<u8>>> {
+        let is_modelled = job.target.method.modelled_core().is_some();
         let (cache, arch) = (self.host.cache.clone(), job.target.arch);
         ensure!(!cache.is_on_a_full_disk(), AgentTrouble::FullDisk);
         let build = move || {
             let _lock = MachineLock::shared()?;
-            Ok(fs::read(Qemu::find(arch)?.plugin(&cache)?)?)
+            let mut tools = vec![fs::read(Qemu::find(arch)?.plugin(&cache)?)?];
+            if is_modelled {
+                tools.push(fs::read(Mca::find()?.replay_program(&cache)?)?);
+            }
+            Ok(tools)
         };
         spawn_blocking(build).await?
     }
@@ -156,7 +162,7 @@ impl Attempt<'_> {
     async fn run(&self, mut job: RunJob) -> Result<RunOutcome> {
         let mut files = vec![self.fetch(&job.baseline.bundle).await?, self.fetch(&job.variant.bundle).await?];
         if job.target.method.uses_qemu_user() {
-            files.push(self.qemu_plugin(&job).await?);
+            files.extend(self.emulation_tools(&job).await?);
         }
         if let Isolation::Sandboxed(sandbox) = &self.host.isolation {
             job.allowance_ns = job.allowance_ns.min((sandbox.limits.time / 2).as_nanos() as u64);

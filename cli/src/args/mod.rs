@@ -1,6 +1,7 @@
 //! The command line's grammar.
 
 pub mod bisect;
+pub mod calibrate;
 pub mod common;
 pub mod compare;
 pub mod deciding;
@@ -69,8 +70,8 @@ pub enum Command {
     Doctor,
     /// Build a QEMU that loads plugins and runs RVA23, unless this machine has one
     InstallQemu,
-    /// Test this machine's verdicts on changes of known size, and record how they fared
-    Calibrate(running::CalibrateArgs),
+    /// Test this machine's verdicts on changes of known size, or its core's model, and record how they fared
+    Calibrate(calibrate::CalibrateArgs),
     /// List the studies that ship with payoff
     Studies(tools::StudiesArgs),
     /// List the real programs that ship with payoff, or download them

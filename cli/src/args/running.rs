@@ -9,7 +9,7 @@ use payoff_model::plan::Options;
 use payoff_sweep_file::load::{Changes, LoadedSweep};
 use payoff_sweep_file::shipped::ShippedSweep;
 
-use super::common::{Format, OutputArgs, setting};
+use super::common::{OutputArgs, setting};
 
 #[derive(Args)]
 pub struct SweepArgs {
@@ -164,18 +164,6 @@ pub struct RunningArgs {
     /// The core to measure on [default: an isolated one, or else the last]
     #[arg(long)]
     pub cpu: Option<usize>,
-}
-
-#[derive(Args)]
-pub struct CalibrateArgs {
-    /// Repeats of each kernel and change
-    #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(i64).range(1..=1000))]
-    pub trials: i64,
-    /// The core to measure on
-    #[arg(long)]
-    pub cpu: Option<usize>,
-    #[arg(long, value_enum, ignore_case = true, default_value = "table")]
-    pub format: Format,
 }
 
 fn percentage(text: &str) -> Result<f64, String> {

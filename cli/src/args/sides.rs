@@ -67,7 +67,7 @@ impl SidesArgs {
         Ok(Sides { variants, targets })
     }
 
-    /// Drops a modelled target that nobody asked for by name, since only a kernel can be modelled.
+    /// Drops a modelled target that nobody asked for by name, since it would run each program twice more under QEMU.
     pub fn for_a_program(&self, targets: &mut Vec<Target>) {
         targets.retain(|target| !self.targets.is_empty() || target.method.modelled_core().is_none());
     }

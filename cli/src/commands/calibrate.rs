@@ -1,13 +1,16 @@
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
+use payoff_client::farm::Farm;
+use payoff_client::model_check::{self, Subject};
+use payoff_host::machine::{self, Core};
 use payoff_model::machine::Calibration;
 
+use crate::args::calibrate::CalibrateArgs;
 use crate::args::common::Format;
-use crate::args::running::CalibrateArgs;
-use crate::output;
 use crate::progress::Terminal;
 use crate::render::document::{Block, Document, Table};
+use crate::{output, render};
 
 fn describe(calibration: &Calibration, core: &str) -> Document {
     let mut table = Table::new(&["test", "result"], &[]);
@@ -31,7 +34,31 @@ fn describe(calibration: &Calibration, core: &str) -> Document {
     Document(vec![Block::Title(title.into()), Block::Table(table)])
 }
 
+async fn check_model(args: CalibrateArgs) -> Result<ExitCode> {
+    let (core, farm) = if let Some(core) = args.on_farm {
+        (core, Farm::Remote { client: args.sending.client()?, priority: args.sending.priority })
+    } else {
+        let own = machine::describe(Core::choose(args.cpu)?)?;
+        let unknown = || format!("payoff does not know LLVM's name for this core, {}", own.core);
+        (own.llvm_name.clone().with_context(unknown)?, Farm::Here { cpu: args.cpu })
+    };
+    let subject = Subject { core, studies: args.studies, kernels: args.kernels };
+    let (check, machine) = model_check::check(&subject, &farm, args.sending.builders(), &Terminal).await?;
+    output::print(match args.format {
+        Format::Json => output::json(&check)?,
+        format => render::model_check::describe(&check, &machine.core).render(format)?,
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
 pub async fn calibrate(args: CalibrateArgs) -> Result<ExitCode> {
+    ensure!(
+        args.on_farm.is_some() || !args.sending.names_a_farm(),
+        "--url, --priority and --build go with --on-farm"
+    );
+    if args.model {
+        return check_model(args).await;
+    }
     let (calibration, machine) =
         payoff_client::calibration::calibrate(args.trials, args.cpu, &Terminal).await?;
     output::print(match args.format {

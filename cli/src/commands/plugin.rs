@@ -6,7 +6,7 @@ use payoff_toolchain::build::plugin;
 use payoff_toolchain::compiler::Toolchain;
 
 use crate::args::tools::PluginArgs;
-use crate::output;
+use crate::{output, render};
 
 pub fn plugin(args: &PluginArgs) -> Result<()> {
     let cache = home::cache()?;
@@ -17,7 +17,7 @@ pub fn plugin(args: &PluginArgs) -> Result<()> {
     let flags_for = if args.opt { payoff_passes::opt_flags } else { payoff_passes::clang_flags };
     let mut flags = flags_for(&library.to_string_lossy(), &args.transforms);
     if let Some(policy) = &args.policy {
-        payoff_host::user_file::read_policy(policy)?;
+        render::policy::warn_if_counted(&payoff_host::user_file::read_policy(policy)?, args.core.as_deref());
         for option in payoff_passes::policy_options(&policy.to_string_lossy(), args.core.as_deref()) {
             flags.extend((!args.opt).then(|| "-mllvm".to_owned()).into_iter().chain([option]));
         }

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use payoff_analysis::policy::cases::{self, Case};
-use payoff_analysis::policy::{check, cpp, evaluate, learn};
+use payoff_analysis::policy::{check, cpp, evaluate, learn, second_opinion};
 use payoff_client::client::Detail;
 use payoff_client::farm::Session;
 use payoff_host::user_file::read_policy;
@@ -54,7 +54,8 @@ async fn learn(out: &Path, learning: &Learning, recorded: &Recorded) -> Result<(
     let decide = |(topic, cases): (&Topic, &Vec<Case<'_>>)| {
         learn::learn(topic, &cases.iter().collect::<Vec<_>>(), cap)
     };
-    let policy = Policy::new(cap, topics(&reports, learning)?.iter().map(decide).collect());
+    let topics = topics(&reports, learning)?;
+    let policy = Policy::new(cap, topics.iter().map(decide).collect());
     ensure!(
         !policy.decisions.is_empty(),
         "there is nothing to learn from: no variant of these sweeps changed any code that ran"
@@ -65,7 +66,12 @@ async fn learn(out: &Path, learning: &Learning, recorded: &Recorded) -> Result<(
     {
         eprintln!("The dashboards will not show this policy: {error:#}");
     }
-    recorded.print(&policy, &render::policy::rules(&policy))
+    recorded.print(&policy, &render::policy::rules(&policy))?;
+    render::policy::warn_if_counted(&policy, None);
+    for warning in second_opinion::warnings(&policy, &topics) {
+        eprintln!("warning: {warning}");
+    }
+    Ok(())
 }
 
 async fn eval(file: Option<&Path>, learning: &Learning, recorded: &Recorded) -> Result<()> {
@@ -101,6 +107,7 @@ async fn check(file: &Path, recorded: &Recorded) -> Result<ExitCode> {
         })
         .collect();
     recorded.print(&checks, &render::policy::checks(&checks))?;
+    render::policy::warn_if_counted(&policy, None);
     Ok(match checks.iter().any(|check| !check.contradictions.is_empty()) {
         true => ExitCode::FAILURE,
         false if checks.iter().all(|check| check.points == 0) => ExitCode::from(NOT_ENOUGH_EVIDENCE),
@@ -115,7 +122,11 @@ pub async fn policy(command: PolicyCommand) -> Result<ExitCode> {
             eval(policy.as_deref(), &learning, &recorded).await?;
         }
         PolicyCommand::Check { policy, recorded } => return check(&policy, &recorded).await,
-        PolicyCommand::Export { policy } => output::print(cpp::export(&read_policy(&policy)?)?)?,
+        PolicyCommand::Export { policy } => {
+            let policy = read_policy(&policy)?;
+            render::policy::warn_if_counted(&policy, None);
+            output::print(cpp::export(&policy)?)?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -10,7 +10,8 @@ use super::{changes, triggers};
 
 fn row(comparison: &Comparison, mover: &Mover<'_>) -> [Text; 7] {
     let (function, chief, cost) = (mover.function, mover.chief_loop, &mover.function.cost);
-    let own = match (cost.baseline_value > 0.0, cost.low.filter(|_| comparison.evidence.is_measured())) {
+    let own = match (cost.baseline_value > 0.0, cost.low.filter(|_| comparison.finding.interval().is_some()))
+    {
         (false, _) => "new".to_owned(),
         (true, None) => changes::of_share(cost.change() / cost.baseline_value),
         (true, Some(low)) => format!(

@@ -6,6 +6,7 @@ mod compile_time;
 mod details;
 pub mod document;
 pub mod gate;
+pub mod model_check;
 mod pasting;
 pub mod policy;
 mod ranking;
@@ -13,7 +14,7 @@ mod results;
 mod triggers;
 
 use anyhow::Result;
-use payoff_analysis::{changes, group};
+use payoff_analysis::{changes, group, setup};
 use payoff_exchange::spreadsheet;
 use payoff_model::report::Report;
 
@@ -38,6 +39,12 @@ fn comment(report: &Report, output: &OutputArgs) -> Result<String> {
 }
 
 pub fn report(report: &Report, output: &OutputArgs) -> Result<String> {
+    // The formats for people say it themselves.
+    if matches!(output.format, Format::Json | Format::Csv) {
+        for caution in setup::counted_policies(report) {
+            eprintln!("warning: {caution}");
+        }
+    }
     match output.format {
         Format::Json => output::json(report),
         Format::Csv => spreadsheet::comparisons(report),

@@ -1,19 +1,34 @@
 //! Policies and their scores, for people.
 
+use std::collections::BTreeSet;
+
 use payoff_analysis::policy::check::RuleCheck;
 use payoff_analysis::policy::evaluate::Evaluation;
 use payoff_model::figures::{percent, speedup};
-use payoff_model::policy::{self, Policy, Topic};
+use payoff_model::policy::{self, MINIMIZES_INSTRUCTIONS, Policy, Topic};
 use payoff_model::text::count;
 
 use super::document::{Block, Document, Table, Text};
 
 fn heading(topic: &Topic) -> Text {
     let profile = if topic.profiled { " with a profile" } else { "" };
+    let caution = if topic.evidence.is_counted() {
+        format!("; such a policy {MINIMIZES_INSTRUCTIONS}")
+    } else {
+        String::new()
+    };
     Text::code(&topic.subject)
         + " on "
         + Text::code(&topic.core)
-        + format!(" ({}){profile}, in {}", topic.arch, topic.evidence.describe())
+        + format!(" ({}){profile}, in {}{caution}", topic.arch, topic.evidence.describe())
+}
+
+/// For standard error, wherever a policy is put to use. With a `core`, only its rules are.
+pub fn warn_if_counted(policy: &Policy, core: Option<&str>) {
+    let cores = policy.counted_decisions().map(|decision| decision.topic.core.as_str());
+    for own in BTreeSet::from_iter(cores.filter(|&own| core.is_none_or(|core| core == own))) {
+        eprintln!("warning: on `{own}` this policy was learned from counts, so it {MINIMIZES_INSTRUCTIONS}");
+    }
 }
 
 pub fn rules(policy: &Policy) -> Document {

@@ -26,7 +26,10 @@ pub fn heading(report: &Report, target: &RecordedTarget, comparisons: &[&Compari
 fn table(evidence: Evidence, comparisons: &[&Comparison]) -> Table {
     let is_noisy = evidence.is_measured();
     let mut header = vec!["kernel", "point", "variant", "before", "after", "speedup"];
-    header.extend(if is_noisy { &["95% interval", "by placement", "verdict"][..] } else { &["verdict"] });
+    let has_intervals = is_noisy || comparisons.iter().any(|each| each.finding.interval().is_some());
+    header.extend(has_intervals.then(|| evidence.interval_name()));
+    header.extend(is_noisy.then_some("by placement"));
+    header.push("verdict");
     let mut table = Table::new(&header, &[3, 4, 5]);
     for comparison in comparisons {
         let finding = &comparison.finding;
@@ -40,13 +43,15 @@ fn table(evidence: Evidence, comparisons: &[&Comparison]) -> Table {
             cell(finding.value.map(|value| figures::cost(value, &comparison.metric))),
             cell(finding.speedup.map(figures::speedup)),
         ];
-        if is_noisy {
+        if has_intervals {
             row.push(cell(finding.low.zip(finding.high).map(|(low, high)| figures::interval(low, high))));
+        }
+        if is_noisy {
             row.push(cell(
                 finding.placement.map(|spread| format!("{:.2} to {:.2}", spread.least, spread.most)),
             ));
         }
-        row.push(format!("{}{}", finding.verdict, placement_mark(finding)).into());
+        row.push(format!("{}{}", finding.verdict, verdict_mark(finding)).into());
         table.push(row);
     }
     table
@@ -63,7 +68,7 @@ fn imported(comparisons: &[&Comparison]) -> Table {
 }
 
 fn mean(mean: &Mean) -> Text {
-    let interval = if mean.evidence.is_measured() {
+    let interval = if mean.evidence.is_measured() || mean.low < mean.high {
         format!(" ({})", figures::interval(mean.low, mean.high))
     } else {
         String::new()
@@ -124,8 +129,14 @@ fn idle_transforms(report: &Report, target: &RecordedTarget) -> Vec<Text> {
 }
 
 /// It follows a verdict, and [`caveats`] explains it.
-pub fn placement_mark(finding: &Finding) -> &'static str {
-    if finding.sign_depends_on_placement() { " (!)" } else { "" }
+pub fn verdict_mark(finding: &Finding) -> &'static str {
+    if finding.sign_depends_on_placement() {
+        " (!)"
+    } else if finding.notes.contains(&Note::CountDisagrees) {
+        " (count disagrees)"
+    } else {
+        ""
+    }
 }
 
 pub fn caveats(comparisons: &[&Comparison]) -> Vec<Text> {
@@ -137,12 +148,23 @@ pub fn caveats(comparisons: &[&Comparison]) -> Vec<Text> {
                 .into(),
         );
     }
-    if findings().any(|finding| finding.verdict == Verdict::Inconclusive && finding.speedup.is_some()) {
+    let undecided =
+        || findings().filter(|finding| finding.verdict == Verdict::Inconclusive && finding.speedup.is_some());
+    if undecided().any(|finding| finding.model.is_some()) {
+        notes
+            .push("inconclusive: the model's error band holds 1, so only the real core can settle it".into());
+    }
+    if undecided().any(|finding| finding.model.is_none()) {
         notes.push(
             "inconclusive: neither sameness nor a change that stands out among so many comparisons was shown; a larger --budget may settle it".into(),
         );
     }
-    if findings().any(|finding| finding.model.is_some()) {
+    let modelled = || findings().filter(|finding| finding.model.is_some());
+    if modelled().any(|finding| finding.interval().is_some()) {
+        notes.push("the model sees no cache miss and no placement, so its sign can be wrong".into());
+    }
+    // Stored results and released agents have the first model, which gave no band.
+    if modelled().any(|finding| finding.interval().is_none()) {
         notes.push("the model sees no cache miss, mispredicted branch or dependency through memory, so its sign can be wrong".into());
     }
     let mut kernels_by_note: IndexMap<&Note, IndexSet<&str>> = IndexMap::new();
@@ -287,6 +309,7 @@ pub fn describe(report: &Report) -> Document {
                 .map(Block::Note),
         );
     }
+    blocks.extend(setup::counted_policies(report).into_iter().map(|caution| Block::Note(caution.into())));
     blocks.extend(explanations(report));
     for each in &report.rankings {
         blocks.push(Block::Heading(ranking::headline(each)));

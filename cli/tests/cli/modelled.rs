@@ -1,16 +1,21 @@
 use std::fs;
 
+use payoff_host::machine::Core;
 use serde_json::{Value, json};
 
-use crate::support::{DRIVER, PAYOFF, Project, RISCV, Ran, assert_contains, number, require};
+use crate::support::{DRIVER, PAYOFF, Project, RISCV, Ran, assert_contains, column, number, require};
 
 fn target(arch: &str, model: &str, rest: &str) -> String {
-    require("llvm-mca-22");
+    require("llvm-config-22");
     format!(r#"target = [{{ name = "t", arch = "{arch}", evidence = "modelled", model = "{model}"{rest} }}]"#)
 }
 
 fn x60() -> String {
     target("riscv64", "spacemit-x60", "")
+}
+
+fn zen3() -> String {
+    target("x86_64", "znver3", "")
 }
 
 fn duel(before: &str, after: &str, target: &str) -> Project {
@@ -25,10 +30,15 @@ fn only(report: &Value) -> Value {
 }
 
 /// Cycles for each of a kernel's 1,000 laps, before and after.
+fn lap_costs(comparison: &Value) -> [f64; 2] {
+    ["baseline_value", "value"].map(|field| number(&comparison[field]) / 1000.0)
+}
+
+/// An out-of-order core starts a call some forty laps before the last has ended.
 #[track_caller]
 fn assert_laps_cost(comparison: &Value, expected: [f64; 2]) {
-    let found = ["baseline_value", "value"].map(|field| number(&comparison[field]) / 1000.0);
-    let is_close = found.iter().zip(expected).all(|(found, expected)| (found / expected - 1.0).abs() < 0.03);
+    let found = lap_costs(comparison);
+    let is_close = found.iter().zip(expected).all(|(found, expected)| (found / expected - 1.0).abs() < 0.05);
     assert!(is_close, "a lap costs {found:?}, not {expected:?}");
 }
 
@@ -58,7 +68,7 @@ fn run_without(project: &Project, hidden: &str, args: &[&str]) -> Ran {
 fn a_chain_of_multiplies_costs_their_latency_and_is_labelled_as_modelled() {
     let chained = x86_loop(&"imul %rax, %rax\n".repeat(4));
     let paired = x86_loop(&"imul %rax, %rax\nimul %rcx, %rcx\n".repeat(2));
-    let project = duel(&chained, &paired, &target("x86_64", "znver3", ""));
+    let project = duel(&chained, &paired, &zen3());
     let comparison = only(&project.run(0, &[]));
     assert_laps_cost(&comparison, [12.0, 6.0]);
     let labels = ["evidence", "metric", "verdict"].map(|field| &comparison[field]);
@@ -85,7 +95,7 @@ fn a_chain_runs_through_two_calls_of_one_function_at_no_extra_cost() {
         x86_loop(&format!("{square}\nimul $1, %rax, %rcx\n{square}\nimul $1, %rcx, %rax\nimul %rax, %rax"))
     };
     let called = round("call 2f") + "\n2: nop\nret";
-    let report = duel(&round("nop"), &called, &target("x86_64", "znver3", "")).run(0, &[]);
+    let report = duel(&round("nop"), &called, &zen3()).run(0, &[]);
     assert_laps_cost(&only(&report), [9.0, 9.0]);
 }
 
@@ -93,37 +103,185 @@ fn a_chain_runs_through_two_calls_of_one_function_at_no_extra_cost() {
 fn each_path_is_weighed_by_how_often_it_is_taken() {
     let multiplies = "imul %rax, %rax\n".repeat(4);
     let sometimes = |mask| x86_loop(&format!("{multiplies}test ${mask}, %rdi\njnz 2f\n{multiplies}2:"));
-    let report = duel(&sometimes(1), &sometimes(3), &target("x86_64", "znver3", "")).run(0, &[]);
+    let report = duel(&sometimes(1), &sometimes(3), &zen3()).run(0, &[]);
     assert_laps_cost(&only(&report), [18.0, 15.0]);
 }
 
-/// Nine branches on the counter's bits make 512 paths. Each of them is taken half the time.
+/// Both sides skip the same work half the time, and only one does so at random.
 #[test]
-fn very_many_paths_are_sampled_and_the_finding_says_so() {
-    let branch = |bit| format!("imul %rax, %rax\ntest ${}, %rdi\njz 2f\nimul %rax, %rax\n2:\n", 1 << bit);
-    let branching = x86_loop(&(0..9).map(branch).collect::<Vec<_>>().concat());
-    let report = duel(&branching, &x86_loop("imul %rax, %rax"), &target("x86_64", "znver3", "")).run(0, &[]);
-    assert_laps_cost(&only(&report), [40.5, 3.0]);
-    assert_contains(&only(&report)["notes"].to_string(), "sampled");
-}
-
-/// The side with the branch skips work, and so has the fewer modelled cycles.
-#[test]
-fn a_lead_that_mispredictions_could_undo_is_flagged() {
-    let work = "imul %rcx, %rcx\nimul %rcx, %rcx";
+fn a_mispredicted_branch_costs_the_cores_penalty() {
     let lap = |choice: &str| {
         let random = "imul $1664525, %esi, %esi\nadd $1013904223, %esi";
-        let kernel = x86_loop(&format!("{random}\n{choice}\n{work}\n2:"));
+        let kernel = x86_loop(&format!("{random}\n{choice}\ninc %ecx\n2:"));
         format!(
             "mov seed(%rip), %esi\n{}\n.lcomm seed, 4",
             kernel.replace("ret", "mov %esi, seed(%rip)\nret")
         )
     };
-    for (choice, is_flagged) in [("test %esi, %esi\njs 2f", true), ("test $1, %edi\njz 2f", false)] {
-        let comparison = only(&duel(&lap(""), &lap(choice), &target("x86_64", "znver3", "")).run(0, &[]));
-        assert_eq!(comparison["verdict"], "faster");
-        assert_eq!(comparison["notes"].to_string().contains("could overturn"), is_flagged, "{comparison}");
+    let project = duel(&lap("test %esi, %esi\njs 2f"), &lap("test $8, %edi\njz 2f"), &zen3());
+    let [random, regular] = lap_costs(&only(&project.run(0, &[])));
+    // The generator takes 4 cycles a lap, and half the laps wait for it and then for the penalty of 13.
+    assert!((3.9..4.2).contains(&regular) && (11.0..15.0).contains(&random), "{random} {regular}");
+}
+
+#[test]
+fn a_load_waits_for_a_store_to_its_address_and_for_no_other() {
+    let body = |offset| {
+        let lap = format!("ldr x1, [sp, #-16]\nmul x1, x1, x1\nstr x1, [sp, #{offset}]");
+        format!("1: {lap}\nsubs x0, x0, #1\nb.ne 1b\nret")
+    };
+    let report = duel(&body(-16), &body(-32), &target("aarch64", "neoverse-v2", "")).run(0, &[]);
+    let [same, other] = lap_costs(&only(&report));
+    assert!((6.9..7.1).contains(&same) && other < 1.5, "{same} {other}");
+}
+
+#[test]
+fn a_load_that_spans_two_stores_waits_longer_than_one_that_is_renamed() {
+    let whole = x86_loop("mov %rax, -8(%rsp)\nmov -8(%rsp), %rax\nimul %rax, %rax");
+    let halves = whole.replace("mov %rax, -8(%rsp)", "mov %eax, -8(%rsp)\nmov %eax, -4(%rsp)");
+    let finish = |code: &str| code.replace("ret", "xor %eax, %eax\nret");
+    let [halves, whole] = lap_costs(&only(&duel(&finish(&halves), &finish(&whole), &zen3()).run(0, &[])));
+    assert!(whole < 4.5 && halves > 15.0, "{halves} {whole}");
+}
+
+#[test]
+fn a_dependency_survives_a_move_whose_source_is_written_again() {
+    let moved = x86_loop("xor %r8d, %r8d\nadd %rax, %r8\nimul %r8, %r8\nmov %r8, %rax");
+    assert_laps_cost(&only(&duel(&moved, &x86_loop("imul %rax, %rax"), &zen3()).run(0, &[])), [4.0, 3.0]);
+}
+
+/// Alone, the inner loop would take 3 cycles for each of its four laps.
+#[test]
+fn a_short_loop_overlaps_with_its_next_run() {
+    let nested = |start| x86_loop(&format!("{start}\nmov $4, %edx\n2: imul %rax, %rax\ndec %edx\njnz 2b"));
+    let [carried, fresh] =
+        lap_costs(&only(&duel(&nested("nop"), &nested("mov $1, %eax"), &zen3()).run(0, &[])));
+    assert!((11.5..12.3).contains(&carried) && fresh < 6.0, "{carried} {fresh}");
+}
+
+#[test]
+fn a_short_vector_is_cheaper_only_on_a_core_that_stops_at_its_length() {
+    let ands = |length| {
+        riscv_loop(&format!("li t0, {length}\nvsetvli t0, t0, e32, m8, ta, ma"), "vand.vv v8, v16, v24")
+    };
+    let on = |model| duel(&ands(4096), &ands(32), &target("riscv64", model, ""));
+    assert_laps_cost(&only(&on("spacemit-x60").run(0, &[])), [16.0, 16.0]);
+    assert_laps_cost(&only(&on("sifive-x280").run(0, &[])), [17.0, 5.0]);
+    let blind = only(&on("sifive-x280").run_on_debian_12s_qemu(0, &[]));
+    assert_laps_cost(&blind, [17.0, 17.0]);
+    assert_contains(&blind["notes"].to_string(), "does not show `vl`");
+}
+
+#[test]
+fn a_stride_of_zero_is_one_access_on_a_core_that_knows_that() {
+    let loads = |stride| {
+        riscv_loop(&format!("li t1, {stride}\nvsetvli t0, zero, e32, m2, ta, ma"), "vlse32.v v8, (sp), t1")
+    };
+    let report = duel(&loads(-8), &loads(0), &target("riscv64", "sifive-x280", "")).run(0, &[]);
+    let [strided, still] = lap_costs(&only(&report));
+    assert!(strided > 31.0 && still < 4.0, "{strided} {still}");
+}
+
+#[test]
+fn a_vector_type_from_a_register_needs_a_qemu_that_shows_it() {
+    let ands = |vtype| riscv_loop(&format!("li t1, {vtype}\nvsetvl t0, a0, t1"), "vand.vv v8, v16, v24");
+    let project = duel(&ands(3), &ands(2), &x60());
+    assert_laps_cost(&only(&project.run(0, &[])), [16.0, 8.0]);
+    let blind = only(&project.run_on_debian_12s_qemu(1, &[]));
+    assert_contains(blind["error"].as_str().unwrap(), "no vsetvli or vsetivli gave it");
+}
+
+#[test]
+fn a_change_inside_the_band_gets_no_verdict_and_a_core_with_no_record_says_so() {
+    let multiplies = |count| x86_loop(&"imul %rax, %rax\n".repeat(count));
+    for (model, has_record) in [("znver3", true), ("skylake", false)] {
+        let project = duel(&multiplies(11), &multiplies(10), &target("x86_64", model, ""));
+        let comparison = only(&project.run(0, &[]));
+        assert_laps_cost(&comparison, [33.0, 30.0]);
+        assert_eq!(comparison["verdict"], "inconclusive");
+        assert!(number(&comparison["low"]) < 1.0 && number(&comparison["high"]) > 1.2, "{comparison}");
+        let table = project.payoff(&["show"]).stdout;
+        assert_contains(&table, "error band");
+        assert!(!table.contains("--budget"), "{table}");
+        assert_eq!(table.contains("has no record against hardware"), !has_record, "{table}");
     }
+}
+
+/// LLVM charges an X60 five times too much for the segment store.
+#[test]
+fn a_verdict_does_not_rest_on_a_cost_that_is_known_to_be_off() {
+    let storing = |store| riscv_loop("addi t1, sp, -256\nli t2, 2\nvsetvli t0, zero, e8, m1, ta, ma", store);
+    let comparison =
+        only(&duel(&storing("vsseg2e8.v v8, (t1)"), &storing("vsse8.v v8, (t1), t2"), &x60()).run(0, &[]));
+    assert_laps_cost(&comparison, [64.0, 32.0]);
+    assert_eq!(comparison["verdict"], "inconclusive");
+    assert!(number(&comparison["low"]) < 0.5, "{comparison}");
+    assert_contains(&comparison["notes"].to_string(), "segment loads and stores, which is known to be off");
+}
+
+#[test]
+fn a_model_that_disagrees_with_the_count_says_so() {
+    let project = duel(&x86_loop("nop\nnop\nnop"), &x86_loop("imul %rax, %rax"), &zen3());
+    let comparison = only(&project.run(0, &[]));
+    assert_eq!(comparison["verdict"], "slower");
+    assert_contains(&comparison["notes"].to_string(), "the instruction count points the other way");
+    assert_contains(&project.payoff(&["show"]).stdout, "slower (count disagrees)");
+}
+
+#[test]
+fn a_program_is_modelled_by_its_hot_code() {
+    let main = "#include <stdio.h>\nlong kernel(long);\nint main(void) { printf(\"%ld\\n\", kernel(1000)); }";
+    let work = |multiplies| {
+        let kernel = x86_loop(&"imul %rax, %rax\n".repeat(multiplies))
+            .replace("mov $1, %eax", "imul $200, %rdi\nmov $1, %eax");
+        format!(
+            "__asm__({:?});",
+            format!(".globl kernel\n.type kernel, @function\nkernel:\n{kernel}\n.size kernel, .-kernel")
+        )
+    };
+    let project = Project::new();
+    project.write("main.c", main).write("work.c", work(3)).write("fast/work.c", work(1)).write(
+        "sweep.toml",
+        format!(
+            r#"name = "p"
+               program = [{{ name = "p", sources = ["main.c", "work.c"], flags = ["-O2"] }}]
+               variant = [{{ name = "stock" }}, {{ name = "fast", sources = {{ p = "fast/work.c" }} }}]
+               {}"#,
+            zen3()
+        ),
+    );
+    let comparison = only(&project.run(0, &[]));
+    let hottest = &comparison["functions"][0];
+    assert_eq!(
+        json!([&comparison["verdict"], &hottest["name"], &hottest["verdict"]]),
+        json!(["faster", "kernel", "faster"])
+    );
+    assert_laps_cost(hottest, [200.0 * 9.0, 200.0 * 3.0]);
+    assert!(number(&hottest["low"]) < 2.5 && number(&hottest["share"]) > 0.9, "{hottest}");
+}
+
+/// A machine whose core LLVM has no name for is told so.
+#[test]
+fn the_check_of_a_model_is_stored_with_the_machine() {
+    let project = Project::new();
+    let check = ["calibrate", "--model", "--study", "predication", "--format", "json", "--kernel"];
+    let ran = project.payoff(&[&check[..], &["average_rows_u8"]].concat());
+    if payoff_host::machine::describe(Core::choose(None).unwrap()).unwrap().llvm_name.is_none() {
+        return assert_contains(&ran.exits(2).stderr, "does not know LLVM's name for this core");
+    }
+    let result = ran.exits(0).json();
+    assert_eq!(result["sweeps"], json!([1, 2]));
+    assert!(
+        number(&result["all"]["band"]) > 0.0 && result["all"] == result["studies"]["predication"],
+        "{result}"
+    );
+    // Its source comes first by name, so it is for development.
+    assert_eq!(result["held_out"]["band"], Value::Null);
+    let [measured, modelled] =
+        ["1", "2"].map(|sweep| project.payoff(&["show", sweep, "--format", "json"]).json());
+    assert_eq!(measured["machines"][0]["model_check"], result);
+    assert_eq!(column(&measured, "params"), column(&modelled, "params"));
+    assert_contains(&project.payoff(&[&check[..], &["nothing"]].concat()).exits(2).stderr, "no such kernel");
 }
 
 /// The loop is the same on both sides, and holds no `vsetvli`.
@@ -152,20 +310,17 @@ fn one_loop_run_under_two_types_is_priced_under_each() {
     };
     // On this core a gather takes 4 * LMUL * LMUL cycles.
     let report = duel(&twice("m4", "m8"), &twice("m8", "m8"), &x60()).run(0, &[]);
-    assert_laps_cost(&only(&report), [160.0, 256.0]);
+    let [both, largest] = lap_costs(&only(&report));
+    // The mean is 160, and the stretches are a sample of the two.
+    assert!((140.0..180.0).contains(&both) && (255.0..257.0).contains(&largest), "{both} {largest}");
 }
 
 #[test]
 fn code_that_the_model_cannot_price_fails_and_a_rare_instruction_is_noted() {
     let plain = riscv_loop("", "nop");
-    for (code, complaint) in [
-        (riscv_loop("", "fence"), "no cost for fence"),
-        (riscv_loop("li t1, 0\nvsetvl t0, a0, t1", "vadd.vv v8, v8, v8"), "no vsetvli or vsetivli gave it"),
-    ] {
-        let comparison = only(&duel(&plain, &code, &x60()).run(1, &[]));
-        assert!(comparison["value"].is_null());
-        assert_contains(comparison["error"].as_str().unwrap(), complaint);
-    }
+    let comparison = only(&duel(&plain, &riscv_loop("", "fence"), &x60()).run(1, &[]));
+    assert!(comparison["value"].is_null());
+    assert_contains(comparison["error"].as_str().unwrap(), "no cost for fence");
     let rare = only(&duel(&plain, &riscv_loop("fence", "nop"), &x60()).run(0, &[]));
     assert_contains(&rare["notes"].to_string(), "no cost for fence, which ran rarely");
 
@@ -198,7 +353,7 @@ fn wrong_outputs_get_no_figure() {
 #[test]
 fn a_reset_is_not_modelled() {
     let multiplies = |count| x86_loop(&"imul %rax, %rax\n".repeat(count));
-    let project = duel(&multiplies(2), &multiplies(1), &target("x86_64", "znver3", ""));
+    let project = duel(&multiplies(2), &multiplies(1), &zen3());
     project.write("driver.c", format!("{DRIVER}void payoff_reset(uint64_t call) {{ kernel(500); }}"));
     assert_laps_cost(&only(&project.run(0, &[])), [6.0, 3.0]);
 }
@@ -222,10 +377,10 @@ fn a_mistaken_target_is_refused_before_any_work() {
     }
     let project = duel("ret", "ret", &x60());
     assert_contains(
-        &run_without(&project, "llvm-mca", &["run", "sweep.toml"]).exits(2).stderr,
-        "no llvm-mca",
+        &run_without(&project, "llvm-config", &["run", "sweep.toml"]).exits(2).stderr,
+        "no llvm-config",
     );
-    assert_contains(&run_without(&project, "llvm-mca", &["doctor"]).stdout, "To mend llvm-mca");
+    assert_contains(&run_without(&project, "llvm-config", &["doctor"]).stdout, "To mend llvm-mca");
 }
 
 #[test]

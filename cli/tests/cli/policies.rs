@@ -79,10 +79,18 @@ fn a_gated_build_of_an_unseen_kernel_takes_the_win_and_avoids_the_loss() {
             .exits(0)
             .stderr
     };
-    assert_contains(
-        &compile("--core counted-256"),
+    let obeyed = compile("--core counted-256");
+    for part in [
         "rule conditional-promotion/counted-256/1 (counted) chose",
-    );
+        "; it minimizes instructions, not time",
+        "was learned from counts, so it minimizes instructions",
+    ] {
+        assert_contains(&obeyed, part);
+    }
+    let export = project.payoff(&["policy", "export", "p.json"]).exits(0);
+    for text in [export.stdout, export.stderr, project.payoff(&["show", "2"]).stdout] {
+        assert_contains(&text, "minimizes instructions, not time");
+    }
     assert_contains(&compile(""), "the policy has nothing for the core");
 }
 
@@ -179,4 +187,22 @@ fn a_users_own_patch_is_learned_by_its_parameters_exported_and_checked() {
         &project.payoff(&["policy", "export", "p.json"]).exits(2).stderr,
         "p.json: it is a policy of version 7",
     );
+}
+
+/// A strided load saves the instructions of a reverse, and takes a cycle for each byte.
+#[test]
+fn learning_from_counts_warns_of_a_model_that_disagrees_or_of_the_lack_of_one() {
+    let project = Project::new();
+    let study =
+        ["run", "--study", "evl-reverse", "--kernel=add_backwards_u8", "--variant=strided", "--param=n=1003"];
+    for target in ["rvv-256", "spacemit-x60"] {
+        project.payoff(&[&study[..], &["--target", target]].concat()).exits(0);
+    }
+    let learn = |sweeps: &[&str]| {
+        project.payoff(&[&["policy", "learn", "--out=p.json"], sweeps].concat()).exits(0).stderr
+    };
+    assert_contains(&learn(&["1"]), "no model has checked the rules for evl-reverse on `counted-256`");
+    let warnings = learn(&["1", "2"]);
+    assert_contains(&warnings, "saves instructions, but `modelled-spacemit-x60` contradicts it");
+    assert!(!warnings.contains("no model has checked"), "{warnings}");
 }

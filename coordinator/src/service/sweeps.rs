@@ -10,8 +10,8 @@ use payoff_model::report::{State, Summary, SweepRef};
 use payoff_model::sweep::MOST_COMPARISONS;
 use payoff_proto::v1::sweeps_server::Sweeps;
 use payoff_proto::v1::{
-    CalibrationRecord, Chunk, Count, Empty, ListRequest, PolicyRecord, Progress, RegressionRequest,
-    ReportRequest, SubmitRequest, SweepId, SweepList, SweepSummary, TriageRequest,
+    CalibrationRecord, Chunk, Count, Empty, ListRequest, ModelCheckRecord, PolicyRecord, Progress,
+    RegressionRequest, ReportRequest, SubmitRequest, SweepId, SweepList, SweepSummary, TriageRequest,
 };
 use payoff_proto::{document, transfer};
 use tokio::sync::mpsc;
@@ -183,6 +183,14 @@ impl Sweeps for Service {
         let PolicyRecord { policy, sweeps } = request.into_inner();
         let policy = Policy::parse(policy.as_bytes()).map_err(Status::invalid_argument)?;
         policies::insert(&self.0.pool, &policy, &sweeps).await.map_err(status)?;
+        Ok(Response::new(Empty {}))
+    }
+
+    async fn record_model_check(&self, request: Request<ModelCheckRecord>) -> Reply<Empty> {
+        let ModelCheckRecord { machine, check } = request.into_inner();
+        machines::record_model_check(&self.0.pool, machine, &document::decode(check)?)
+            .await
+            .map_err(status)?;
         Ok(Response::new(Empty {}))
     }
 

@@ -1,6 +1,7 @@
 use anyhow::Result;
 use payoff_model::artifact;
 use payoff_model::machine::{Calibration, Machine};
+use payoff_model::model_check::ModelCheck;
 use payoff_model::report::MachineRecord;
 use payoff_proto::document;
 use sqlx::PgPool;
@@ -22,24 +23,34 @@ pub async fn record_calibration(pool: &PgPool, machine: i64, calibration: &Calib
     Ok(())
 }
 
-/// Each machine with its latest calibration.
+pub async fn record_model_check(pool: &PgPool, machine: i64, check: &ModelCheck) -> Result<()> {
+    let query = sqlx::query("INSERT INTO model_checks (machine_id, figures) VALUES ($1, $2::json)");
+    query.bind(machine).bind(document::encode(check)).execute(pool).await?;
+    Ok(())
+}
+
+/// Each machine with its latest calibration, and the latest check of its core's model.
 pub async fn records(pool: &PgPool, ids: &[i64]) -> Result<Vec<MachineRecord>> {
-    let rows: Vec<(i64, Json<Machine>, Option<Json<Calibration>>)> = sqlx::query_as(
-        "SELECT id, description, (SELECT figures FROM calibrations WHERE machine_id = machines.id ORDER BY id DESC LIMIT 1)
+    type Row = (i64, Json<Machine>, Option<Json<Calibration>>, Option<Json<ModelCheck>>);
+    let rows: Vec<Row> = sqlx::query_as(
+        "SELECT id, description, (SELECT figures FROM calibrations WHERE machine_id = machines.id ORDER BY id DESC LIMIT 1),
+                (SELECT figures FROM model_checks WHERE machine_id = machines.id ORDER BY id DESC LIMIT 1)
          FROM machines WHERE id = ANY($1) ORDER BY id",
     )
     .bind(ids)
     .fetch_all(pool)
     .await?;
-    let record = |(id, Json(machine), calibration): (_, _, Option<Json<_>>)| MachineRecord {
+    let record = |(id, Json(machine), calibration, model_check): Row| MachineRecord {
         id,
         machine,
         calibration: calibration.map(|json| json.0),
+        model_check: model_check.map(|json| json.0),
     };
     Ok(rows.into_iter().map(record).collect())
 }
 
-/// The ids of the machines that have been calibrated.
+/// The ids of the machines that have been calibrated, or have checked a model.
 pub async fn calibrated(pool: &PgPool) -> Result<Vec<i64>> {
-    Ok(sqlx::query_scalar("SELECT DISTINCT machine_id FROM calibrations").fetch_all(pool).await?)
+    let query = "SELECT machine_id FROM calibrations UNION SELECT machine_id FROM model_checks";
+    Ok(sqlx::query_scalar(query).fetch_all(pool).await?)
 }

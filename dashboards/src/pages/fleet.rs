@@ -39,6 +39,15 @@ fn calibration(record: &MachineRecord) -> Markup {
     } } }
 }
 
+fn model_check(record: &MachineRecord) -> Markup {
+    html! { @if let Some(check) = &record.model_check { tr {
+        td.wraps { (record.machine.hostname) } td.wraps { (check.model) }
+        td data-label="right sign" { (check.all.figure.right) }
+        td data-label="wrong sign" { (check.all.figure.wrong) }
+        td.number data-label="median error" { (html::or_dash(check.all.median_error.map(figures::percent))) }
+    } } }
+}
+
 pub async fn page(State(farm): Farm) -> Reply {
     let FleetStatus { agents, calibrated, queue } = farm.fleet_status().await?;
     let content = html! {
@@ -53,10 +62,17 @@ pub async fn page(State(farm): Farm) -> Reply {
                 (lists::table(AgentRecord::HEADINGS, &html! { @for each in &agents { (agent(each)) } }))
             }
             h2 { "Calibration" }
-            @if calibrated.is_empty() { p.quiet { "No machine has been calibrated. " code { "payoff calibrate" } " tests one's verdicts." } } @else {
+            @if calibrated.iter().all(|record| record.calibration.is_none()) { p.quiet { "No machine has been calibrated. " code { "payoff calibrate" } " tests one's verdicts." } } @else {
                 (lists::table(
                     ["host", "core", "false alarms", "behind padding", "interval coverage", " smallest change found", "sweep"],
                     &html! { @for record in &calibrated { (calibration(record)) } },
+                ))
+            }
+            @if calibrated.iter().any(|record| record.model_check.is_some()) {
+                h2 { "Models against their cores" }
+                (lists::table(
+                    ["host", "model", "right sign", "wrong sign", " median error"],
+                    &html! { @for record in &calibrated { (model_check(record)) } },
                 ))
             }
         }

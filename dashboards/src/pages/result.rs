@@ -36,7 +36,7 @@ fn figures(report: &Report, comparison: &Comparison) -> Markup {
             (figure(changes::cost_name(*evidence), &html::change(finding.speedup, finding.verdict), &costs))
         } @else if finding.value.is_some() { (figure(&comparison.metric, &costs, &html! {})) }
         @if let Some(interval) = html::interval(comparison) {
-            (figure("95% interval", &html! { (interval) }, &html! { @if let Some(spread) = finding.placement {
+            (figure(evidence.interval_name(), &html! { (interval) }, &html! { @if let Some(spread) = finding.placement {
                 "by placement, " (changes::between_speedups(spread.least, spread.most))
             } }))
         }

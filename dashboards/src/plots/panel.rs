@@ -77,6 +77,9 @@ pub fn readout(comparison: &Comparison) -> String {
     text.extend(finding.speedup.map(|speedup| changes::of_speedup(speedup) + ", "));
     text += &changes::verdict(finding.verdict, *evidence);
     text.extend(html::costs(comparison).map(|costs| format!("\n{costs}")));
-    text.extend(html::interval(comparison).map(|interval| format!("\n95%: {interval}")));
+    text.extend(
+        html::interval(comparison)
+            .map(|interval| format!("\n{}: {interval}", comparison.evidence.interval_name())),
+    );
     text
 }

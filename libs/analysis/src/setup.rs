@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 use payoff_model::evidence::Evidence;
+use payoff_model::policy::MINIMIZES_INSTRUCTIONS;
 use payoff_model::report::{Comparison, Report};
 use payoff_model::sweep::Variant;
 use payoff_model::text::shell_line;
@@ -54,6 +55,20 @@ pub fn settings(variant: &Variant) -> Vec<Setting<'_>> {
             .map(|(target, flags)| Setting { target: Some(target), ..of("", shell_line(flags)) }),
     );
     all
+}
+
+/// For each variant that obeys a policy on a counted target, where only rules learned from counts apply.
+pub fn counted_policies(report: &Report) -> Vec<String> {
+    let variants = report.origin.plan().map_or(&[][..], |plan| &plan.sweep.variants);
+    let is_counted = |variant: &&Variant| {
+        let mut own =
+            report.comparisons.iter().filter(|each| [&each.variant, &each.baseline].contains(&&variant.name));
+        variant.policy.is_some() && own.any(|each| each.evidence.is_counted())
+    };
+    let caution = |variant: &Variant| {
+        format!("on a counted target, the policy of `{}` {MINIMIZES_INSTRUCTIONS}", variant.name)
+    };
+    variants.iter().filter(is_counted).map(caution).collect()
 }
 
 /// The processors, or the emulators and models, that gave these comparisons of one target.

@@ -4,6 +4,7 @@ use anyhow::Result;
 use payoff_model::fleet::{AgentRecord, Priority};
 use payoff_model::import::{Import, Imported};
 use payoff_model::machine::Calibration;
+use payoff_model::model_check::ModelCheck;
 use payoff_model::origin::Origin;
 use payoff_model::policy::Policy;
 use payoff_model::regression::Regression;
@@ -12,8 +13,9 @@ use payoff_proto::connection::Connection;
 use payoff_proto::v1::farm_client::FarmClient;
 use payoff_proto::v1::sweeps_client::SweepsClient;
 use payoff_proto::v1::{
-    CalibrationRecord, DrainRequest, Empty, Garbage, GarbageRequest, ListRequest, PolicyRecord, Progress,
-    RegressionRequest, ReportRequest, SubmitRequest, SweepId, SweepSummary, TriageRequest,
+    CalibrationRecord, DrainRequest, Empty, Garbage, GarbageRequest, ListRequest, ModelCheckRecord,
+    PolicyRecord, Progress, RegressionRequest, ReportRequest, SubmitRequest, SweepId, SweepSummary,
+    TriageRequest,
 };
 use payoff_proto::{document, transfer};
 use tonic::Status;
@@ -143,6 +145,14 @@ impl Client {
         let record = CalibrationRecord { machine, calibration: document::encode(calibration) };
         self.connection
             .call(|wire| async { SweepsClient::new(wire).record_calibration(record.clone()).await })
+            .await?;
+        Ok(())
+    }
+
+    pub async fn record_model_check(&self, machine: i64, check: &ModelCheck) -> Result<()> {
+        let record = ModelCheckRecord { machine, check: document::encode(check) };
+        self.connection
+            .call(|wire| async { SweepsClient::new(wire).record_model_check(record.clone()).await })
             .await?;
         Ok(())
     }

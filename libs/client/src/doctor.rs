@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use payoff_agent::run::mca::Mca;
+use payoff_agent::run::model::mca::Mca;
 use payoff_agent::run::qemu::{Qemu, Version};
 use payoff_agent::run::{disassembly, perf};
 use payoff_host::cache::Cache;
@@ -143,7 +143,7 @@ fn modelling() -> [Requirement; 2] {
     let mca = Mca::find().map(Mca::to_string).map_err(|failure| failure.message);
     [
         Requirement::new("llvm-mc, for the instruction mix", located(disassembly::locate()), &mend),
-        Requirement::new("llvm-mca, for modelled evidence", mca, mend),
+        Requirement::new("llvm-mca, for modelled evidence", mca, format!("{mend} llvm-{SUGGESTED_LLVM}-dev")),
     ]
 }
 

@@ -5,5 +5,6 @@ pub mod client;
 pub mod doctor;
 pub mod farm;
 pub mod local;
+pub mod model_check;
 pub mod observer;
 pub mod shipping;

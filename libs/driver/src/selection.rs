@@ -173,7 +173,7 @@ pub fn select(
         externals::undefined(subject, &module)?
     };
     let targets = [subject.target].into_iter().chain(subject.other_targets);
-    // Only a function can be modelled, or have stubs.
+    // Only a function can have stubs. It is also the better one to model, since a program's start would drown a small `main`.
     let are_modelled = Vec::from_iter(targets.map(|target| target.method.modelled_core().is_some()));
     let suits_a_program =
         if functions.is_empty() { are_modelled.contains(&false) } else { !are_modelled.contains(&true) };

@@ -45,6 +45,22 @@ impl Evidence {
         }
     }
 
+    /// Its figures are instructions, which say nothing of what each costs.
+    pub fn is_counted(self) -> bool {
+        match self {
+            Self::Counted => true,
+            Self::Measured | Self::Modelled | Self::Imported => false,
+        }
+    }
+
+    /// What the range around a speedup is called.
+    pub fn interval_name(self) -> &'static str {
+        match self {
+            Self::Modelled => "error band",
+            Self::Measured | Self::Counted | Self::Imported => "95% interval",
+        }
+    }
+
     /// The same code always gives the same figure.
     pub fn is_exact(self) -> bool {
         match self {
@@ -71,7 +87,7 @@ pub enum Method {
     PmuCount(Hardware),
     /// Payoff's plugin for qemu-user.
     PluginCount,
-    /// The same plugin records the paths, and llvm-mca prices them for this core.
+    /// The same plugin records stretches of the trace, and llvm-mca prices them for this core.
     Modelled { core: String },
     /// Another tool ran it.
     Imported,

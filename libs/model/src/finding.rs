@@ -97,6 +97,16 @@ impl Finding {
         }
     }
 
+    /// The speedup in executed instructions, which a modelled finding has beside its own.
+    pub fn counted_speedup(&self) -> Option<f64> {
+        self.mix.get("instructions").map(|sides| sides.baseline / sides.variant)
+    }
+
+    /// A measured interval or a model's error band. A count has neither.
+    pub fn interval(&self) -> Option<(f64, f64)> {
+        self.low.zip(self.high).filter(|(low, high)| low < high)
+    }
+
     pub fn identical() -> Self {
         Self { speedup: Some(1.0), low: Some(1.0), high: Some(1.0), ..Self::bare(Verdict::Identical) }
     }

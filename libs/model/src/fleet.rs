@@ -132,7 +132,7 @@ pub struct Tools {
     /// Equal on builders whose compilers and C libraries are the same, byte for byte.
     pub build_kind: String,
     pub emulates: Vec<Arch>,
-    /// It has llvm-mca.
+    /// It has llvm-mca's library and headers.
     pub models: bool,
 }
 

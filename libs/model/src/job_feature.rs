@@ -19,6 +19,7 @@ keyword_enum!(
     ProgramPgo = "program-pgo",
     /// `-fno-vectorize` and its like reach the link-time optimizer.
     LtoSwitches = "lto-switches",
+    ModelledPrograms = "modelled-programs",
 });
 
 impl JobFeature {
@@ -29,7 +30,7 @@ impl JobFeature {
     /// Every feature is a builder's business. These are a runner's too.
     pub fn changes_runs(self) -> bool {
         match self {
-            Self::Programs | Self::GoogleBenchmark => true,
+            Self::Programs | Self::GoogleBenchmark | Self::ModelledPrograms => true,
             Self::Pgo
             | Self::Policies
             | Self::PairedBuilds

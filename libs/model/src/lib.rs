@@ -22,6 +22,7 @@ pub mod job_feature;
 mod keyword;
 pub mod language;
 pub mod machine;
+pub mod model_check;
 mod narrow;
 pub mod native;
 pub mod needs;

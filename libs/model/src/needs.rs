@@ -29,7 +29,7 @@ fn kind_of_run(target: &Target) -> Need {
             (Ability::Pmu, format!("is an emulated {arch} system with an instruction counter"))
         }
         Method::PluginCount => (Ability::Emulate, format!("has qemu-{arch} and clang")),
-        Method::Modelled { .. } => (Ability::Model, format!("has qemu-{arch}, clang and llvm-mca")),
+        Method::Modelled { .. } => (Ability::Model, format!("has qemu-{arch}, clang and llvm-mca's headers")),
         Method::Imported => (Ability::Import, "can run what was imported".into()),
     };
     Need { ability: ability.of(arch), wording }
@@ -54,6 +54,10 @@ fn run_needs(plan: &Plan, target: &Target) -> Vec<Need> {
     needs.extend(
         JobFeature::used_by(plan).into_iter().filter(|feature| feature.changes_runs()).map(understanding),
     );
+    // Only this target's runner needs it, and no builder does.
+    let has_programs = plan.sweep.workloads.iter().any(|workload| workload.kind.program().is_some());
+    let models_programs = has_programs && target.method.modelled_core().is_some();
+    needs.extend(models_programs.then(|| understanding(JobFeature::ModelledPrograms)));
     needs
 }
 

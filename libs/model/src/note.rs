@@ -13,8 +13,12 @@ use crate::figures;
 pub enum Note {
     NothingChecked(Unchecked),
     Breakdown(BreakdownNote),
+    /// One of a model and the instruction count shows a gain, and the other a loss.
+    CountDisagrees,
     Other(String),
 }
+
+const COUNT_DISAGREES: &str = "the instruction count points the other way from the model";
 
 /// Why no output was compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -87,6 +91,7 @@ impl fmt::Display for Note {
         match self {
             Self::NothingChecked(why) => f.write_str(why.sentence()),
             Self::Breakdown(note) => note.fmt(f),
+            Self::CountDisagrees => f.write_str(COUNT_DISAGREES),
             Self::Other(sentence) => f.write_str(sentence),
         }
     }
@@ -97,7 +102,9 @@ impl From<String> for Note {
         let why = Unchecked::ALL.into_iter().find(|why| why.sentence() == sentence);
         let known =
             why.map(Self::NothingChecked).or_else(|| BreakdownNote::parse(&sentence).map(Self::Breakdown));
-        known.unwrap_or(Self::Other(sentence))
+        known
+            .or((sentence == COUNT_DISAGREES).then_some(Self::CountDisagrees))
+            .unwrap_or(Self::Other(sentence))
     }
 }
 

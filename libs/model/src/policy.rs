@@ -122,6 +122,9 @@ pub fn describe(conditions: &Conditions) -> String {
     if parts.is_empty() { "always".to_owned() } else { parts.join(" and ") }
 }
 
+/// Said wherever rules that were learned from counts are used. `passes/plugin/Gating.cpp` says it too.
+pub const MINIMIZES_INSTRUCTIONS: &str = "minimizes instructions, not time";
+
 impl Rule {
     pub fn holds(&self, features: &Point) -> bool {
         self.when
@@ -183,6 +186,13 @@ impl Policy {
             Err(error) => Err(format!("rule {}: {error}", rule.id)),
         };
         rules.map(parse).collect()
+    }
+
+    /// Those that have rules, learned from instruction counts.
+    pub fn counted_decisions(&self) -> impl Iterator<Item = &Decision> {
+        self.decisions
+            .iter()
+            .filter(|decision| decision.topic.evidence.is_counted() && !decision.rules.is_empty())
     }
 
     /// A profile-guided build that has no rules of its own obeys the plain ones.

@@ -12,6 +12,7 @@ use crate::evidence::Evidence;
 use crate::finding::{Finding, Verdict};
 use crate::keyword::keyword_enum;
 use crate::machine::{Calibration, Machine};
+use crate::model_check::ModelCheck;
 use crate::origin::Origin;
 use crate::param::{self, Point, Value};
 use crate::plan::Options;
@@ -223,6 +224,8 @@ pub struct MachineRecord {
     #[serde(flatten)]
     pub machine: Machine,
     pub calibration: Option<Calibration>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_check: Option<ModelCheck>,
 }
 
 /// A sweep in a list.

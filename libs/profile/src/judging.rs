@@ -4,13 +4,20 @@ use std::cmp::Ordering;
 
 use payoff_model::breakdown::{Breakdown, Cost};
 use payoff_model::finding::{Finding, Sides, Verdict};
+use payoff_model::model_check::Band;
 use payoff_model::note::{BreakdownNote, Note};
 use payoff_stats::shares::{Sampling, Whole};
+
+/// The event by which a model tallies the cycles of instructions whose cost is known to be off.
+pub const DOUBTED_CYCLES: &str = "doubted-cycles";
+/// A row with more of those than this share gets no verdict.
+const MOST_DOUBTED: f64 = 0.1;
 
 #[derive(Clone, Copy)]
 pub enum Precision {
     Exact,
     Sampled,
+    Modelled(Band),
 }
 
 fn largest_change_first(first: &Cost, second: &Cost) -> Ordering {
@@ -28,6 +35,14 @@ fn notes(breakdown: &Breakdown, verdict: Verdict, never_ran: BreakdownNote) -> i
     notes.into_iter().flatten().map(Note::Breakdown)
 }
 
+fn withhold_if_doubted(cost: &mut Cost) {
+    let Some(doubted) = cost.counters.get(DOUBTED_CYCLES) else { return };
+    if doubted.baseline > MOST_DOUBTED * cost.baseline_value || doubted.variant > MOST_DOUBTED * cost.value {
+        cost.verdict = Verdict::Inconclusive;
+        (cost.low, cost.high) = (cost.low.map(|low| low.min(1.0)), cost.high.map(|high| high.max(1.0)));
+    }
+}
+
 /// Each row gets its share of the finding's own values. So a sampled breakdown is judged again when those change.
 pub fn judge(finding: &mut Finding, precision: Precision, margin: f64) {
     let (Some(breakdown), Some(baseline), Some(variant)) =
@@ -42,6 +57,14 @@ pub fn judge(finding: &mut Finding, precision: Precision, margin: f64) {
         Precision::Exact => {
             for cost in breakdown.costs_mut() {
                 whole.judge_exactly(cost);
+                cost.ticks.clear();
+            }
+            BreakdownNote::ChangedCodeNeverRan
+        }
+        Precision::Modelled(band) => {
+            for cost in breakdown.costs_mut() {
+                whole.judge_within(band, cost);
+                withhold_if_doubted(cost);
                 cost.ticks.clear();
             }
             BreakdownNote::ChangedCodeNeverRan

@@ -19,7 +19,7 @@ mod tally;
 
 pub use self::code_map::CodeMap;
 pub use self::executable::Executable;
-pub use self::judging::{Precision, judge};
+pub use self::judging::{DOUBTED_CYCLES, Precision, judge};
 pub use self::rows::break_down;
 pub use self::symbols::{OWN_SECTION, Symbols};
 pub use self::tally::{Place, Tally};

@@ -7,6 +7,7 @@ pub mod compile_estimate;
 pub mod crossover;
 pub mod history;
 pub mod mean;
+pub mod model_check;
 mod moments;
 pub mod paired;
 pub mod processes;

@@ -5,6 +5,7 @@
 
 use payoff_model::breakdown::Cost;
 use payoff_model::finding::{Sides, Uncertainty, Verdict};
+use payoff_model::model_check::Band;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
 
@@ -65,11 +66,20 @@ impl Whole<'_> {
 
     /// For ticks that have no noise, such as instructions.
     pub fn judge_exactly(&self, part: &mut Cost) {
-        let speedup = match self.values(part) {
-            [0.0, 0.0] => 1.0,
-            [baseline, variant] => baseline / variant,
+        self.judge_within(Band(0.0), part);
+    }
+
+    /// For a model's cycles. That a part runs on only one side, or on neither, is known exactly.
+    pub fn judge_within(&self, band: Band, part: &mut Cost) {
+        let interval = match self.values(part) {
+            [0.0, 0.0] => (1.0, 1.0),
+            [baseline, variant] => {
+                let speedup = baseline / variant;
+                let reach = if speedup.is_normal() { band.reach(speedup).exp() } else { 1.0 };
+                (speedup / reach, speedup * reach)
+            }
         };
-        self.fill(part, (speedup, speedup), (speedup, speedup));
+        self.fill(part, interval, interval);
     }
 
     /// How the root of a part's share varies from one run of a side to the next.

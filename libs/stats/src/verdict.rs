@@ -1,6 +1,7 @@
 //! Reads a verdict from an interval.
 
 use payoff_model::finding::{Finding, Sides, Uncertainty, Verdict};
+use payoff_model::model_check::Band;
 
 /// A hopeless interval must still be a number in JSON.
 const WIDEST: f64 = 50.0;
@@ -48,4 +49,10 @@ pub fn estimated(cost: Sides, own: Uncertainty, sweep_wide_random: f64, margin: 
 /// The finding for two costs that have no noise, such as instruction counts.
 pub fn exact(cost: Sides, margin: f64) -> Finding {
     with_reach(cost, 0.0, 0.0, margin)
+}
+
+/// The finding for a model's two costs. Within the model's error band, it has no verdict.
+pub fn modelled(cost: Sides, band: Band, margin: f64) -> Finding {
+    let reach = band.reach(cost.baseline / cost.variant);
+    with_reach(cost, reach, reach, margin)
 }

@@ -37,6 +37,11 @@ impl ShippedSweep {
         self.0.get_file(self.0.path().join("sweep.toml"))?.contents_utf8()?.lines().next()?.strip_prefix("# ")
     }
 
+    /// Its workloads are kernels, whose sources it holds, and not programs of the corpus.
+    pub fn is_of_kernels(self) -> bool {
+        self.0.files().any(|file| file.path().extension().is_some_and(|extension| extension == "c"))
+    }
+
     /// Returns its folder in the cache.
     pub fn unpack(self) -> Result<PathBuf> {
         home::cache()?.unpack(self.0)

@@ -2,6 +2,7 @@
 
 use payoff_model::failure::{FailureKind, Fault, Side, Stage};
 use payoff_model::finding::{Finding, Sides, Uncertainty};
+use payoff_model::model_check::Band;
 use payoff_stats::verdict;
 
 const MARGIN: f64 = 0.01;
@@ -18,6 +19,10 @@ pub fn measured(speedup: f64, reach: f64) -> Finding {
 
 pub fn counted(speedup: f64) -> Finding {
     verdict::exact(costs(speedup), MARGIN)
+}
+
+pub fn modelled(speedup: f64) -> Finding {
+    Finding { model: Some("llvm-mca".into()), ..verdict::modelled(costs(speedup), Band(0.2), MARGIN) }
 }
 
 pub fn wrong() -> Finding {

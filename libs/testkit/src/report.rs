@@ -199,7 +199,12 @@ impl ReportBuilder {
             code_changes: Vec::new(),
             targets: plan.sweep.targets.iter().cloned().map(Into::into).collect(),
             builds: plan.cells().into_iter().map(|cell| self.build_of(&plan.sweep, cell)).collect(),
-            machines: vec![MachineRecord { id: self.sweep, machine: machine(&self.core), calibration: None }],
+            machines: vec![MachineRecord {
+                id: self.sweep,
+                machine: machine(&self.core),
+                calibration: None,
+                model_check: None,
+            }],
             origin: match self.tops_up {
                 Some(of) => Origin::TopUp { of, plan },
                 None => Origin::User(plan),

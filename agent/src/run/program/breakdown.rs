@@ -6,15 +6,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use payoff_model::finding::{Finding, Sides, Verdict};
+use payoff_model::model_check::Band;
 use payoff_model::run::RunOutcome;
 use payoff_model::sample::{Design, Pairing};
-use payoff_profile::{Executable, Place, Precision, Symbols, Tally};
+use payoff_profile::{DOUBTED_CYCLES, Executable, Place, Precision, Symbols, Tally};
 
 use super::launch::{ExecutableCopy, ProgramRunner};
 use super::running::Ran;
 use super::side_by_side::SideBySide;
 use crate::run::execution::Execution;
 use crate::run::measure::nanoseconds_since;
+use crate::run::model::Cycles;
 use crate::run::sampling::{self, Sampling, Spot, Subject};
 use crate::run::wrong::WrongOutput;
 
@@ -193,6 +195,26 @@ impl ProgramRunner<'_> {
         };
         self.break_down(finding, |_, _| Ok(vec![executions.each_ref().map(tally)]))?;
         payoff_profile::judge(finding, Precision::Exact, self.launchers.job.rule.margin);
+        Ok(())
+    }
+
+    pub(super) fn add_modelled_breakdown(
+        &self,
+        finding: &mut Finding,
+        cycles: &[Cycles; 2],
+        band: Band,
+    ) -> Result<()> {
+        let whole = |(address, cycles): (u64, f64)| (Place::Code(address), cycles.round() as u64);
+        let has_doubts = cycles.iter().any(|side| side.doubted_by_address().next().is_some());
+        let tally = |cycles: &Cycles| {
+            let doubted = (DOUBTED_CYCLES.to_owned(), cycles.doubted_by_address().map(whole).collect());
+            Tally {
+                cost: cycles.by_address.clone().into_iter().map(whole).collect(),
+                events: has_doubts.then_some(doubted).into_iter().collect(),
+            }
+        };
+        self.break_down(finding, |_, _| Ok(vec![cycles.each_ref().map(tally)]))?;
+        payoff_profile::judge(finding, Precision::Modelled(band), self.launchers.job.rule.margin);
         Ok(())
     }
 

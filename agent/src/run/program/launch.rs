@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use payoff_host::command::memory_file;
 use payoff_host::orphans::Orphans;
+use payoff_model::failure::Side;
 use payoff_model::program::{BENCHMARK_PARAM, Script, Step, filled};
 use payoff_model::text::shell_line;
 use tempfile::TempDir;
 
 use super::google;
 use crate::run::launchers::Launchers;
+use crate::run::model::Trace;
 use crate::run::process::Launcher;
 
 /// An executable on pages of its own, since a file's pages keep their physical addresses.
@@ -37,6 +39,22 @@ pub enum Clock<'a> {
     GoogleBenchmark,
     /// Instructions, counted by the plugin at this path.
     QemuPlugin(&'a Path),
+    /// The same, and the plugin fills the baseline's or the variant's trace.
+    QemuTrace(&'a Path, &'a [Trace; 2]),
+}
+
+impl Clock<'_> {
+    /// For QEMU's plugin, if that is the clock.
+    pub(super) fn plugin_arguments(self, side: Side) -> Option<String> {
+        match self {
+            Self::CpuTime | Self::GoogleBenchmark => None,
+            Self::QemuPlugin(plugin) => Some(format!("file={},whole=on", plugin.display())),
+            Self::QemuTrace(plugin, traces) => {
+                let trace = &traces[usize::from(side == Side::Variant)];
+                Some(Self::QemuPlugin(plugin).plugin_arguments(side)? + "," + &trace.plugin_arguments())
+            }
+        }
+    }
 }
 
 /// A working folder. Runs at the same time need one each, and a run that is alone always has the first.

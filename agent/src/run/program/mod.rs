@@ -8,6 +8,7 @@ mod running;
 mod side_by_side;
 mod text;
 
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
@@ -27,11 +28,14 @@ use super::check::is_lack_of_figure;
 use super::counters::{self, Tallies};
 use super::emulator::Emulator;
 use super::execution::Execution;
+use super::model::{Modeller, Stretches};
 use super::wrong::WrongOutput;
 use super::{count, measure, perf};
 
 /// An output that holds a time or an address may repeat by chance.
 const BASELINE_REPEATS: usize = 4;
+const NO_RECORD_OF_PROGRAMS: &str =
+    "the error band comes from kernels, which fit in the caches as a program may not";
 const TIMES_ITSELF: &str = "Google Benchmark chooses how often to run, so events have no count per iteration";
 
 pub fn measure(runner: &ProgramRunner<'_>, core: Core) -> Result<RunOutcome> {
@@ -135,11 +139,13 @@ impl<'a> ProgramRunner<'a> {
         Ok(([baseline?, variant?], self.unchecked_note(&runs[0])))
     }
 
-    /// Every instruction from its start to its exit.
-    pub fn count(&self, emulator: &Emulator) -> Result<Finding> {
-        let (job, copies) = (self.launchers.job, self.copies(0, 0)?);
-        let ((executions, unchecked), (repeats, _)) =
-            (self.counted_turn(&copies)?, self.counted_turn(&copies)?);
+    fn ensure_repeated(
+        &self,
+        copies: &[ExecutableCopy<'_>; 2],
+        executions: &[Execution; 2],
+        repeats: &[Execution; 2],
+    ) -> Result<()> {
+        let job = self.launchers.job;
         let kinds = [FailureKind::Unrepeatable, FailureKind::NoFigure];
         for (index, (copy, kind)) in copies.iter().zip(kinds).enumerate() {
             let [first, second] = [&executions[index], &repeats[index]].map(Execution::instructions_per_call);
@@ -151,9 +157,35 @@ impl<'a> ProgramRunner<'a> {
                 bail!(Fault::new(kind, message).of(side, Stage::Run));
             }
         }
-        let mut finding = count::counted(job, &executions)?;
+        Ok(())
+    }
+
+    /// Every instruction from its start to its exit.
+    pub fn count(&self, emulator: &Emulator) -> Result<Finding> {
+        let copies = self.copies(0, 0)?;
+        let ((executions, unchecked), (repeats, _)) =
+            (self.counted_turn(&copies)?, self.counted_turn(&copies)?);
+        self.ensure_repeated(&copies, &executions, &repeats)?;
+        let mut finding = count::counted(self.launchers.job, &executions)?;
         finding.notes.extend(unchecked);
         self.add_counted_breakdown(&mut finding, &executions)?;
+        Ok(Finding { emulator: Some(emulator.describe()), ..finding })
+    }
+
+    /// The first run says how long the program is, and the second is traced.
+    pub fn model(self, emulator: &Emulator, plugin: &Path, modeller: &Modeller<'_>) -> Result<Finding> {
+        let copies = self.copies(0, 0)?;
+        let (executions, unchecked) = self.counted_turn(&copies)?;
+        count::ensure_alike_in_mops(self.launchers.job.target.arch, &executions)?;
+        let trace =
+            |side: usize| modeller.trace(Stretches::OfProgram, executions[side].instructions_per_call());
+        let traces = [trace(0)?, trace(1)?];
+        let mut tracing: ProgramRunner<'_> = self;
+        tracing.clock = Clock::QemuTrace(plugin, &traces);
+        tracing.ensure_repeated(&copies, &executions, &tracing.counted_turn(&copies)?.0)?;
+        let (mut finding, cycles) = modeller.finding(&executions, &traces)?;
+        finding.notes.extend(unchecked.into_iter().chain([NO_RECORD_OF_PROGRAMS.into()]));
+        tracing.add_modelled_breakdown(&mut finding, &cycles, modeller.trust.band)?;
         Ok(Finding { emulator: Some(emulator.describe()), ..finding })
     }
 

@@ -89,10 +89,11 @@ impl<'a> Running<'a> {
         let (executable, name) = (path_for_children(&self.copy.file), self.runner.script.name.clone());
         let (program, mut words) = if let Some(emulator) = side.emulator {
             let mut words = emulator.words();
-            if let Clock::QemuPlugin(plugin) = self.runner.clock {
-                let counting =
-                    format!("file={},whole=on,out={}", plugin.display(), path_for_children(&counts));
-                words.extend(["-plugin".to_owned(), counting]);
+            if let Some(arguments) = self.runner.clock.plugin_arguments(side.role) {
+                words.extend([
+                    "-plugin".to_owned(),
+                    format!("{arguments},out={}", path_for_children(&counts)),
+                ]);
             }
             words.extend(["-0".to_owned(), name, executable]);
             (words[0].clone(), words)
@@ -137,7 +138,8 @@ impl<'a> Running<'a> {
             bail!(self.failure(Stage::Run, FailureKind::Crash, &death)?);
         };
         let counted = String::from_utf8(read_back(&process.counts)?)?;
-        let is_unreported = matches!(self.runner.clock, Clock::QemuPlugin(_)) && counted.is_empty();
+        let is_unreported =
+            matches!(self.runner.clock, Clock::QemuPlugin(_) | Clock::QemuTrace(..)) && counted.is_empty();
         if let Some(why) = refusal(&counted).or(is_unreported.then_some(NO_REPORT)) {
             bail!(self.failure(
                 Stage::Evaluate,

@@ -11,7 +11,7 @@ use payoff_stats::mean;
 use crate::render::changes;
 use crate::render::document::{Table, Text};
 use crate::render::group::{Group, noun, subject};
-use crate::render::results::placement_mark;
+use crate::render::results::verdict_mark;
 
 const MOST_NAMED_UNCHANGED: usize = 200;
 
@@ -35,10 +35,14 @@ pub fn table(report: &Report, group: &Group<'_>) -> Table {
     };
     let size = |growth: Option<f64>| cell(growth.map(|growth| changes::of_share(growth - 1.0)));
     let interval = |ends: Option<(f64, f64)>| {
-        cell(ends.filter(|_| evidence.is_measured()).map(|(low, high)| changes::between_speedups(low, high)))
+        cell(
+            ends.filter(|(low, high)| evidence.is_measured() || low < high)
+                .map(|(low, high)| changes::between_speedups(low, high)),
+        )
     };
     let cost = changes::cost_name(evidence);
-    let header = [noun(report), cost, "95% interval", "verdict", "in changed code", "size", "compile time"];
+    let header =
+        [noun(report), cost, evidence.interval_name(), "verdict", "in changed code", "size", "compile time"];
     let mut table = Table::new(&header, &[1, 4, 5, 6]);
     let changed = group.changed();
     let times = compile_ratios(report);
@@ -49,7 +53,7 @@ pub fn table(report: &Report, group: &Group<'_>) -> Table {
             Text::code(subject(&each.kernel, &each.params)),
             cell(finding.speedup.map(changes::of_speedup)),
             interval(finding.low.zip(finding.high)),
-            (changes::verdict(finding.verdict, evidence) + placement_mark(finding)).into(),
+            (changes::verdict(finding.verdict, evidence) + verdict_mark(finding)).into(),
             cell(finding.breakdown.as_ref().map(|parts| figures::percent(parts.changed_code.share))),
             size(growth(each)),
             cell(time.map(|(_, time)| compile_time(time))),

@@ -36,6 +36,7 @@ pub fn describe(report: &Report) -> Vec<Block> {
         }
         blocks.push(Block::Note(line));
     }
+    blocks.extend(setup::counted_policies(report).into_iter().map(|caution| Block::Note(caution.into())));
     if plan.sweep.pgo {
         blocks.push(Block::Note("both sides are built with a profile of the run that is measured".into()));
     }

@@ -1,5 +1,7 @@
 //! The list of a sweep's comparisons, and the filter that it shares with the plots.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use maud::{Markup, html};
 use payoff_analysis::frame::{Frame, Key};
@@ -66,18 +68,11 @@ pub fn render(page: &SweepPage<'_>, selected: &Frame<'_>, controls: &Markup) -> 
         Some(page.url("", &page.view.with(&[("page", &number.to_string())]))? + "#comparisons")
     };
     let scale = Scale::holding(rows.iter().filter_map(|each| each.finding.speedup));
-    let has_intervals = rows.iter().any(|each| each.evidence.is_measured());
+    let ranged = rows.iter().filter(|each| each.evidence.is_measured() || each.finding.interval().is_some());
+    let ranges = BTreeSet::from_iter(ranged.map(|each| each.evidence.interval_name()));
+    let ranges = format!(" {}", Vec::from_iter(ranges).join(" or "));
     let headings: &[&str] = if page.report.origin.plan().is_some() {
-        &[
-            "point",
-            " change",
-            "",
-            "verdict",
-            "variant",
-            "target",
-            " before → after",
-            if has_intervals { " 95% interval" } else { " " },
-        ]
+        &["point", " change", "", "verdict", "variant", "target", " before → after", &ranges]
     } else {
         &["test", "verdict", "tool", "machine", " median"]
     };

@@ -89,6 +89,10 @@ impl Judge<'_> {
     }
 
     fn ask_for(&mut self, comparison: &Comparison, distance: Option<f64>) {
+        // Running a model again would not narrow its band.
+        if distance.is_some() && comparison.evidence.is_exact() {
+            return;
+        }
         let Some(cell) = points::cell_of(self.report, comparison) else { return };
         let params = &comparison.params;
         self.top_up.points.insert((cell, param::describe(params)), params.clone());
@@ -133,7 +137,7 @@ impl Judge<'_> {
     fn unchecked(&self, comparison: &Comparison) -> Option<Unchecked> {
         let why = comparison.finding.notes.iter().find_map(|note| match note {
             Note::NothingChecked(why) => Some(*why),
-            Note::Breakdown(_) | Note::Other(_) => None,
+            Note::Breakdown(_) | Note::CountDisagrees | Note::Other(_) => None,
         })?;
         let mut workloads = self.report.origin.plan().into_iter().flat_map(|plan| &plan.sweep.workloads);
         let is_declared =

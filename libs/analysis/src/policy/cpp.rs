@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use indexmap::IndexMap;
-use payoff_model::policy::{Condition, Decision, Policy};
+use payoff_model::policy::{Condition, Decision, MINIMIZES_INSTRUCTIONS, Policy};
 
 /// A string literal that holds any text, and is safe in a comment too.
 fn literal(text: &str) -> String {
@@ -59,6 +59,9 @@ fn test(members: &Members<'_>, feature: &String, condition: &Condition) -> [Stri
 fn write_decision(out: &mut String, decision: &Decision, members: &Members<'_>) -> std::fmt::Result {
     let topic = &decision.topic;
     writeln!(out, "  // From {} evidence.", topic.evidence)?;
+    if topic.evidence.is_counted() {
+        writeln!(out, "  // This policy {MINIMIZES_INSTRUCTIONS}.")?;
+    }
     let profiled = if topic.profiled { " && HasProfile" } else { "" };
     writeln!(out, "  if (Arch == \"{}\" && Core == {}{profiled}) {{", topic.arch, literal(&topic.core))?;
     for [member, holds] in decision.measured.iter().map(|(feature, range)| test(members, feature, range)) {

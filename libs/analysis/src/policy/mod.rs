@@ -8,3 +8,4 @@ pub mod evaluate;
 mod ladder;
 pub mod learn;
 mod search;
+pub mod second_opinion;

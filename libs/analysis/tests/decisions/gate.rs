@@ -6,7 +6,7 @@ use payoff_model::origin::Origin;
 use payoff_model::plan::Scope;
 use payoff_model::workload::Outputs;
 use payoff_testkit::ReportBuilder;
-use payoff_testkit::findings::{counted, crashed, failed, measured, wrong};
+use payoff_testkit::findings::{counted, crashed, failed, measured, modelled, wrong};
 
 use crate::{gate, sweep, top_up, whole};
 
@@ -129,4 +129,12 @@ fn compile_time_is_judged_by_its_interval() {
     assert_eq!(status(&[gain(one(sweep()))]), Status::Pass);
     let tries = [sweep(), top_up(2), top_up(3)].map(|run| gain(one(run)));
     assert_eq!(status(&tries), Status::Undecided);
+}
+
+#[test]
+fn a_models_band_is_undecided_and_no_top_up_would_settle_it() {
+    let on_x60 = |speedup| whole(&[ReportBuilder::new(1).target("spacemit-x60").points([modelled(speedup)])]);
+    let judged = [2.0, 0.9, 0.5].map(|speedup| gate(&on_x60(speedup), "evidence = ['modelled']"));
+    assert_eq!(judged.each_ref().map(|each| each.status), [Status::Pass, Status::Undecided, Status::Fail]);
+    assert!(judged[1].top_up.points.is_empty());
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use payoff_agent::run::mca::Mca;
+use payoff_agent::run::model::mca::Mca;
 use payoff_agent::run::qemu::Qemu;
 use payoff_agent::survey;
 use payoff_agent::worker::host::Host;
@@ -100,7 +100,7 @@ impl OwnAgent {
                 return Err(sweep.target_mistake(target, "arch", why));
             }
             if let Some(core) = target.method.modelled_core() {
-                let checked = Mca::find()?.check_model(target.arch, core);
+                let checked = Mca::find()?.check_model(target.arch, core, &home::cache()?);
                 checked.map_err(|error| sweep.target_mistake(target, "model", error.to_string()))?;
             }
         }

@@ -4,7 +4,7 @@
 //! sweep then describes today's sources and compilers.
 
 use anyhow::Result;
-use payoff_agent::run::mca::Mca;
+use payoff_agent::run::model::mca::Mca;
 use payoff_agent::run::qemu::Qemu;
 use payoff_host::cache::Cache;
 use payoff_host::home;

@@ -62,14 +62,15 @@ fn check_program(index: usize, Program { units, script }: &Program) -> Checked {
 pub fn check_runs_on(index: usize, kind: &WorkloadKind, target: &Target) -> Checked {
     let (counts_programs, is_timed) = match target.method {
         Method::Timed(_) => (false, true),
-        Method::PluginCount => (true, false),
-        Method::PmuCount(_) | Method::Modelled { .. } | Method::Imported => (false, false),
+        Method::PluginCount | Method::Modelled { .. } => (true, false),
+        Method::PmuCount(_) | Method::Imported => (false, false),
     };
     let (can_run, what) = match kind {
         WorkloadKind::Kernel { .. } => return Ok(()),
-        WorkloadKind::Program(_) => {
-            (is_timed || counts_programs, "a whole program can be measured, or counted under qemu-user")
-        }
+        WorkloadKind::Program(_) => (
+            is_timed || counts_programs,
+            "a whole program can be measured, or counted or modelled under qemu-user",
+        ),
         WorkloadKind::GoogleBenchmark(_) => (is_timed, "a Google Benchmark program can only be measured"),
     };
     require(can_run, &[&"kernel", &index], &format!("{what}, which target `{}` does not do", target.name))

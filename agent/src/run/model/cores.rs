@@ -1,0 +1,91 @@
+//! What is known of a core beyond LLVM's model of it: what it does besides, and how the model has fared against it.
+
+use payoff_model::model_check::Band;
+use payoff_model::target::Target;
+
+/// The models that the records are of.
+pub const LLVM_OF_RECORDS: u32 = 22;
+
+/// Instructions whose cost in a model is known to be off.
+pub struct Doubt {
+    pub what: &'static str,
+    /// Given an instruction's text.
+    pub covers: fn(&str) -> bool,
+    /// Roughly, their real cost over the model's.
+    pub real_share: f64,
+}
+
+/// `docs/modelled.md` has the figures behind each.
+pub struct Record {
+    core: &'static str,
+    pub band: Band,
+    pub doubts: &'static [Doubt],
+}
+
+fn starts_with_any(text: &str, stems: &[&str]) -> bool {
+    stems.iter().any(|stem| text.starts_with(stem))
+}
+
+const ZEN_3_DOUBTS: &[Doubt] = &[Doubt {
+    what: "gathers",
+    covers: |text| starts_with_any(text, &["vgather", "vpgather"]),
+    real_share: 24.0,
+}];
+
+const X60_DOUBTS: &[Doubt] = &[
+    Doubt {
+        what: "segment loads and stores",
+        covers: |text| starts_with_any(text, &["vlseg2", "vlseg3", "vlseg4", "vsseg2", "vsseg3", "vsseg4"]),
+        real_share: 0.2,
+    },
+    Doubt {
+        what: "vector adds",
+        covers: |text| {
+            starts_with_any(text, &["vadd.", "vsub.", "vrsub.", "vneg."]) && !text.ends_with("v0.t")
+        },
+        real_share: 0.5,
+    },
+    Doubt {
+        what: "indexed loads",
+        covers: |text| starts_with_any(text, &["vluxei", "vloxei"]),
+        real_share: 2.0,
+    },
+    Doubt { what: "`vsmul`", covers: |text| text.starts_with("vsmul."), real_share: 0.25 },
+];
+
+const X280_DOUBTS: &[Doubt] = &[
+    Doubt {
+        what: "strided and indexed stores",
+        covers: |text| starts_with_any(text, &["vsse8", "vsse16", "vsse32", "vsse64", "vsuxei", "vsoxei"]),
+        real_share: 2.0,
+    },
+    Doubt {
+        what: "vector float divisions and roots",
+        covers: |text| starts_with_any(text, &["vfdiv.", "vfrdiv.", "vfsqrt."]),
+        real_share: 0.25,
+    },
+];
+
+const RECORDS: &[Record] = &[
+    Record { core: "znver3", band: Band(0.26), doubts: ZEN_3_DOUBTS },
+    Record { core: "spacemit-x60", band: Band(0.23), doubts: X60_DOUBTS },
+    Record { core: "sifive-x280", band: Band(0.48), doubts: X280_DOUBTS },
+];
+
+pub fn record(core: &str) -> Option<&'static Record> {
+    RECORDS.iter().find(|record| record.core == core)
+}
+
+pub fn widest_band() -> Band {
+    Band(RECORDS.iter().map(|record| record.band.0).fold(0.0, f64::max))
+}
+
+/// In the words of `mca-replay`.
+pub fn traits(target: &Target) -> Vec<String> {
+    match (target.method.modelled_core(), target.vector_length()) {
+        (Some("znver3" | "znver4" | "znver5"), _) => vec!["renames-memory".into()],
+        (Some("spacemit-x60"), _) => vec!["stores-late".into(), "length-stall=4".into()],
+        (Some("sifive-x280"), Some(bits)) => vec![format!("stops-at-length={bits}")],
+        _ => Vec::new(),
+    }
+}
