@@ -130,7 +130,7 @@ void registerConditionalPromotion(PassBuilder &PB) {
                          addConditionalPromotion, Placement::BeforeVectorizer,
                          "instcombine<no-verify-fixpoint>,simplifycfg,"
                          "instcombine<no-verify-fixpoint>",
-                         surveyPromotions});
+                         surveyPromotions, /*Rehearsed=*/"select"});
 }
 
 } // namespace payoff

@@ -3,7 +3,6 @@
 #include "Remarks.h"
 #include "Versioning.h"
 
-#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -74,18 +73,18 @@ struct Gatekeeper {
 
 } // namespace
 
-Sites survey(const TransformInfo &Info, Function &F, FunctionAnalysisManager &FAM) {
-  Sites Found = Info.Survey(F, FAM);
-  erase_if(Found, [](const Site &Where) { return isHeldBack(*Where.At); });
-  const TargetTransformInfo &TTI = FAM.getResult<TargetIRAnalysis>(F);
-  for (Site &Where : Found)
-    Where.Features.RegisterBits =
-        TTI.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector).getFixedValue();
-  return Found;
+bool Gate::needsOutlook() const {
+  auto Asks = [](const Conditions &Tests) {
+    return any_of(make_first_range(Tests), isOutlookFeature);
+  };
+  return any_of(Sets, [&](const RuleSet &Set) {
+    return any_of(Set.Rules,
+                  [&](const PolicyRule &Rule) { return Asks(Rule.When) || Asks(Set.Measured); });
+  });
 }
 
-PreservedAnalyses GatedPass::run(Function &F, FunctionAnalysisManager &FAM) {
-  Sites Found = survey(Info, F, FAM);
+bool Gate::run(const TransformInfo &Info, Function &F, FunctionAnalysisManager &FAM,
+               const Sites &Found) {
   StringRef Arch = Triple::getArchTypeName(Triple(F.getParent()->getTargetTriple()).getArch());
   StringRef Wanted = Core.empty() ? coreOf(F) : StringRef(Core);
   auto Find = [&](bool Profiled) {
@@ -101,7 +100,7 @@ PreservedAnalyses GatedPass::run(Function &F, FunctionAnalysisManager &FAM) {
                               .str();
     for (const Site &Where : Found)
       remarkDeclined(Info.Name, {"UnmeasuredCore", Message}, *Where.At, Where.Features);
-    return PreservedAnalyses::all();
+    return false;
   }
 
   Gatekeeper Keeper{Info, *Set, FAM, {}};
@@ -112,7 +111,7 @@ PreservedAnalyses GatedPass::run(Function &F, FunctionAnalysisManager &FAM) {
     OnlyWithin Scope(F, Headers);
     Actions[Action].run(F, FAM);
   }
-  return Keeper.Chosen.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
+  return !Keeper.Chosen.empty();
 }
 
 } // namespace payoff

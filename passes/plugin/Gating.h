@@ -7,20 +7,20 @@
 
 namespace payoff {
 
-/// A transform's sites, with the features that every transform shares filled in.
-Sites survey(const TransformInfo &Info, llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
-
-class GatedPass : public OptionalPass<GatedPass> {
-public:
-  TransformInfo Info;
-  /// This transform's, on every core.
+struct Gate {
+  /// One transform's, on every core.
   std::vector<RuleSet> Sets;
   /// Stands in for the core that each function is tuned for, unless it is empty.
   std::string Core;
   /// The pass for each action that a rule names.
   std::map<std::string, llvm::FunctionPassManager> Actions;
 
-  llvm::PreservedAnalyses run(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+  /// Whether a decision may depend on a rehearsal, which takes time.
+  bool needsOutlook() const;
+
+  /// Returns whether it changed `F`.
+  bool run(const TransformInfo &Info, llvm::Function &F, llvm::FunctionAnalysisManager &FAM,
+           const Sites &Found);
 };
 
 } // namespace payoff

@@ -61,7 +61,17 @@ SmallVector<Feature> listFeatures(const LoopFeatures &Features) {
   AddNumber("register_bits", Features.RegisterBits);
   AddNumber("loop_depth", Features.LoopDepth);
   AddNumber("places", Features.Places);
+  if (const std::optional<LoopOutlook> &Outlook = Features.Outlook) {
+    Known.push_back({"vectorizes", Outlook->Vectorizes, std::nullopt});
+    AddNumber("cost_ratio", std::optional(Outlook->CostRatio));
+    AddNumber("branches_removed", std::optional(Outlook->BranchesRemoved));
+    AddNumber("spare_registers", std::optional(Outlook->SpareRegisters));
+  }
   return Known;
+}
+
+bool isOutlookFeature(StringRef Name) {
+  return is_contained({"vectorizes", "cost_ratio", "branches_removed", "spare_registers"}, Name);
 }
 
 std::optional<double> probabilityOfTrue(const Instruction &Choice) {

@@ -21,6 +21,18 @@ namespace payoff {
 
 enum class StoredValue : uint8_t { Constant, Counter, Data };
 
+/// What the rewrite would do to a loop, as a rehearsal on a copy showed.
+struct LoopOutlook {
+  /// "never", "always", only "before" the rewrite, or only "afterwards".
+  const char *Vectorizes;
+  /// LLVM's estimate of an iteration's cost afterwards, over that before.
+  double CostRatio;
+  /// Of the conditional branches in an iteration.
+  int64_t BranchesRemoved;
+  /// The integer registers that are not held throughout the loop afterwards.
+  int64_t SpareRegisters;
+};
+
 struct LoopFeatures {
   /// A constant trip count, or else a profile's estimate.
   std::optional<uint64_t> TripCount;
@@ -43,6 +55,7 @@ struct LoopFeatures {
   std::optional<uint64_t> LoopDepth;
   /// The places in the loop that would be rewritten.
   std::optional<uint64_t> Places;
+  std::optional<LoopOutlook> Outlook;
 };
 
 /// A feature that is known, by its name in a policy.
@@ -51,6 +64,9 @@ struct Feature {
   std::string Text;
   std::optional<double> Number;
 };
+
+/// Whether only a rehearsal can tell it.
+bool isOutlookFeature(llvm::StringRef Name);
 
 llvm::SmallVector<Feature> listFeatures(const LoopFeatures &Features);
 

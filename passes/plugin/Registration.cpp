@@ -1,16 +1,10 @@
 #include "Registration.h"
 
 #include "BranchProfile.h"
-#include "Gating.h"
 #include "LinkTime.h"
-#include "Remarks.h"
+#include "Placed.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/MemorySSA.h"
-#include "llvm/Analysis/OptimizationRemarkEmitter.h"
-#include "llvm/Analysis/ScalarEvolution.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -38,44 +32,18 @@ cl::opt<std::string> RecordingPath("payoff-record-branches", cl::value_desc("FIL
 cl::opt<std::string> BranchProfilePath("payoff-branches", cl::value_desc("FILE"),
                                        cl::desc("Read what -payoff-record-branches recorded"));
 
+cl::list<std::string> OnlyLoops("payoff-only-loop", cl::value_desc("ID"), cl::CommaSeparated,
+                                cl::desc("Rewrite no loop but these"));
+cl::list<std::string> ProbedLoops("payoff-probe-loop", cl::value_desc("ID"), cl::CommaSeparated,
+                                  cl::desc("Mark where these loops are entered and left"));
+cl::opt<ProbeKind> ChosenProbe(
+    "payoff-probe", cl::desc("What those marks do"), cl::init(ProbeKind::Clock),
+    cl::values(clEnumValN(ProbeKind::Clock, "clock", "Call payoff's runtime, which reads a clock"),
+               clEnumValN(ProbeKind::Mark, "mark", "Nothing, but payoff's QEMU plugin sees them")));
+
 // A threaded host, such as a linker, registers the plugin with several builders at once.
 std::mutex KnownTransformsLock;
 std::map<StringRef, TransformInfo> KnownTransforms;
-
-/// Runs a transform and cleans up after it, leaving no trace where it does not fire.
-class TransformWithCleanup : public OptionalPass<TransformWithCleanup> {
-public:
-  TransformInfo Info;
-  FunctionPassManager Transform;
-  FunctionPassManager Cleanup;
-  bool KeepsToLoopsAsWritten = false;
-
-  PreservedAnalyses run(Function &F, FunctionAnalysisManager &FAM) {
-    // An analysis that later passes keep up to date can differ from one that they compute afresh,
-    // so whatever only the transform asked for is dropped again.
-    PreservedAnalyses AsBefore = PreservedAnalyses::all();
-    abandonUnlessCached<DominatorTreeAnalysis, LoopAnalysis, ScalarEvolutionAnalysis,
-                        MemorySSAAnalysis>(F, FAM, AsBefore);
-    std::optional<OnlyWithin> Scope;
-    if (KeepsToLoopsAsWritten)
-      Scope.emplace(F, findLoopsAsWritten(F));
-    if (OptimizationRemarkEmitter::allowExtraAnalysis(F, Info.Name))
-      for (const Site &Where : survey(Info, F, FAM))
-        remarkFeatures(Info.Name, *Where.At, Where.Features);
-    if (Transform.run(F, FAM).areAllPreserved())
-      return AsBefore;
-    Scope.reset();
-    Cleanup.run(F, FAM);
-    return PreservedAnalyses::none();
-  }
-
-private:
-  template <typename... Analyses>
-  static void abandonUnlessCached(Function &F, FunctionAnalysisManager &FAM,
-                                  PreservedAnalyses &Preserved) {
-    ((FAM.getCachedResult<Analyses>(F) ? void() : void(Preserved.abandon<Analyses>())), ...);
-  }
-};
 
 /// The part of a build that the pipeline under construction is, as far as its extension points have
 /// shown.
@@ -121,6 +89,7 @@ private:
 /// Makes each requested transform's pass, for each pipeline that reaches its place.
 struct Schedule {
   std::vector<std::function<TransformWithCleanup()>> BeforeVectorizer, Last;
+  LoopChoices Choices;
 };
 
 [[noreturn]] void failWithUsageError(const Twine &Message) {
@@ -148,19 +117,39 @@ TransformInfo findKnownTransform(StringRef Spelling) {
   return Found->second;
 }
 
+std::vector<LoopId> parseLoopIds(const cl::list<std::string> &Option) {
+  std::vector<LoopId> Ids;
+  for (StringRef Spelling : Option)
+    if (Spelling.size() != 9 || !Spelling.starts_with("L") ||
+        Spelling.drop_front().getAsInteger(16, Ids.emplace_back()))
+      failWithUsageError("invalid loop '" + Spelling + "' in -" + Option.ArgStr +
+                         "; expected an id such as L0123abcd");
+  return Ids;
+}
+
+void addCleanup(PassBuilder &PB, const TransformInfo &Info, FunctionPassManager &FPM) {
+  if (!Info.Cleanup.empty())
+    if (Error Failure = PB.parsePassPipeline(FPM, Info.Cleanup))
+      report_fatal_error(std::move(Failure));
+}
+
 void place(PassBuilder &PB, Schedule &Plan, const TransformInfo &Info,
-           const std::function<void(FunctionPassManager &)> &AddTransform) {
+           const std::function<void(TransformWithCleanup &)> &AddTransform) {
   // A bad parameter is an error even in a pipeline that never reaches the extension point.
-  FunctionPassManager Discarded;
+  TransformWithCleanup Discarded;
   AddTransform(Discarded);
 
-  auto Build = [&PB, Info, AddTransform] {
+  auto Build = [&PB, Info, AddTransform, Choices = Plan.Choices] {
     TransformWithCleanup Pass;
     Pass.Info = Info;
-    AddTransform(Pass.Transform);
-    if (!Info.Cleanup.empty())
-      if (Error Failure = PB.parsePassPipeline(Pass.Cleanup, Info.Cleanup))
-        report_fatal_error(std::move(Failure));
+    Pass.Choices = Choices;
+    AddTransform(Pass);
+    addCleanup(PB, Info, Pass.Cleanup);
+    if (Info.Where == Placement::BeforeVectorizer) {
+      Pass.Foresight = Rehearsal{&PB, FunctionPassManager()};
+      Info.AddPass(Info.Rehearsed, Pass.Foresight->Rewrite);
+      addCleanup(PB, Info, Pass.Foresight->Rewrite);
+    }
     return Pass;
   };
   (Info.Where == Placement::Last ? Plan.Last : Plan.BeforeVectorizer).emplace_back(Build);
@@ -180,17 +169,23 @@ void registerSchedule(PassBuilder &PB, const Schedule &Plan) {
       [SoFar](auto &&...) { SoFar->IsFullLinkTime = true; });
   PB.registerVectorizerStartEPCallback([Plan, SoFar](FunctionPassManager &FPM, auto...) {
     SoFar->HasVectorizer = true;
+    Turn When = SoFar->IsFullLinkTime ? Turn::AgainAtLinkTime : Turn::BeforeVectorizer;
     for (const auto &Build : Plan.BeforeVectorizer) {
       TransformWithCleanup Pass = Build();
-      Pass.KeepsToLoopsAsWritten = SoFar->IsFullLinkTime;
+      Pass.When = When;
       FPM.addPass(std::move(Pass));
     }
+    if (!Plan.Choices.Probed.empty())
+      FPM.addPass(ProbeLoopsPass{{}, Plan.Choices, When});
   });
   auto End = [Plan, SoFar](ModulePassManager &MPM, OptimizationLevel Level, auto... Phase) {
     PipelineSoFar Pipeline = std::exchange(*SoFar, {});
     LastTransforms Pass;
     for (const auto &Build : Plan.Last)
       Pass.Transforms.addPass(createModuleToFunctionPassAdaptor(Build()));
+    if (!Plan.Choices.Probed.empty())
+      Pass.Transforms.addPass(
+          createModuleToFunctionPassAdaptor(ProbeLoopsPass{{}, Plan.Choices, Turn::Last}));
     Pass.HasWorkForLinker = !Plan.Last.empty() || !Pipeline.HasVectorizer;
     // At -O0 there is no link-time pipeline to leave anything to.
     bool MayBeBeforeLink = Pipeline.HasStart && Level != OptimizationLevel::O0;
@@ -204,16 +199,15 @@ void registerSchedule(PassBuilder &PB, const Schedule &Plan) {
 void placeGated(PassBuilder &PB, Schedule &Plan, StringRef Subject,
                 const std::vector<RuleSet> &Sets) {
   TransformInfo Info = findKnownTransform(Subject);
-  place(PB, Plan, Info, [Info, Sets](FunctionPassManager &FPM) {
-    GatedPass Pass{{}, Info, Sets, PolicyCore, {}};
+  place(PB, Plan, Info, [Info, Sets](TransformWithCleanup &Pass) {
+    Pass.Gating = Gate{Sets, PolicyCore, {}};
     for (const RuleSet &Set : Sets)
       for (const PolicyRule &Rule : Set.Rules) {
         if (bareTransformName(Rule.Action) != Info.Name)
           failWithUsageError("rule " + Rule.Id + " is not a form of " + Info.Name);
-        if (auto [Entry, IsNew] = Pass.Actions.try_emplace(Rule.Action); IsNew)
+        if (auto [Entry, IsNew] = Pass.Gating->Actions.try_emplace(Rule.Action); IsNew)
           addSpelledPass(Info, Rule.Action, Entry->second);
       }
-    FPM.addPass(std::move(Pass));
   });
 }
 
@@ -250,6 +244,7 @@ void registerTransform(PassBuilder &PB, const TransformInfo &Info) {
 void placeRequestedTransforms(PassBuilder &PB) {
   placeBranchProfile(PB);
   Schedule Plan;
+  Plan.Choices = {parseLoopIds(OnlyLoops), parseLoopIds(ProbedLoops), ChosenProbe};
   std::map<std::string, std::vector<RuleSet>> Gated;
   if (!PolicyPath.empty()) {
     Expected<std::vector<RuleSet>> Sets = readPolicy(PolicyPath);
@@ -260,14 +255,15 @@ void placeRequestedTransforms(PassBuilder &PB) {
   }
   for (StringRef Spelling : RequestedTransforms) {
     TransformInfo Info = findKnownTransform(Spelling);
-    place(PB, Plan, Info,
-          [Info, Spelling](FunctionPassManager &FPM) { addSpelledPass(Info, Spelling, FPM); });
+    place(PB, Plan, Info, [Info, Spelling](TransformWithCleanup &Pass) {
+      addSpelledPass(Info, Spelling, Pass.Transform);
+    });
     // What is asked for by name is always on.
     Gated.erase(Info.Name);
   }
   for (const auto &[Subject, Sets] : Gated)
     placeGated(PB, Plan, Subject, Sets);
-  if (!Plan.BeforeVectorizer.empty() || !Plan.Last.empty())
+  if (!Plan.BeforeVectorizer.empty() || !Plan.Last.empty() || !Plan.Choices.Probed.empty())
     registerSchedule(PB, Plan);
 }
 

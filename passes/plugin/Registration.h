@@ -37,6 +37,8 @@ struct TransformInfo {
   llvm::StringRef Cleanup;
   /// Finds the loops that it could rewrite, whatever its parameter, and changes nothing.
   Sites (*Survey)(llvm::Function &, llvm::FunctionAnalysisManager &);
+  /// The parameter with which a pass before the vectorizer is rehearsed.
+  llvm::StringRef Rehearsed = "";
 
   /// Only before the vectorizer is a loop's trip count the source's.
   bool canBeVersioned() const { return Where == Placement::BeforeVectorizer; }

@@ -42,12 +42,23 @@ void remarkDeclined(const char *Transform, const Decision &Why, const Instructio
   emitDecision<OptimizationRemarkMissed>(Transform, Why, At, Features);
 }
 
+static void emitWithFeatures(OptimizationRemarkAnalysis &Remark, const LoopFeatures &Features) {
+  for (const Feature &Known : listFeatures(Features))
+    Remark << " " << Known.Name << "=" << ore::NV(Known.Name, Known.Text);
+  OptimizationRemarkEmitter(&Remark.getFunction()).emit(Remark);
+}
+
 void remarkFeatures(const char *Transform, const Instruction &At, const LoopFeatures &Features) {
   OptimizationRemarkAnalysis Remark(Transform, "Features", &At);
   Remark << "features:";
-  for (const Feature &Known : listFeatures(Features))
-    Remark << " " << Known.Name << "=" << ore::NV(Known.Name, Known.Text);
-  OptimizationRemarkEmitter(At.getFunction()).emit(Remark);
+  emitWithFeatures(Remark, Features);
+}
+
+void remarkOnLoop(const char *Pass, StringRef Name, LoopId Id, const DebugLoc &Start,
+                  const BasicBlock &Header, const LoopFeatures &Features) {
+  OptimizationRemarkAnalysis Remark(Pass, Name, Start, &Header);
+  Remark << Name.lower() << " loop " << ore::NV("Loop", formatv("L{0:x-8}", Id).str());
+  emitWithFeatures(Remark, Features);
 }
 
 } // namespace payoff

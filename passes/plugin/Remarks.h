@@ -2,7 +2,7 @@
 #ifndef PAYOFF_REMARKS_H
 #define PAYOFF_REMARKS_H
 
-#include "LoopFeatures.h"
+#include "Sites.h"
 
 #include "llvm/ADT/StringRef.h"
 
@@ -26,6 +26,10 @@ void remarkDeclined(const char *Transform, const Decision &Why, const llvm::Inst
 /// Reports what a policy could know of the loop around `At`, for one to be learned from.
 void remarkFeatures(const char *Transform, const llvm::Instruction &At,
                     const LoopFeatures &Features);
+
+/// Reports what was done to the loop that begins at `Start`, with its id and its features.
+void remarkOnLoop(const char *Pass, llvm::StringRef Name, LoopId Id, const llvm::DebugLoc &Start,
+                  const llvm::BasicBlock &Header, const LoopFeatures &Features);
 
 } // namespace payoff
 

@@ -3,6 +3,10 @@
 #include "LoopContext.h"
 
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MD5.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -13,6 +17,21 @@ static constexpr StringLiteral HeldBackMark = "payoff.held";
 static BasicBlock *headerAround(const BasicBlock &Block, const LoopInfo &LI) {
   const Loop *L = LI.getLoopFor(&Block);
   return L ? L->getHeader() : nullptr;
+}
+
+LoopIds identifyLoops(Function &F, Turn When) {
+  DominatorTree DT(F);
+  LoopInfo LI(DT);
+  // ThinLTO exports a static function under a suffix that differs from build to build.
+  auto [Name, Suffix] = F.getName().split(".llvm.");
+  bool IsStatic = F.hasLocalLinkage() || !Suffix.empty();
+  StringRef File = IsStatic ? sys::path::filename(F.getParent()->getSourceFileName()) : "";
+  LoopIds Ids;
+  for (const Loop *L : LI.getLoopsInPreorder()) {
+    std::string Identity = formatv("{0}:{1}#{2}@{3}", File, Name, Ids.size(), int(When));
+    Ids[L->getHeader()] = std::max<LoopId>(MD5Hash(Identity), 1);
+  }
+  return Ids;
 }
 
 void addSite(Sites &Found, const Site &New) {

@@ -4,15 +4,27 @@
 
 #include "LoopFeatures.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/IR/PassManager.h"
 
 namespace payoff {
+
+/// Names a loop alike in every build that has the same IR up to its turn. It is never 0.
+using LoopId = uint32_t;
+using LoopIds = llvm::MapVector<llvm::BasicBlock *, LoopId>;
+
+/// A time in a build at which transforms run.
+enum class Turn : uint8_t { BeforeVectorizer, AgainAtLinkTime, Last };
+
+/// By their headers, outer loops first. An id depends on no line, so it needs no debug info.
+LoopIds identifyLoops(llvm::Function &F, Turn When);
 
 struct Site {
   /// Null for the code outside every loop.
   llvm::BasicBlock *Header;
   llvm::Instruction *At;
   LoopFeatures Features;
+  LoopId Id = 0;
 };
 
 using Sites = llvm::SmallVector<Site, 4>;

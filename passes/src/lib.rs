@@ -9,6 +9,20 @@ use include_dir::{Dir, include_dir};
 /// The plugin's C++ sources and headers, in one flat folder.
 pub static SOURCES: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/plugin");
 
+/// The C source that a program with [`Probe::Clock`] must be linked with.
+pub const CLOCK_RUNTIME: &str = include_str!("../runtime/clock.c");
+
+/// The pass name of the remarks that say which loops got probes.
+pub const PROBE_PASS: &str = "payoff-probe";
+
+/// What a loop's probes do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probe {
+    Clock,
+    /// Nothing, but the QEMU plugin sees them.
+    Mark,
+}
+
 /// One translation unit for the whole plugin, so that LLVM's headers are parsed once.
 /// The extracted [`SOURCES`] must be beside it or on the include path.
 pub fn unity_source() -> String {
@@ -63,6 +77,15 @@ pub fn record_branches_option(file: &str) -> String {
 /// The option that lets a policy decide by what was so recorded.
 pub fn read_branches_option(file: &str) -> String {
     format!("-payoff-branches={file}")
+}
+
+/// The options that put probes around the loops with these ids.
+pub fn probe_options(ids: &[String], probe: Probe) -> [String; 2] {
+    let kind = match probe {
+        Probe::Clock => "clock",
+        Probe::Mark => "mark",
+    };
+    [format!("-payoff-probe={kind}"), format!("-payoff-probe-loop={}", ids.join(","))]
 }
 
 fn request(transform: &Transform) -> String {

@@ -1,6 +1,7 @@
 //! Builds the plugin with each supported LLVM and tests it through opt and clang.
 
 mod choose;
+mod clock;
 mod conditional_promotion;
 mod differential;
 mod evl_reverse;
