@@ -7,6 +7,7 @@
 
      site ADDRESS COUNT BYTE...     an instruction that ran
      uncounted COUNT                the instructions that ran outside the markers
+     loop ID ENTRIES EXITS SPANS COUNT   with whole: a loop between marks (see loops.c)
      last BYTE...                   with whole: the instruction at which the program ended
 
    Where a count would be incomplete, it writes only "refusal REASON" and ends the process. */
@@ -61,6 +62,8 @@ static void on_other_thread(struct site *site) {
 
 static void on_instruction(unsigned cpu, void *data) {
   struct site *site = data;
+  if (has_marked_loops)
+    loops_count();
   if (cpu) {
     on_other_thread(site);
     return;
@@ -108,6 +111,7 @@ static void write_counts(void) {
       site->count = site->count_in_other_threads = 0;
     }
   trace_flush();
+  loops_write(out);
   fprintf(out, "uncounted %" PRIx64 "\n", uncounted);
   uncounted = 0;
   const struct site *last = last_site_of_other_thread ? last_site_of_other_thread : last_site;
@@ -208,7 +212,7 @@ static void instrument(struct qemu_plugin_tb *block) {
                                            : NULL;
     if (marker)
       qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_marker, NO_REGISTERS, marker);
-    else if (!is_skipped(address))
+    else if (!is_skipped(address) && !(is_whole && loops_watch(instruction, architecture)))
       count_executions(instruction);
   }
 }

@@ -51,3 +51,10 @@ bool predictor_misses(struct site *from, const struct site *to, enum architectur
 
 /* Given the first block that an Arm program runs. */
 void hide_mops(struct qemu_plugin_tb *entry_point);
+
+/* Whether the instruction is the mark at a loop's entry or exit, which is then not counted. */
+bool loops_watch(struct qemu_plugin_insn *, enum architecture);
+/* Once there is such a mark, `loops_count` is called for every other instruction. */
+extern bool has_marked_loops;
+void loops_count(void);
+void loops_write(FILE *);

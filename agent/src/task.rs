@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use payoff_host::cache::Cache;
 use payoff_host::machine::Core;
-use payoff_model::build::{BuildJob, BuildOutcome};
+use payoff_model::build::{BuildJob, BuildOutcome, Executables};
 use payoff_model::fleet::Tools;
 use payoff_model::run::{RunJob, RunOutcome};
 use payoff_toolchain::build::{self, When};
@@ -45,7 +45,8 @@ pub enum Task {
     SurveyCounters(Core),
     /// Comes with the sources' archive, if it has one. Answers with a [`BuildOutcome`] and its artifacts.
     Build(Box<BuildJob>),
-    /// Comes with both bundles, and then QEMU's plugin and `mca-replay` if it needs them. Answers with a [`RunOutcome`].
+    /// Comes with both bundles, any probed ones, and then QEMU's plugin and `mca-replay` if it needs them.
+    /// Answers with a [`RunOutcome`].
     Run(Box<RunJob>, Core),
 }
 
@@ -97,18 +98,25 @@ impl Executor {
     }
 
     fn run(&self, job: &RunJob, core: Core, files: &[Vec<u8>]) -> Result<RunOutcome> {
-        let [baseline, variant, tools @ ..] = files else { bail!("a run came without its executables") };
-        let baseline = self.unpacked.unpack(&job.baseline, baseline)?;
-        let variant = self.unpacked.unpack(&job.variant, variant)?;
+        let mut files = files.iter();
+        let mut unpack = |executables: &Executables| {
+            self.unpacked.unpack(executables, files.next().context("a run came without its executables")?)
+        };
+        let (baseline, variant) = (unpack(&job.baseline)?, unpack(&job.variant)?);
+        let probed = match &job.probed {
+            Some(probed) => Some([unpack(&probed.baseline)?, unpack(&probed.variant)?]),
+            None => None,
+        };
         let in_memory = |content: &Vec<u8>| {
             let mut file = payoff_host::command::memory_file()?;
             file.write_all(content)?;
             anyhow::Ok(file)
         };
-        let tools = tools.iter().map(in_memory).collect::<Result<Vec<_>>>()?;
+        let tools = files.map(in_memory).collect::<Result<Vec<_>>>()?;
         let paths = Vec::from_iter(tools.iter().map(payoff_host::command::path_for_children));
         let resources = RunResources {
             executables: [&baseline, &variant],
+            probed: probed.as_ref().map(|[baseline, variant]| [&**baseline, &**variant]),
             qemu_plugin: paths.first().map(std::path::Path::new),
             mca_replay: paths.get(1).map(std::path::Path::new),
             core,

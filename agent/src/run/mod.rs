@@ -55,6 +55,8 @@ use payoff_toolchain::bundle::Unpacked;
 pub struct RunResources<'a> {
     /// The baseline's and the variant's.
     pub executables: [&'a Unpacked; 2],
+    /// The same, with probes around the loops that the variant rewrites.
+    pub probed: Option<[&'a Unpacked; 2]>,
     pub qemu_plugin: Option<&'a Path>,
     /// For a modelled target.
     pub mca_replay: Option<&'a Path>,
@@ -117,7 +119,11 @@ fn run_under(emulator: Option<&Emulator>, job: &RunJob, resources: &RunResources
         baseline: launcher(Side::Baseline, baseline),
         variant: launcher(Side::Variant, variant),
     };
-    obtain(&launchers, emulator, resources).or_else(|error| {
+    let mut obtained = obtain(&launchers, emulator, resources);
+    if let Ok(outcome) = &mut obtained {
+        program::add_rewritten(outcome, &launchers, resources);
+    }
+    obtained.or_else(|error| {
         let finding = error
             .downcast::<WrongOutput>()
             .map(Finding::from)

@@ -18,8 +18,9 @@ use super::execution::Execution;
 pub const INSTALLER: &str = include_str!("../../../scripts/install-qemu");
 const OWN_BUILD: &str = "/usr/local/libexec/payoff";
 
-const PLUGIN_SOURCES: [(&str, &str); 6] = [
+const PLUGIN_SOURCES: [(&str, &str); 7] = [
     ("count.c", include_str!("../../qemu-plugin/count.c")),
+    ("loops.c", include_str!("../../qemu-plugin/loops.c")),
     ("mops.c", include_str!("../../qemu-plugin/mops.c")),
     ("plugin.h", include_str!("../../qemu-plugin/plugin.h")),
     ("predictor.c", include_str!("../../qemu-plugin/predictor.c")),
@@ -97,7 +98,7 @@ impl Qemu {
             PLUGIN_SOURCES.iter().try_for_each(|(name, text)| fs::write(out.join(name), text))?;
             let clang = Tool::new(compiler::locate(None, Path::new("."))?).within(out);
             let clang = clang.args(["-O2", "-fPIC", "-shared", "-Wl,-Bsymbolic", &version]);
-            clang.args(["count.c", "mops.c", "predictor.c", "trace.c", "-o", "count.so"]).run().map(drop)
+            clang.args(["count.c", "loops.c", "mops.c", "predictor.c", "trace.c", "-o", "count.so"]).run().map(drop)
         })?;
         Ok(entry.folder.join("count.so"))
     }

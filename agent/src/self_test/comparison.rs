@@ -47,6 +47,7 @@ pub async fn run(host: &Arc<Host>, arch: Arch, core: Core) -> Result<Finding> {
         params: Point::new(),
         baseline,
         variant,
+        probed: None,
         launch: Launch::Program(script),
         tolerance: Tolerance::default(),
         timeout_seconds: 60.0,

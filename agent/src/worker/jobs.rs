@@ -161,6 +161,9 @@ impl Attempt<'_> {
 
     async fn run(&self, mut job: RunJob) -> Result<RunOutcome> {
         let mut files = vec![self.fetch(&job.baseline.bundle).await?, self.fetch(&job.variant.bundle).await?];
+        for probed in job.probed.iter().flat_map(|probed| [&probed.baseline, &probed.variant]) {
+            files.push(self.fetch(&probed.bundle).await?);
+        }
         if job.target.method.uses_qemu_user() {
             files.extend(self.emulation_tools(&job).await?);
         }

@@ -127,6 +127,9 @@ pub struct JudgingArgs {
     /// Only build, and report the triggers, the changed functions and the sizes
     #[arg(long, conflicts_with_all = ["precision", "budget", "run_identical"])]
     pub no_run: bool,
+    /// Also compare each loop of a program that the plugin's transforms rewrite, by itself
+    #[arg(long)]
+    pub loops: bool,
 }
 
 impl JudgingArgs {
@@ -139,6 +142,7 @@ impl JudgingArgs {
             time_builds: self.time_builds,
             estimate_compile_time: self.estimate_compile_time,
             no_run: self.no_run,
+            loops: self.loops,
         }
     }
 }

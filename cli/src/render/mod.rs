@@ -11,6 +11,7 @@ mod pasting;
 pub mod policy;
 mod ranking;
 mod results;
+mod rewritten;
 mod triggers;
 
 use anyhow::Result;

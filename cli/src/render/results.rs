@@ -13,7 +13,7 @@ use payoff_model::text::count;
 use payoff_model::{figures, param};
 
 use super::document::{Block, Document, Table, Text};
-use super::{breakdown, group, ranking, triggers};
+use super::{breakdown, group, ranking, rewritten, triggers};
 
 pub fn heading(report: &Report, target: &RecordedTarget, comparisons: &[&Comparison]) -> Text {
     let vectors = target.vector_length().map(|bits| format!(", {bits}-bit vectors")).unwrap_or_default();
@@ -203,6 +203,8 @@ fn explanations(report: &Report) -> Vec<Block> {
         }
         tables
             .push(("where the cost moved", breakdown::explanation(group, report.options.margin).first(ROWS)));
+        tables.push(("rewritten loops, each by itself", rewritten::loops(group).first(2 * ROWS)));
+        tables.push(("rewritten loops, added up", rewritten::sums(group)));
         let name = Text::code(group.variant) + " on " + Text::code(&group.target.name);
         if !has_run && tables.iter().all(|(_, table)| table.is_empty()) {
             blocks.push(Block::Note(name.clone() + ": no function's code and no trigger's count differs"));
@@ -211,6 +213,7 @@ fn explanations(report: &Report) -> Vec<Block> {
             blocks.extend([Block::Heading(name.clone() + format!(": {title}")), Block::Table(table)]);
         }
         blocks.extend(triggers::caveat(group).map(Block::Note));
+        blocks.extend(rewritten::caveat(report, group));
     }
     blocks
 }

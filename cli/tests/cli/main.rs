@@ -36,6 +36,7 @@ mod processors;
 mod profiles;
 mod programs;
 mod released;
+mod rewritten;
 mod smoke;
 mod support;
 mod transforms;

@@ -13,6 +13,7 @@ use payoff_model::plan::Plan;
 use payoff_model::policy::Policy;
 use payoff_model::ranking::Pick;
 use payoff_model::report::{Build, Comparison, Report, State, SweepRef};
+use payoff_model::rewritten::Rewritten;
 use payoff_model::sweep::Cell;
 use payoff_model::target::RecordedTarget;
 use payoff_proto::outcome;
@@ -188,6 +189,8 @@ impl Coordinator {
         if !with_samples {
             let breakdowns = found.iter_mut().filter_map(|found| found.finding.breakdown.as_deref_mut());
             breakdowns.for_each(Breakdown::drop_details);
+            let rewritten = found.iter_mut().filter_map(|found| found.finding.rewritten.as_deref_mut());
+            rewritten.for_each(Rewritten::drop_details);
         }
         list_compile_repeats(&mut builds);
         if let Some(plan) = origin.plan() {

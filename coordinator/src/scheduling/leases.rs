@@ -28,11 +28,13 @@ fn run_job(plan: &Plan, row: ToRun) -> Result<RunJob> {
         (&plan.sweep.workloads[cell.kernel], &plan.sweep.targets[cell.target], plan.stopping_rule());
     let first_allowance = budget::first_allowance(plan.options.budget_ns, rule.family);
     let samples = row.blocks.as_deref().map(outcome::unpack).transpose()?;
+    let probed = row.variant_build.built().and_then(|built| built.probed.clone());
     Ok(RunJob {
         target: target.clone(),
         params: row.params.0,
         baseline: executables(row.baseline_build.0)?,
         variant: executables(row.variant_build.0)?,
+        probed,
         launch: plan.launch(cell),
         tolerance: workload.tolerance,
         timeout_seconds: workload.timeout_seconds,

@@ -99,7 +99,8 @@ pub async fn redo_those_that_made(database: &mut PgConnection, sweep: i64, bundl
     sqlx::query(
         "WITH maker AS (
              SELECT id, target, kernel FROM builds
-             WHERE sweep_id = $1 AND outcome->'built'->'executables'->>'bundle' = $2),
+             WHERE sweep_id = $1 AND $2 IN (outcome->'built'->'executables'->>'bundle',
+                 outcome->'built'->'probed'->'baseline'->>'bundle', outcome->'built'->'probed'->'variant'->>'bundle')),
          held AS (
              UPDATE builds SET released = FALSE,
                  state = CASE WHEN state = 'done' AND id IN (SELECT id FROM maker) THEN 'ready' ELSE state END

@@ -102,6 +102,7 @@ fn render(
     };
     let (is_paired, breakdown) = (comparison.evidence.is_paired(), comparison.finding.breakdown.as_deref());
     let jumps = [
+        ("rewritten", "Rewritten loops", comparison.finding.rewritten.is_some()),
         ("functions", "Functions", breakdown.is_some()),
         ("loops", "Loops", breakdown.is_some_and(|parts| !parts.loops.is_empty())),
         ("hot", "Annotated assembly", breakdown.is_some_and(|parts| !parts.hot_code.is_empty())),

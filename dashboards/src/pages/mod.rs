@@ -8,6 +8,7 @@ pub mod history;
 mod lists;
 pub mod regressions;
 pub mod result;
+mod rewritten;
 pub mod side_by_side;
 pub mod sweep;
 pub mod sweeps;

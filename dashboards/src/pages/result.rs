@@ -7,7 +7,7 @@ use payoff_model::build::{Built, CompileEstimate};
 use payoff_model::report::{Comparison, Report};
 
 use super::breakdown::{self, AssemblyLinks};
-use super::triggers;
+use super::{rewritten, triggers};
 use crate::html;
 
 /// A label, a figure, and the small print under that.
@@ -74,6 +74,7 @@ pub fn causes(
     assembly: AssemblyLinks<'_>,
 ) -> Markup {
     html! {
+        (rewritten::render(report, comparison, anchors))
         (breakdown::render(comparison, anchors, assembly))
         @if let Some(change) = report.code_change_of(comparison) {
             h2 id={ (anchors) "triggers" } { "Where it fires" }

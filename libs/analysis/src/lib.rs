@@ -14,6 +14,7 @@ pub mod line_figures;
 pub mod policy;
 pub mod ranking;
 pub mod reproduce;
+pub mod rewritten;
 pub mod setup;
 pub mod side_by_side;
 pub mod slice;

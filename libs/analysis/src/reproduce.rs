@@ -10,8 +10,16 @@ use payoff_model::text::shell_line;
 use crate::changes;
 
 fn option_words(options: &Options) -> Vec<String> {
-    let &Options { margin, precision, budget_ns, run_identical, time_builds, estimate_compile_time, no_run } =
-        options;
+    let &Options {
+        margin,
+        precision,
+        budget_ns,
+        run_identical,
+        time_builds,
+        estimate_compile_time,
+        no_run,
+        loops,
+    } = options;
     let has_usual_margin = margin.total_cmp(&Options::default().margin).is_eq();
     let flag = |is_set: bool, name: &str| is_set.then(|| format!("--{name}"));
     let sampling = [
@@ -23,6 +31,7 @@ fn option_words(options: &Options) -> Vec<String> {
         flag(time_builds, "time-builds"),
         flag(estimate_compile_time, "estimate-compile-time"),
         flag(no_run, "no-run"),
+        flag(loops, "loops"),
     ];
     let margin = (!has_usual_margin).then(|| format!("--margin={}", changes::setting(margin)));
     // A series sets a precision even where nothing runs, and the flags conflict.

@@ -11,6 +11,7 @@ use crate::keyword::keyword_enum;
 use crate::machine::Machine;
 use crate::param::Point;
 use crate::program::Unit;
+use crate::rewritten::ProbedBuilds;
 use crate::target::Target;
 use crate::workload::WorkloadKind;
 
@@ -33,6 +34,8 @@ pub struct BuildJob {
     pub policy: Option<PathBuf>,
     pub training: Option<Training>,
     pub compile_timing: CompileTiming,
+    /// The baseline's job, if both sides are to be built with probes too.
+    pub probed_against: Option<Box<BuildJob>>,
 
     /// The baseline's, so that every variant gets the same driver.
     pub driver_toolchain: Option<String>,
@@ -163,6 +166,9 @@ pub struct Built {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inventory: Option<String>,
     pub transforms: Vec<TransformActivity>,
+    /// A program's variant's, under `--loops`, if the plugin rewrote some loop.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probed: Option<ProbedBuilds>,
 }
 
 /// A variant and its baseline, compiled in turn.
@@ -236,7 +242,8 @@ impl Built {
     }
 
     pub fn artifact_hashes(&self) -> impl Iterator<Item = &String> {
-        self.artifacts.values().chain(&self.inventory).chain([&self.executables.bundle])
+        let probed = self.probed.iter().flat_map(|probed| [&probed.baseline.bundle, &probed.variant.bundle]);
+        self.artifacts.values().chain(&self.inventory).chain([&self.executables.bundle]).chain(probed)
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::breakdown::Breakdown;
 use crate::failure::Failure;
 use crate::note::Note;
+use crate::rewritten::Rewritten;
 pub use crate::verdict::{Sides, Verdict};
 
 /// A comparison's result. A figure that was not obtained is null, never zero.
@@ -47,6 +48,9 @@ pub struct Finding {
     /// Where a program's cost lies.
     #[serde(flatten)]
     pub breakdown: Option<Box<Breakdown>>,
+    /// Under `--loops`, the program's loops that the plugin rewrote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rewritten: Option<Box<Rewritten>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
     /// Each run's figure, for imported evidence.
@@ -75,6 +79,7 @@ impl Finding {
             model: None,
             mix: IndexMap::new(),
             breakdown: None,
+            rewritten: None,
             notes: Vec::new(),
             runs: Vec::new(),
         }

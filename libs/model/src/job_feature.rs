@@ -20,6 +20,7 @@ keyword_enum!(
     /// `-fno-vectorize` and its like reach the link-time optimizer.
     LtoSwitches = "lto-switches",
     ModelledPrograms = "modelled-programs",
+    ProbedLoops = "probed-loops",
 });
 
 impl JobFeature {
@@ -30,7 +31,7 @@ impl JobFeature {
     /// Every feature is a builder's business. These are a runner's too.
     pub fn changes_runs(self) -> bool {
         match self {
-            Self::Programs | Self::GoogleBenchmark | Self::ModelledPrograms => true,
+            Self::Programs | Self::GoogleBenchmark | Self::ModelledPrograms | Self::ProbedLoops => true,
             Self::Pgo
             | Self::Policies
             | Self::PairedBuilds
@@ -48,6 +49,7 @@ impl JobFeature {
         let Options {
             time_builds,
             estimate_compile_time,
+            loops,
             no_run: _,
             margin: _,
             precision: _,
@@ -102,6 +104,7 @@ impl JobFeature {
             has_lto.then_some(Self::Lto),
             (has_lto && flags.clone().any(is_switch)).then_some(Self::LtoSwitches),
             (*pgo && !programs.is_empty()).then_some(Self::ProgramPgo),
+            (loops && !programs.is_empty()).then_some(Self::ProbedLoops),
         ];
         let used = workloads.iter().map(of_workload).chain(variants.iter().map(of_variant)).chain(of_sweep);
         indexmap::IndexSet::<Self>::from_iter(used.flatten()).into_iter().collect()

@@ -37,6 +37,7 @@ pub mod ranking;
 pub mod regression;
 pub mod report;
 pub mod revision;
+pub mod rewritten;
 pub mod run;
 pub mod sample;
 pub mod sweep;

@@ -36,6 +36,9 @@ pub struct Options {
     /// Only build. The sweep has no comparisons.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub no_run: bool,
+    /// Also compare each loop of a program that the plugin rewrites.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub loops: bool,
 }
 
 impl Options {
@@ -56,6 +59,7 @@ impl Default for Options {
             time_builds: false,
             estimate_compile_time: false,
             no_run: false,
+            loops: false,
         }
     }
 }
@@ -146,6 +150,9 @@ impl Plan {
         let variant = &self.sweep.variants[cell.variant];
         let on_target = variant.target_flags.get(&target.name).map_or(&[][..], Vec::as_slice);
         let training = |point| Training { point, timeout_seconds: workload.timeout_seconds };
+        let is_probed = self.options.loops
+            && cell != cell.baseline()
+            && matches!(workload.kind, WorkloadKind::Program(_));
         BuildJob {
             folder: self.folder.clone(),
             upload: self.upload.clone(),
@@ -160,6 +167,7 @@ impl Plan {
             policy: variant.policy.clone(),
             training: self.sweep.trained_at(cell).map(training),
             compile_timing: self.compile_timing(cell),
+            probed_against: is_probed.then(|| Box::new(self.build_job(cell.baseline()))),
             driver_toolchain: self.sweep.variants[0].toolchain.clone(),
             driver_flags: workload.flags.clone(),
         }

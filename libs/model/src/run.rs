@@ -6,6 +6,7 @@ use crate::build::Executables;
 use crate::finding::Finding;
 use crate::param::Point;
 use crate::program::Script;
+use crate::rewritten::ProbedBuilds;
 use crate::sample::Samples;
 use crate::target::Target;
 use crate::tolerance::Tolerance;
@@ -34,6 +35,7 @@ pub struct RunJob {
     pub params: Point,
     pub baseline: Executables,
     pub variant: Executables,
+    pub probed: Option<ProbedBuilds>,
     pub launch: Launch,
     pub tolerance: Tolerance,
     pub timeout_seconds: f64,

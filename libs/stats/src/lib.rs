@@ -10,6 +10,7 @@ pub mod mean;
 pub mod model_check;
 mod moments;
 pub mod paired;
+pub mod probes;
 pub mod processes;
 pub mod recovery;
 pub mod reruns;

@@ -145,6 +145,7 @@ impl ReportBuilder {
             artifacts: IndexMap::new(),
             inventory: None,
             transforms: Vec::new(),
+            probed: None,
         };
         Build {
             kernel: sweep.workloads[cell.kernel].name.clone(),

@@ -73,7 +73,7 @@ impl Translation<'_> {
 }
 
 impl ProgramRunner<'_> {
-    fn run_pair(&self, copies: &[ExecutableCopy<'_>; 2], pairing: Pairing) -> Result<[Ran; 2]> {
+    pub(super) fn run_pair(&self, copies: &[ExecutableCopy<'_>; 2], pairing: Pairing) -> Result<[Ran; 2]> {
         match pairing {
             Pairing::InTurn => self.turn(copies, usize::from(rand::random::<bool>())),
             Pairing::SideBySide { slice_ns } => {

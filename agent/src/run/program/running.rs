@@ -16,6 +16,7 @@ use payoff_model::text::diagnostic;
 
 use super::google::{self, NoTime};
 use super::launch::{Clock, ExecutableCopy, ProgramRunner, Room};
+use super::loop_costs;
 use crate::run::execution::refusal;
 use crate::run::spawn::spawn;
 
@@ -35,6 +36,8 @@ pub struct Ran {
     pub log: String,
     /// What QEMU's plugin wrote.
     pub counts: String,
+    /// What the probes around its loops wrote, if it has any.
+    pub loop_times: Vec<u8>,
     /// One for each step.
     pub processes: Vec<Pid>,
 }
@@ -204,6 +207,7 @@ impl<'a> Running<'a> {
         if self.runner.times_itself() {
             self.ran.ns = self.reported_ns()?;
         }
+        self.ran.loop_times = fs::read(self.file(Path::new(loop_costs::TABLE))).unwrap_or_default();
         for check in &self.runner.script.checks {
             self.ran.outputs.push(match &check.output {
                 Some(file) => fs::read(self.file(file)).ok(),

@@ -11,7 +11,7 @@ use payoff_model::text::count;
 
 use super::document::{Block, Document, Table, Text};
 use super::group::{Group, noun};
-use super::{breakdown, changes, ranking, results, triggers};
+use super::{breakdown, changes, ranking, results, rewritten, triggers};
 
 /// The rows of a table that are shown, and those that are folded.
 const SHOWN_ROWS: usize = 8;
@@ -44,6 +44,11 @@ fn findings(report: &Report, group: &Group<'_>) -> Vec<Block> {
         &format!("Where the {} went:", changes::cost_name(group.evidence())),
         explanation,
     ));
+    blocks.extend(introduced(
+        "The rewritten loops, each by itself:",
+        rewritten::loops(group).first(SHOWN_ROWS),
+    ));
+    blocks.extend(rewritten::caveat(report, group));
     blocks
 }
 
@@ -55,6 +60,8 @@ fn details(report: &Report, group: &Group<'_>) -> impl Iterator<Item = Block> {
         beyond("More triggers", totals),
         folded_table("The lines where it fires", triggers::sites(group, noun)),
         beyond("More functions whose cost moved", explanation),
+        beyond("More rewritten loops", rewritten::loops(group)),
+        folded_table("The rewritten loops, added up", rewritten::sums(group)),
         folded_table("The functions whose code changed", triggers::functions(group, noun)),
         folded("Unchanged", Vec::from_iter(programs::unchanged(group).map(Block::Paragraph))),
     ]

@@ -88,6 +88,7 @@ fn changed_build(
         runs_on: job.target.method.hardware().map(|_| machine.clone()),
         own_machine: Some(machine.clone()),
         compile_timing: CompileTiming::None,
+        probed_against: None,
         ..job
     };
     let _lock = MachineLock::shared()?;

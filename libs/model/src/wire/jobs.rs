@@ -8,6 +8,7 @@ use super::workload::{ProgramJson, ScriptJson, keys_of, kind_of};
 use crate::build::{BuildJob, CompileTiming, Executables, Training, Upload};
 use crate::machine::Machine;
 use crate::param::Point;
+use crate::rewritten::ProbedBuilds;
 use crate::run::{Launch, RunJob, RunOutcome, StoppingRule};
 use crate::target::Target;
 use crate::tolerance::Tolerance;
@@ -34,6 +35,8 @@ struct BuildJobJson {
     timed_against: Option<Box<BuildJob>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     estimated_against: Option<Box<BuildJob>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    probed_against: Option<Box<BuildJob>>,
     driver: PathBuf,
     driver_toolchain: Option<String>,
     driver_flags: Vec<String>,
@@ -59,6 +62,7 @@ impl From<BuildJob> for BuildJobJson {
             policy,
             training,
             compile_timing,
+            probed_against,
             driver_toolchain,
             driver_flags,
         } = job;
@@ -84,6 +88,7 @@ impl From<BuildJob> for BuildJobJson {
             times_itself: false,
             timed_against,
             estimated_against,
+            probed_against,
             driver,
             driver_toolchain,
             driver_flags,
@@ -112,6 +117,7 @@ impl From<BuildJobJson> for BuildJob {
                 (None, Some(baseline)) => CompileTiming::Estimate(baseline),
                 (None, None) => CompileTiming::None,
             },
+            probed_against: json.probed_against,
             driver_toolchain: json.driver_toolchain,
             driver_flags: json.driver_flags,
         }
@@ -125,6 +131,8 @@ struct RunJobJson {
     params: Point,
     baseline: Executables,
     variant: Executables,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    probed: Option<ProbedBuilds>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     script: Option<ScriptJson>,
     tolerance: Tolerance,
@@ -146,6 +154,7 @@ impl From<RunJob> for RunJobJson {
             params,
             baseline,
             variant,
+            probed,
             tolerance,
             timeout_seconds,
             memory_mb,
@@ -164,6 +173,7 @@ impl From<RunJob> for RunJobJson {
             params,
             baseline,
             variant,
+            probed,
             script,
             tolerance,
             timeout_seconds,
@@ -189,6 +199,7 @@ impl From<RunJobJson> for RunJob {
             params: json.params,
             baseline: json.baseline,
             variant: json.variant,
+            probed: json.probed,
             tolerance: json.tolerance,
             timeout_seconds: json.timeout_seconds,
             memory_mb: json.memory_mb,

@@ -86,6 +86,7 @@ fn job(
         policy: None,
         training: None,
         compile_timing: CompileTiming::None,
+        probed_against: None,
         driver_toolchain: None,
         driver_flags: Vec::new(),
     };

@@ -10,15 +10,24 @@ use payoff_host::cache::{self, Cache, Entry};
 use payoff_host::command::Tool;
 use payoff_model::arch::Arch;
 use payoff_model::artifact;
+use payoff_model::build::{BuildJob, Executables};
 use payoff_model::target::Target;
 use payoff_profile::OWN_SECTION;
 use serde::{Deserialize, Serialize};
 
 use super::code_map::CodeMapper;
 use super::object_file::{Code, LINE_BYTES, Library};
+use super::units::Units;
+use super::{compile, files, recipe, runtime};
 use crate::compiler::{Toolchain, fingerprint, planned_command};
 
-pub const BUNDLE: &str = "executables.zst";
+const BUNDLE: &str = "executables.zst";
+/// Each costs whole runs, and one cold function that is aligned to a byte would make them 64.
+const MOST_PROGRAM_PLACEMENTS: usize = 4;
+/// Enough that each placement is seen on several lines of the page.
+const FEWEST_KERNEL_LAYOUTS: usize = 16;
+/// A program's code covers every line of a page in any layout, and each link costs as much as a small source.
+const FEWEST_PROGRAM_LAYOUTS: usize = 8;
 /// Placement does not change a count. The second layout only shows whether an output holds an address.
 const UNTIMED_LAYOUTS: usize = 2;
 /// The highest of lld's own choices, and the largest page of any target.
@@ -76,7 +85,85 @@ fn without_run_paths(words: Vec<String>) -> Vec<String> {
     words.into_iter().filter(is_kept).collect()
 }
 
-impl Link<'_> {
+/// A program that is measured may need a library that is only there as a shared one.
+fn needs_dynamic_link(job: &BuildJob, error: &anyhow::Error) -> bool {
+    let signs = ["unable to find library", "static link of dynamic object"];
+    job.workload.program().is_some()
+        && job.target.method.has_real_core()
+        && signs.iter().any(|sign| error.to_string().contains(sign))
+}
+
+/// With the placements that are to be tried.
+pub fn code_of(job: &BuildJob, units: &Units) -> Result<Code> {
+    let mut code = Code::of_all(&units.objects())?;
+    if job.workload.program().is_some() {
+        code.placements = code.placements.min(MOST_PROGRAM_PLACEMENTS);
+    }
+    Ok(code)
+}
+
+impl<'a> Link<'a> {
+    /// With no support objects yet.
+    pub fn new(
+        job: &'a BuildJob,
+        units: &Units,
+        code: &'a Code,
+        toolchain: &'a Toolchain,
+        cache: &Cache,
+    ) -> Result<Self> {
+        let objects = match (&job.training, &units.objects()[..]) {
+            // Many points' profiles give the same object, and those can share their links.
+            (Some(_), [object]) => {
+                vec![compile::adopt(object, cache)?.folder.join(recipe::OBJECT).display().to_string()]
+            }
+            _ => units.for_linker(),
+        };
+        let (files, fewest_layouts) = match job.workload.program() {
+            Some(program) => (files::pack(&program.script, &job.folder)?, FEWEST_PROGRAM_LAYOUTS),
+            None => (Vec::new(), FEWEST_KERNEL_LAYOUTS),
+        };
+        Ok(Self {
+            toolchain,
+            target: &job.target,
+            folder: &job.folder,
+            code,
+            objects,
+            support: Vec::new(),
+            flags: runtime::added_to(
+                units.linker_flags(job),
+                job,
+                [&units.toolchain, toolchain],
+                code,
+                cache,
+            )?,
+            files,
+            is_dynamic: false,
+            fewest_layouts,
+        })
+    }
+
+    /// Statically, unless the job's program cannot be.
+    pub fn run_as_needed(
+        &mut self,
+        job: &BuildJob,
+        mapper: Option<&CodeMapper<'_>>,
+        cache: &Cache,
+    ) -> Result<Entry<Linked>> {
+        self.run(mapper, cache).or_else(|error| {
+            self.is_dynamic = needs_dynamic_link(job, &error);
+            if self.is_dynamic { self.run(mapper, cache) } else { Err(error) }
+        })
+    }
+
+    /// Keeps the bundle as an artifact.
+    pub fn executables(&self, linked: &Entry<Linked>, cache: &Cache) -> Result<Executables> {
+        Ok(Executables {
+            bundle: cache.put(&fs::read(linked.folder.join(BUNDLE))?)?,
+            sizes: linked.value.sizes.clone(),
+            placements: self.code.placements,
+        })
+    }
+
     /// A static PIE lands somewhere new in every process. Debian's RISC-V C library cannot start one.
     fn is_movable(&self) -> bool {
         self.code.position_independent && self.target.method.is_timed() && self.target.arch != Arch::Riscv64
@@ -111,7 +198,7 @@ impl Link<'_> {
     }
 
     /// With a `mapper`, the first layout is followed by a map of its code.
-    pub fn run(&self, mapper: Option<&CodeMapper<'_>>, cache: &Cache) -> Result<Entry<Linked>> {
+    fn run(&self, mapper: Option<&CodeMapper<'_>>, cache: &Cache) -> Result<Entry<Linked>> {
         let kernel = self.code;
         let linker = self.toolchain.linker()?;
         let clang = self.clang(&linker)?;

@@ -19,6 +19,7 @@ mod native;
 mod object_file;
 mod optimized;
 pub mod plugin;
+mod probing;
 mod profile;
 mod promoted;
 mod recipe;
@@ -39,7 +40,7 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use payoff_host::cache::{self, Cache};
 use payoff_model::artifact;
-use payoff_model::build::{ArtifactKind, BuildJob, BuildOutcome, Built, Executables, Upload};
+use payoff_model::build::{ArtifactKind, BuildJob, BuildOutcome, Built, Upload};
 use payoff_model::failure::Fault;
 use payoff_model::text::shell_line;
 use payoff_model::workload::WorkloadKind;
@@ -51,13 +52,6 @@ use self::listing::Listing;
 pub use self::listing::When;
 use self::object_file::{Code, Library};
 use self::units::{MOST_LISTING_BYTES, Units};
-
-/// Each costs whole runs, and one cold function that is aligned to a byte would make them 64.
-const MOST_PROGRAM_PLACEMENTS: usize = 4;
-/// Enough that each placement is seen on several lines of the page.
-const FEWEST_KERNEL_LAYOUTS: usize = 16;
-/// A program's code covers every line of a page in any layout, and each link costs as much as a small source.
-const FEWEST_PROGRAM_LAYOUTS: usize = 8;
 
 /// An error here is the machine's; the user's mistakes are outcomes.
 pub fn build(job: &BuildJob, listings: When, cache: &Cache) -> Result<BuildOutcome> {
@@ -94,14 +88,6 @@ pub fn build_uploaded(
     Ok(outcome)
 }
 
-/// A program that is measured may need a library that is only there as a shared one.
-fn needs_dynamic_link(job: &BuildJob, error: &anyhow::Error) -> bool {
-    let signs = ["unable to find library", "static link of dynamic object"];
-    job.workload.program().is_some()
-        && job.target.method.has_real_core()
-        && signs.iter().any(|sign| error.to_string().contains(sign))
-}
-
 fn artifacts(units: &Units, listings: When, cache: &Cache) -> Result<IndexMap<ArtifactKind, String>> {
     let mut texts = vec![(ArtifactKind::Source, units.source_text()?)];
     if listings == When::WithTheBuild {
@@ -118,18 +104,16 @@ fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
     let is_program = job.workload.program().is_some();
     let listings = if is_program { listings } else { When::WithTheBuild };
     let units = Units::compile(job, &job.units(), cache)?;
-    let (mut code, toolchain) =
-        (Code::of_all(&units.objects())?, support::linking_toolchain(job, &units.toolchain, cache)?);
-    let flags =
-        runtime::added_to(units.linker_flags(job), job, [&units.toolchain, &toolchain], &code, cache)?;
+    let (code, toolchain) =
+        (link::code_of(job, &units)?, support::linking_toolchain(job, &units.toolchain, cache)?);
+    let mut link = Link::new(job, &units, &code, &toolchain, cache)?;
     let mut artifacts = artifacts(&units, listings, cache)?;
     let (mut commands, mut sources) = (units.commands(), units.sources());
-    let (mut support, mut files) = (Vec::new(), Vec::new());
     match &job.workload {
         WorkloadKind::Kernel { driver: source, .. } => {
             let driver = support::driver(job, source, &toolchain, cache)?;
             let harness = support::harness(&job.target, &toolchain, cache)?;
-            support.extend(support::objects(&harness).chain([driver.object]));
+            link.support.extend(support::objects(&harness).chain([driver.object]));
             artifacts.insert(ArtifactKind::Driver, cache.put(&fs::read(job.folder.join(source))?)?);
             commands.push(driver.command);
             sources.push(driver.sources);
@@ -139,41 +123,17 @@ fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
             bail!(Fault::unsupported(advice));
         }
         WorkloadKind::Program(program) | WorkloadKind::GoogleBenchmark(program) => {
-            code.placements = code.placements.min(MOST_PROGRAM_PLACEMENTS);
-            files = files::pack(&program.script, &job.folder)?;
-            sources.push(cache::key(&(artifact::hash(&files), &program.script.steps)));
+            sources.push(cache::key(&(artifact::hash(&link.files), &program.script.steps)));
         }
     }
     sources.extend(job.training.as_ref().map(|_| "pgo".to_owned()));
     let surroundings =
-        support.iter().map(|object| Ok(Code::read(object)?.hash)).collect::<Result<Vec<_>>>()?;
-    let driver_hash = cache::key(&(surroundings, artifact::hash(&files)));
+        link.support.iter().map(|object| Ok(Code::read(object)?.hash)).collect::<Result<Vec<_>>>()?;
+    let driver_hash = cache::key(&(surroundings, artifact::hash(&link.files)));
 
-    let objects = match (&job.training, &units.objects()[..]) {
-        // Many points' profiles give the same object, and those can share their links.
-        (Some(_), [object]) => {
-            vec![compile::adopt(object, cache)?.folder.join(recipe::OBJECT).display().to_string()]
-        }
-        _ => units.for_linker(),
-    };
-    let (target, folder) = (&job.target, job.folder.as_path());
-    let mut link = Link {
-        toolchain: &toolchain,
-        target,
-        folder,
-        code: &code,
-        objects,
-        support,
-        flags,
-        files,
-        is_dynamic: false,
-        fewest_layouts: if is_program { FEWEST_PROGRAM_LAYOUTS } else { FEWEST_KERNEL_LAYOUTS },
-    };
     let mapper = is_program.then(|| CodeMapper::new(job, units.objects()));
-    let linked = link.run(mapper.as_ref(), cache).or_else(|error| {
-        link.is_dynamic = needs_dynamic_link(job, &error);
-        if link.is_dynamic { link.run(mapper.as_ref(), cache) } else { Err(error) }
-    })?;
+    let linked = link.run_as_needed(job, mapper.as_ref(), cache)?;
+    let executables = link.executables(&linked, cache)?;
     commands.push(linked.value.command);
     let timed = timing::measure(job, &units, cache)?;
     let built = Built {
@@ -188,14 +148,11 @@ fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
         compile_time: timed.whole,
         compile_estimate: timed.estimate,
         cached: units.were_reused() && linked.reused,
-        executables: Executables {
-            bundle: cache.put(&fs::read(linked.folder.join(link::BUNDLE))?)?,
-            sizes: linked.value.sizes,
-            placements: code.placements,
-        },
+        executables,
         artifacts,
         inventory: Some(inventory::take(job, &units, code.bytes, cache)?),
         transforms: units.activity(cache)?,
+        probed: probing::build(job, &units, cache)?,
         toolchain: units.toolchain.identity.clone(),
     };
     if listings == When::OnRequest {

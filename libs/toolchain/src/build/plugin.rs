@@ -100,3 +100,8 @@ pub fn is_used_by(job: &BuildJob) -> bool {
     let is_named = job.passes.as_deref().is_some_and(|pipeline| !named_in(pipeline).is_empty());
     is_named || !job.transforms.is_empty() || job.policy.is_some()
 }
+
+/// Whether these flags load it, as those from `payoff plugin` do.
+pub fn is_loaded_by(flags: &[String]) -> bool {
+    flags.iter().any(|flag| flag.starts_with("-fpass-plugin=") && flag.ends_with(LIBRARY))
+}

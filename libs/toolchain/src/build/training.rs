@@ -67,6 +67,7 @@ fn instrumented_job(job: &BuildJob) -> Result<BuildJob> {
         policy: None,
         training: None,
         compile_timing: CompileTiming::None,
+        probed_against: None,
         driver_flags: flags::portable(&job.driver_flags),
         ..job.clone()
     })

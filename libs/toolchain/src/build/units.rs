@@ -204,7 +204,13 @@ impl Units {
     }
 
     fn source_records(&self, cache: &Cache) -> Result<Vec<Record>> {
-        self.compiled().filter(|part| part.has(Listing::Remarks)).map(|part| part.record(cache)).collect()
+        Ok(self.record_of_each(cache)?.into_iter().flatten().collect())
+    }
+
+    /// For each unit, unless its compiler keeps none.
+    pub fn record_of_each(&self, cache: &Cache) -> Result<Vec<Option<Record>>> {
+        let parts = self.all.iter().map(|object| object.compiled().filter(|part| part.has(Listing::Remarks)));
+        parts.map(|part| part.map(|part| part.record(cache)).transpose()).collect()
     }
 
     /// The remarks and statistics of each source, and then the link-time optimizer's.
