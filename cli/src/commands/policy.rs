@@ -81,14 +81,12 @@ async fn eval(file: Option<&Path>, learning: &Learning, recorded: &Recorded) -> 
         Some(policy) => cases::by_decision(policy, &reports)?
             .iter()
             .flat_map(|(decision, topics)| {
-                topics
-                    .iter()
-                    .filter_map(|(topic, cases)| evaluate::evaluate(topic, cases, Some(decision), cap))
+                topics.iter().flat_map(|(topic, cases)| evaluate::evaluate(topic, cases, Some(decision), cap))
             })
             .collect(),
         None => topics(&reports, learning)?
             .iter()
-            .filter_map(|(topic, cases)| evaluate::evaluate(topic, cases, None, cap))
+            .flat_map(|(topic, cases)| evaluate::evaluate(topic, cases, None, cap))
             .collect(),
     };
     ensure!(

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use payoff_analysis::policy::cases::Scale;
 use payoff_analysis::policy::check::RuleCheck;
 use payoff_analysis::policy::evaluate::Evaluation;
 use payoff_model::figures::{percent, speedup};
@@ -64,11 +65,15 @@ pub fn rules(policy: &Policy) -> Document {
 }
 
 pub fn evaluations(evaluations: &[Evaluation], cap: f64) -> Document {
-    let beyond = format!("points shown over {} slower", percent(cap));
     let describe = |evaluation: &Evaluation| {
+        let (part, whole) = match evaluation.scale {
+            Scale::Point => ("point", "kernel"),
+            Scale::Loop => ("loop", "program"),
+        };
+        let beyond = format!("{part}s shown over {} slower", percent(cap));
         let mut table = Table::new(
-            &["strategy", "mean speedup", "of the oracle's gain", "worst loss", &beyond],
-            &[1, 2, 3, 4],
+            &["strategy", "changed", "mean speedup", "of the oracle's gain", "worst loss", &beyond],
+            &[1, 2, 3, 4, 5],
         );
         for score in &evaluation.scores {
             let gaps = if score.without_result > 0 {
@@ -77,6 +82,7 @@ pub fn evaluations(evaluations: &[Evaluation], cap: f64) -> Document {
                 String::new()
             };
             let figures = [
+                score.changed.to_string(),
                 speedup(score.speedup),
                 score.share_of_oracle.map_or("-".into(), percent),
                 percent(score.worst_loss),
@@ -86,8 +92,8 @@ pub fn evaluations(evaluations: &[Evaluation], cap: f64) -> Document {
         }
         let size = format!(
             "; {} of {} left out of learning",
-            count(evaluation.points, "point"),
-            count(evaluation.kernels, "kernel")
+            count(evaluation.points, part),
+            count(evaluation.kernels, whole)
         );
         [Block::Heading(heading(&evaluation.topic) + size), Block::Table(table)]
     };

@@ -5,58 +5,40 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use indexmap::IndexMap;
-use payoff_model::finding::{Finding, Verdict};
+use payoff_model::finding::Verdict;
+use payoff_model::machine::Machine;
 use payoff_model::param::{self, Point, Value};
 use payoff_model::policy::{
     self, BRANCH_PROBABILITY, Decision, FeatureSource, Policy, TRIP_COUNT, Topic, feature_at,
 };
 use payoff_model::report::{BuildIndex, Comparison, Report};
-use payoff_model::sweep::Variant;
+use payoff_model::rewritten::RewrittenLoop;
+use payoff_model::sweep::{Sweep, Variant};
 use payoff_model::workload::Workload;
 use payoff_passes::Transform;
+use serde::Serialize;
 
+use super::outcome::Outcome;
 use crate::frame::{Frame, Key};
 
-#[derive(Clone)]
-pub struct Outcome<'a> {
-    pub sweep: i64,
-    pub comparison: &'a Comparison,
+/// What a case is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scale {
+    /// A kernel at one point.
+    Point,
+    /// One loop of a program.
+    Loop,
 }
 
-impl Outcome<'_> {
-    pub fn finding(&self) -> &Finding {
-        &self.comparison.finding
-    }
-
-    /// In log speedup. Only a shown win counts as one, and any apparent loss does.
-    pub fn gain(&self) -> f64 {
-        let estimate = self.finding().speedup.map_or(0.0, f64::ln);
-        match self.finding().verdict {
-            Verdict::Faster | Verdict::Slower => estimate,
-            Verdict::Inconclusive => estimate.min(0.0),
-            _ => 0.0,
-        }
-    }
-
-    /// A shown loss must lie within the cap with all of its interval. Anything else goes by its estimate.
-    pub fn is_within(&self, cap: f64) -> bool {
-        let finding = self.finding();
-        let least = if finding.verdict == Verdict::Slower { finding.low } else { finding.speedup };
-        least.is_some_and(|least| least * (1.0 + cap) >= 1.0)
-    }
-
-    pub fn is_shown_beyond(&self, cap: f64) -> bool {
-        self.finding().estimated_interval().is_some_and(|(_, high)| high * (1.0 + cap) < 1.0)
-    }
-}
-
-/// One kernel at one point, and what each action did to it.
+/// One example to learn from, and what each action did to it.
 #[derive(Clone)]
 pub struct Case<'a> {
+    pub scale: Scale,
     pub kernel: &'a str,
     /// The kernel, and under a profile the kind of its data, since each kind gives the profile other values.
     pub workload: String,
-    /// Kernels that share a source are held out together.
+    /// Kernels that share a source are held out together, and so are a program's loops.
     pub source: PathBuf,
     /// With a profile.
     pub features: Point,
@@ -64,6 +46,8 @@ pub struct Case<'a> {
     pub usual_features: Point,
     /// It was built with a profile, so its features are the pass's own findings.
     pub is_profiled: bool,
+    /// The pass does not know its trip count, and would test that at run time if a rule asked.
+    pub may_be_versioned: bool,
     pub outcomes: IndexMap<String, Outcome<'a>>,
     /// Builds that obeyed a policy, by their variants' names.
     pub gated: IndexMap<&'a str, Outcome<'a>>,
@@ -126,93 +110,181 @@ fn has_transforms(report: &Report) -> bool {
     variants.iter().any(|variant| sole_transform(variant, &variants[0]).is_some())
 }
 
+/// A kernel or a program, its target, its point, and for a loop its id.
+type CaseKey<'a> = (&'a str, &'a str, String, Option<&'a str>);
+type Gathered<'a> = IndexMap<Topic, IndexMap<CaseKey<'a>, Case<'a>>>;
+
+/// One sweep, ready for looking things up.
+struct Recorded<'a> {
+    id: i64,
+    sweep: &'a Sweep,
+    source: FeatureSource,
+    builds: BuildIndex<'a>,
+    kernels: HashMap<&'a String, &'a Workload>,
+    /// A comparison of identical code ran nowhere, and its target's other ones say where.
+    machines: HashMap<&'a String, &'a Machine>,
+}
+
+fn loops_of(comparison: &Comparison) -> impl Iterator<Item = &RewrittenLoop> {
+    comparison.finding.rewritten.iter().flat_map(|rewritten| &rewritten.loops)
+}
+
+impl<'a> Recorded<'a> {
+    fn new(report: &'a Report, source: FeatureSource) -> Option<Self> {
+        let sweep = &report.origin.plan()?.sweep;
+        let machines =
+            report.comparisons.iter().filter_map(|each| Some((&each.target, report.machine_of(each)?)));
+        let kernels = sweep.workloads.iter().map(|each| (&each.name, each)).collect();
+        let builds = BuildIndex::new(report);
+        Some(Self { id: report.sweep, sweep, source, builds, kernels, machines: machines.collect() })
+    }
+
+    fn variant(&self, comparison: &Comparison) -> Option<&'a Variant> {
+        self.sweep.variants.iter().find(|each| each.name == comparison.variant)
+    }
+
+    /// The case of a comparison, or of one of its loops. It is made if it is new.
+    fn case<'g>(
+        &self,
+        gathered: &'g mut Gathered<'a>,
+        subject: &str,
+        comparison: &'a Comparison,
+        own: Option<&'a RewrittenLoop>,
+    ) -> Option<&'g mut Case<'a>> {
+        let target = self.sweep.targets.iter().find(|each| each.name == comparison.target)?;
+        let topic = Topic {
+            subject: subject.to_owned(),
+            features_from: self.source,
+            arch: target.arch,
+            core: policy::core_name(target, self.machines.get(&target.name).copied())?,
+            evidence: comparison.evidence,
+            profiled: self.sweep.pgo,
+        };
+        let (point, id) = (param::describe(&comparison.params), own.map(|own| &*own.site.id));
+        let fresh = Case {
+            scale: if own.is_some() { Scale::Loop } else { Scale::Point },
+            kernel: &comparison.kernel,
+            workload: match id {
+                Some(id) => format!("{} {point} {id}", comparison.kernel),
+                None => workload(comparison, self.sweep.pgo && self.source == FeatureSource::Compiler),
+            },
+            source: self.kernels.get(&comparison.kernel)?.kind.first_source().to_owned(),
+            features: Point::new(),
+            usual_features: Point::new(),
+            is_profiled: self.sweep.pgo,
+            may_be_versioned: false,
+            outcomes: IndexMap::new(),
+            gated: IndexMap::new(),
+        };
+        let key = (&*comparison.kernel, &*comparison.target, point, id);
+        Some(gathered.entry(topic).or_default().entry(key).or_insert(fresh))
+    }
+
+    /// `seen` is what the pass reported of the loop. A newer plugin may know more of it.
+    fn describe(&self, case: &mut Case<'a>, transform: &Transform, comparison: &Comparison, seen: &Point) {
+        let [features, usual_features] = match case.scale {
+            _ if self.sweep.pgo => profiled_features(seen),
+            Scale::Point => {
+                compiler_features(transform, self.kernels[&comparison.kernel], &comparison.params, seen)
+            }
+            Scale::Loop => [seen.clone(), seen.clone()],
+        };
+        case.features.extend(features);
+        case.usual_features.extend(usual_features);
+        case.may_be_versioned =
+            transform.precedes_the_vectorizer() && !self.sweep.pgo && !seen.contains_key(TRIP_COUNT);
+    }
+
+    /// `gated` are the comparisons at the same point whose variants obey a policy.
+    fn add_point(
+        &self,
+        gathered: &mut Gathered<'a>,
+        comparison: &'a Comparison,
+        gated: &[&'a Comparison],
+    ) -> Option<()> {
+        let variant = self.variant(comparison)?;
+        let (case, action) = if self.source == FeatureSource::Compiler {
+            let transform = sole_transform(variant, &self.sweep.variants[0])?;
+            let [before, after] =
+                [&comparison.baseline, &comparison.variant].map(|side| self.builds.get(comparison, side));
+            let nothing = Point::new();
+            // A transform that breaks a build or a program must count, though no loop is known.
+            let broke = before.and(comparison.finding.verdict.is_broken().then_some(&nothing));
+            let seen = after.and_then(|built| built.transforms.first()?.largest_loop.as_ref()).or(broke)?;
+            let case = self.case(gathered, transform.name(), comparison, None)?;
+            self.describe(case, &transform, comparison, seen);
+            (case, transform.to_string())
+        } else {
+            let case = self.case(gathered, &self.sweep.name, comparison, None)?;
+            (case.features, case.usual_features) = (comparison.params.clone(), comparison.params.clone());
+            (case, variant.name.clone())
+        };
+        if case.outcomes.get(&action).is_none_or(|old| !old.finding().shows_a_miscompile()) {
+            case.outcomes.insert(action, Outcome::of_point(self.id, comparison));
+        }
+        case.gated.extend(gated.iter().map(|&each| (&*each.variant, Outcome::of_point(self.id, each))));
+        Some(())
+    }
+
+    /// A loop that only a policy's build rewrote is a case too, or its loss would go unseen.
+    fn add_loops(
+        &self,
+        gathered: &mut Gathered<'a>,
+        comparison: &'a Comparison,
+        gated: &[&'a Comparison],
+    ) -> Option<()> {
+        let transform = sole_transform(self.variant(comparison)?, &self.sweep.variants[0])?;
+        let of_policies =
+            gated.iter().flat_map(|each| loops_of(each)).filter(|own| own.site.transform == transform.name());
+        for own in of_policies.chain(loops_of(comparison)) {
+            let case = self.case(gathered, transform.name(), comparison, Some(own))?;
+            self.describe(case, &transform, comparison, &own.site.features);
+            case.gated.extend(
+                gated.iter().filter_map(|&each| Some((&*each.variant, self.as_gated(each, &own.site.id)?))),
+            );
+        }
+        for own in loops_of(comparison) {
+            let outcome = Outcome::of_loop(self.id, comparison, own);
+            self.case(gathered, transform.name(), comparison, Some(own))?
+                .outcomes
+                .insert(transform.to_string(), outcome);
+        }
+        Some(())
+    }
+
+    /// What a policy's build did to a loop. None if it rewrote the loop, or may have, and there is no result.
+    fn as_gated(&self, gated: &'a Comparison, id: &str) -> Option<Outcome<'a>> {
+        if let Some(own) = loops_of(gated).find(|own| own.site.id == id) {
+            return Some(Outcome::of_loop(self.id, gated, own));
+        }
+        let probed = self.builds.get(gated, &gated.variant)?.probed.iter();
+        let is_rewritten =
+            probed.flat_map(|probed| probed.sites.iter().chain(&probed.unmatched)).any(|site| site.id == id);
+        (!is_rewritten || gated.finding.verdict == Verdict::Identical)
+            .then(|| Outcome::untouched(self.id, gated))
+    }
+}
+
 /// Where sweeps repeat a point, the later one counts, unless the earlier showed a miscompile.
 fn gather<'a>(reports: &[&'a Report], source: FeatureSource) -> Result<Topics<'a>> {
-    let mut topics: IndexMap<Topic, IndexMap<_, Case<'a>>> = IndexMap::new();
-    let mut in_order = reports.to_vec();
+    let (mut gathered, mut in_order) = (Gathered::new(), reports.to_vec());
     in_order.sort_by_key(|report| report.sweep);
     for report in in_order {
-        let Some(plan) = report.origin.plan() else { continue };
-        let (sweep, builds) = (&plan.sweep, BuildIndex::new(report));
-        // A comparison of identical code ran nowhere, and its target's other ones say where.
-        let machines: HashMap<_, _> = report
-            .comparisons
-            .iter()
-            .filter_map(|each| Some((&each.target, report.machine_of(each)?)))
-            .collect();
-        let kernels: HashMap<_, _> = sweep.workloads.iter().map(|each| (&each.name, each)).collect();
-        let point_of = |each: &'a Comparison| (&each.kernel, &each.target, param::describe(&each.params));
-        let obeys_a_policy = |each: &Comparison| {
-            sweep.variants.iter().any(|variant| variant.name == each.variant && variant.policy.is_some())
-        };
-        let mut add = |comparison: &'a Comparison, at_its_point: &[&'a Comparison]| {
-            let kernel = *kernels.get(&comparison.kernel)?;
-            let variant = sweep.variants.iter().find(|each| each.name == comparison.variant)?;
-            let target = sweep.targets.iter().find(|each| each.name == comparison.target)?;
-            let (subject, action, [features, usual_features]) = if source == FeatureSource::Compiler {
-                let transform = sole_transform(variant, &sweep.variants[0])?;
-                let [before, after] =
-                    [&comparison.baseline, &comparison.variant].map(|side| builds.get(comparison, side));
-                let nothing = Point::new();
-                // A transform that breaks a build or a program must count, though no loop is known.
-                let broke = before.and(comparison.finding.verdict.is_broken().then_some(&nothing));
-                let seen =
-                    after.and_then(|built| built.transforms.first()?.largest_loop.as_ref()).or(broke)?;
-                (
-                    transform.name().to_owned(),
-                    transform.to_string(),
-                    if sweep.pgo {
-                        profiled_features(seen)
-                    } else {
-                        compiler_features(&transform, kernel, &comparison.params, seen)
-                    },
-                )
-            } else {
-                (
-                    sweep.name.clone(),
-                    variant.name.clone(),
-                    [comparison.params.clone(), comparison.params.clone()],
-                )
-            };
-            let core = policy::core_name(target, machines.get(&target.name).copied())?;
-            let topic = Topic {
-                subject,
-                features_from: source,
-                arch: target.arch,
-                core,
-                evidence: comparison.evidence,
-                profiled: sweep.pgo,
-            };
-            let fresh = Case {
-                kernel: &comparison.kernel,
-                workload: workload(comparison, sweep.pgo && source == FeatureSource::Compiler),
-                source: kernel.kind.first_source().to_owned(),
-                features: Point::new(),
-                usual_features: Point::new(),
-                is_profiled: sweep.pgo,
-                outcomes: IndexMap::new(),
-                gated: IndexMap::new(),
-            };
-            let case = topics.entry(topic).or_default().entry(point_of(comparison)).or_insert(fresh);
-            // A newer plugin may know more of the loop.
-            case.features.extend(features);
-            case.usual_features.extend(usual_features);
-            if case.outcomes.get(&action).is_none_or(|old| !old.finding().shows_a_miscompile()) {
-                case.outcomes.insert(action, Outcome { sweep: report.sweep, comparison });
-            }
-            let gated = at_its_point.iter().filter(|each| obeys_a_policy(each));
-            case.gated.extend(
-                gated.map(|&each| (&*each.variant, Outcome { sweep: report.sweep, comparison: each })),
-            );
-            Some(())
-        };
+        let Some(recorded) = Recorded::new(report, source) else { continue };
+        let obeys_a_policy =
+            |each: &&Comparison| recorded.variant(each).is_some_and(|variant| variant.policy.is_some());
         for at_one_point in Frame::of(report)?.grouped_rows(&[Key::Kernel, Key::Target, Key::Point])? {
-            for comparison in &at_one_point {
-                add(comparison, &at_one_point);
+            let gated = Vec::from_iter(at_one_point.iter().copied().filter(obeys_a_policy));
+            for comparison in at_one_point {
+                if source == FeatureSource::Compiler && comparison.finding.rewritten.is_some() {
+                    recorded.add_loops(&mut gathered, comparison, &gated);
+                } else {
+                    recorded.add_point(&mut gathered, comparison, &gated);
+                }
             }
         }
     }
-    Ok(topics.into_iter().map(|(topic, cases)| (topic, cases.into_values().collect())).collect())
+    Ok(gathered.into_iter().map(|(topic, cases)| (topic, cases.into_values().collect())).collect())
 }
 
 /// By the compiler's features where a variant is one of the plugin's transforms, and otherwise by the parameters.
@@ -248,7 +320,7 @@ pub type Choices = HashMap<i64, bool>;
 pub fn choices(policy: &Policy, report: &Report) -> Result<Choices> {
     let mut choices = HashMap::new();
     for (decision, topics) in by_decision(policy, std::slice::from_ref(report))? {
-        for case in topics.into_values().flatten() {
+        for case in topics.into_values().flatten().filter(|case| case.scale == Scale::Point) {
             let chosen = decision.decide(&case.features).map(|rule| &rule.action);
             choices.extend(
                 case.outcomes.iter().map(|(action, outcome)| (outcome.comparison.id, Some(action) == chosen)),
@@ -260,10 +332,10 @@ pub fn choices(policy: &Policy, report: &Report) -> Result<Choices> {
 
 impl Case<'_> {
     /// Each way that a compiler may meet this case, with its weight.
-    /// A plain build also stands in for one with a profile, and for one that is blind to the trip count.
+    /// A kernel's plain build also stands in for one with a profile, and for one that is blind to the trip count.
     pub fn views(&self, source: FeatureSource) -> Vec<(Point, f64)> {
         let mut views = vec![(self.usual_features.clone(), 1.0)];
-        if source == FeatureSource::Compiler && !self.is_profiled {
+        if source == FeatureSource::Compiler && !self.is_profiled && self.scale == Scale::Point {
             let mut blind = self.usual_features.clone();
             blind.shift_remove(TRIP_COUNT);
             views.extend([(self.features.clone(), 0.25), (blind, 0.25)]);

@@ -1,13 +1,14 @@
 //! Holds a policy's rules against recorded points.
 
 use indexmap::IndexMap;
+use payoff_model::figures;
 use payoff_model::finding::Verdict;
 use payoff_model::param::{Point, Value};
 use payoff_model::policy::{BRANCH_PROBABILITY, Decision, FeatureSource, Rule, TRIP_COUNT};
-use payoff_model::{figures, param};
 use serde::Serialize;
 
-use super::cases::{Case, Outcome};
+use super::cases::Case;
+use super::outcome::Outcome;
 
 #[derive(Serialize)]
 pub struct RuleCheck {
@@ -20,7 +21,7 @@ pub struct RuleCheck {
 
 fn contradictions(outcomes: &[&Outcome<'_>], cap: f64) -> Vec<String> {
     let describe = |outcome: &&Outcome<'_>| {
-        let (comparison, finding) = (outcome.comparison, outcome.finding());
+        let finding = outcome.finding();
         let what = match (finding.verdict, finding.speedup) {
             (Verdict::Wrong, _) => "is wrong".to_owned(),
             _ if finding.shows_a_miscompile() => "does not run to its end".to_owned(),
@@ -29,16 +30,13 @@ fn contradictions(outcomes: &[&Outcome<'_>], cap: f64) -> Vec<String> {
             }
             _ => return None,
         };
-        Some(format!(
-            "{} {} {what} in sweep {}",
-            comparison.kernel,
-            param::describe(&comparison.params),
-            outcome.sweep
-        ))
+        Some(format!("{} {what} in sweep {}", outcome.describe(), outcome.sweep))
     };
     let mut found: Vec<_> = outcomes.iter().filter_map(describe).collect();
-    if payoff_stats::mean::of(outcomes.iter().map(|outcome| outcome.finding()))
-        .is_some_and(|mean| mean.high < 1.0)
+    if payoff_stats::mean::of(
+        outcomes.iter().filter(|each| each.of_loop.is_none()).map(|each| each.finding()),
+    )
+    .is_some_and(|mean| mean.high < 1.0)
     {
         found.push("it loses on average".to_owned());
     }
@@ -57,7 +55,7 @@ fn at_worst(case: &Case<'_>, rule: &Rule) -> Point {
 }
 
 pub fn check(decision: &Decision, cases: &[Case<'_>], cap: f64) -> Vec<RuleCheck> {
-    let mut decided: IndexMap<_, IndexMap<i64, &Outcome<'_>>> =
+    let mut decided: IndexMap<_, IndexMap<_, &Outcome<'_>>> =
         decision.rules.iter().map(|rule| (&rule.id, IndexMap::new())).collect();
     for case in cases {
         let views = case.views(decision.topic.features_from).into_iter().map(|(features, _)| features);
@@ -68,7 +66,7 @@ pub fn check(decision: &Decision, cases: &[Case<'_>], cap: f64) -> Vec<RuleCheck
             .map(|rule| at_worst(case, rule));
         for rule in views.chain(guesses).filter_map(|features| decision.decide(&features)) {
             decided[&rule.id]
-                .extend(case.outcomes.get(&rule.action).map(|outcome| (outcome.comparison.id, outcome)));
+                .extend(case.outcomes.get(&rule.action).map(|outcome| (outcome.identity(), outcome)));
         }
     }
     let judge = |(rule, outcomes): (&String, IndexMap<_, _>)| {

@@ -11,6 +11,10 @@ pub const MOST_THRESHOLDS: usize = 16;
 /// The kind of loop. What holds for one kind says nothing of another, so every rule is kept to its own.
 pub const FORM: &str = "form";
 
+/// These go with a gain or a loss only by chance. So no rule tests them, if the pass reports the causes.
+const PROXIES: [&str; 2] = ["loop_size", "loop_depth"];
+const A_CAUSE: &str = "cost_ratio";
+
 /// One way that a compiler may meet a case.
 pub struct View<'a> {
     pub case: &'a Case<'a>,
@@ -65,9 +69,11 @@ fn conditions_on_kinds(values: &IndexMap<String, &Value>) -> Vec<Condition> {
 
 pub fn families(views: &[View<'_>], source: FeatureSource) -> Vec<Family> {
     let mut families = Vec::new();
-    for (feature, values) in
-        values_of(views.iter().map(|view| &view.features)).into_iter().filter(|(_, values)| values.len() > 1)
-    {
+    let mut recorded = values_of(views.iter().map(|view| &view.features));
+    let has_causes = source == FeatureSource::Compiler && recorded.keys().any(|&feature| feature == A_CAUSE);
+    recorded
+        .retain(|feature, values| values.len() > 1 && !(has_causes && PROXIES.contains(&feature.as_str())));
+    for (feature, values) in recorded {
         // The pass may find any value for what the sweep did not record.
         let unrecorded = Vec::from_iter(views.iter().map(|view| {
             source == FeatureSource::Compiler

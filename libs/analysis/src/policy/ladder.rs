@@ -21,7 +21,7 @@ struct Height {
 }
 
 pub struct Ladder {
-    feature: String,
+    pub feature: String,
     side: Side,
     /// The loosest comes first, so each covers a part of what the one before does.
     bounds: Vec<f64>,

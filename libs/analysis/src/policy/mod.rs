@@ -7,5 +7,7 @@ pub mod cpp;
 pub mod evaluate;
 mod ladder;
 pub mod learn;
+pub mod outcome;
 mod search;
 pub mod second_opinion;
+mod versioning;

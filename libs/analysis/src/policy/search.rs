@@ -31,9 +31,9 @@ pub struct Goal<'a> {
 
 impl Goal<'_> {
     /// The conjunction that is worth most, with its worth, if that is more than nothing.
-    pub fn best_rule(&self, families: &[Family]) -> Option<(f64, Vec<Test>)> {
+    pub fn best_rule(&self, families: &[&Family]) -> Option<(f64, Vec<Test>)> {
         let (mut origins, mut tests) = (Vec::new(), Vec::new());
-        for family in families {
+        for &family in families {
             tests.extend(match family {
                 Family::Kinds(tests) => tests.clone(),
                 Family::Bounds(ladder) => ladder.tests(self),
@@ -149,12 +149,15 @@ mod tests {
     use rand_chacha::ChaCha8Rng;
 
     use super::*;
+    use crate::policy::cases::Scale;
 
     const VIEWS: usize = 14;
     const TESTS: usize = 9;
 
     fn case(source: usize) -> Case<'static> {
         Case {
+            scale: Scale::Point,
+            may_be_versioned: false,
             kernel: "",
             workload: String::new(),
             source: source.to_string().into(),

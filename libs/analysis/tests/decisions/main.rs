@@ -4,6 +4,7 @@ mod gate;
 mod gate_properties;
 mod policies;
 mod ranking;
+mod real_loops;
 mod reproduce;
 mod side_by_side;
 mod summary;
