@@ -22,13 +22,13 @@ int main(int argc, char **argv) {
 }"#;
 
 /// Each function's loop is on its own line.
-const WORK: &str = r#"#define LOOP(name, extra) void name(const unsigned *restrict a, long n, unsigned *restrict sum) { \
+const WORK: &str = r"#define LOOP(name, extra) void name(const unsigned *restrict a, long n, unsigned *restrict sum) { \
   for (long i = 0; i < n; i++) if (a[i] & 7) { unsigned x = *sum * 33 ^ a[i]; extra; *sum = x; } }
 #define DELAY x += x / (a[i] + 1) % (a[i] + 3) / (a[i] + 5) > a[i]
 LOOP(hot, )
 LOOP(cold, /* PLANT */)
 LOOP(idle, )
-"#;
+";
 
 const PROMOTED: &str = r#"transforms = ["conditional-promotion<select>"]"#;
 
