@@ -84,13 +84,10 @@ impl Ladder {
         self.bounds.len() >= MOST_THRESHOLDS
     }
 
-    /// The bounds for the search to try, in ascending order.
+    /// The bounds for the search to try, the loosest first.
     pub fn tests(&self, goal: &Goal<'_>) -> Vec<Test> {
-        let mut steps =
+        let steps =
             if self.is_long() { self.equal_shares(goal) } else { Vec::from_iter(0..self.bounds.len()) };
-        if self.side == Side::AtMost {
-            steps.reverse();
-        }
         steps.into_iter().map(|step| self.test(step)).collect()
     }
 

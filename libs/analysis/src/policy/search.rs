@@ -8,6 +8,9 @@ use super::conditions::{Family, Test, View};
 /// A range takes two, and the free ones do not count.
 const MOST_CONDITIONS: usize = 5;
 
+/// The search tries the likeliest conjunctions first, and keeps the best of this many.
+const MOST_TRIES: usize = 20_000;
+
 /// Moving one bound can free another.
 const TUNING_PASSES: usize = 2;
 
@@ -32,15 +35,22 @@ pub struct Goal<'a> {
 impl Goal<'_> {
     /// The conjunction that is worth most, with its worth, if that is more than nothing.
     pub fn best_rule(&self, families: &[&Family]) -> Option<(f64, Vec<Test>)> {
-        let (mut origins, mut tests) = (Vec::new(), Vec::new());
+        let (mut origins, mut tests, mut chains) = (Vec::new(), Vec::new(), Vec::new());
         for &family in families {
-            tests.extend(match family {
-                Family::Kinds(tests) => tests.clone(),
-                Family::Bounds(ladder) => ladder.tests(self),
-            });
+            let first = tests.len();
+            match family {
+                Family::Kinds(kinds) => {
+                    tests.extend_from_slice(kinds);
+                    chains.extend(first..tests.len());
+                }
+                Family::Bounds(ladder) => {
+                    tests.extend(ladder.tests(self));
+                    chains.resize(tests.len(), first);
+                }
+            }
             origins.resize(tests.len(), family);
         }
-        let (_, chosen) = Search::run(self, &tests)?;
+        let (_, chosen) = Search::run(self, &tests, &chains)?;
         let mut rule = Vec::from_iter(chosen.iter().map(|&test| tests[test].clone()));
         for _ in 0..TUNING_PASSES {
             for (place, &test) in chosen.iter().enumerate() {
@@ -65,6 +75,10 @@ impl Goal<'_> {
 struct Search<'a> {
     goal: &'a Goal<'a>,
     tests: &'a [Test],
+    /// For each test, the first of its chain: neighbours that are each tighter than the last. A rule needs only one of a
+    /// chain, so the search takes the loosest that helps, and may tighten it later for nothing.
+    chains: &'a [usize],
+    tries: usize,
     /// The highest worth so far, and the tests that reached it.
     best: Option<(f64, Vec<usize>)>,
 }
@@ -74,10 +88,10 @@ fn keep(views: &[usize], passes: &[bool]) -> Vec<usize> {
 }
 
 impl Search<'_> {
-    fn run(goal: &Goal<'_>, tests: &[Test]) -> Option<(f64, Vec<usize>)> {
+    fn run(goal: &Goal<'_>, tests: &[Test], chains: &[usize]) -> Option<(f64, Vec<usize>)> {
         let covered = Vec::from_iter((0..goal.views.len()).filter(|&view| goal.gains[view] != 0.0));
-        let mut search = Search { goal, tests, best: None };
-        search.explore(&mut Vec::new(), Vec::from_iter(0..tests.len()), &covered, &goal.barring);
+        let mut search = Search { goal, tests, chains, tries: 0, best: None };
+        search.explore(&[], Vec::from_iter(0..tests.len()), &covered, &goal.barring);
         search.best
     }
 
@@ -85,58 +99,62 @@ impl Search<'_> {
         self.best.as_ref().map_or(0.0, |best| best.0)
     }
 
-    fn explore(
-        &mut self,
-        chosen: &mut Vec<usize>,
-        mut open: Vec<usize>,
-        covered: &[usize],
-        barring: &[usize],
-    ) {
-        let winners = covered.iter().filter(|&&view| self.goal.gains[view] > 0.0);
-        if !have_sources(winners.map(|&view| self.goal.views[view].case), self.goal.fewest_sources) {
+    fn explore(&mut self, chosen: &[usize], mut open: Vec<usize>, covered: &[usize], barring: &[usize]) {
+        self.tries += 1;
+        let winners = Vec::from_iter(covered.iter().copied().filter(|&view| self.goal.gains[view] > 0.0));
+        if !have_sources(winners.iter().map(|&view| self.goal.views[view].case), self.goal.fewest_sources) {
             return;
         }
         let paid = chosen.iter().filter(|&&test| !self.tests[test].is_free).count();
         let cost = self.goal.cost(paid);
         let worth = covered.iter().map(|&view| self.goal.gains[view]).sum::<f64>() - cost;
         if barring.is_empty() && worth > self.worth_to_beat() {
-            self.best = Some((worth, chosen.clone()));
+            self.best = Some((worth, chosen.to_vec()));
         }
+        let (tests, chains) = (self.tests, self.chains);
+        let is_free =
+            |test: usize| tests[test].is_free || chosen.iter().any(|&other| chains[other] == chains[test]);
         if paid == MOST_CONDITIONS {
-            open.retain(|&test| self.tests[test].is_free);
+            open.retain(|&test| is_free(test));
         }
-        for (most, next) in self.branches(&open, covered, barring) {
-            if most - cost <= self.worth_to_beat() {
+        // The most that a test leaves to gain, after its price.
+        let most = |test: usize| {
+            let left = winners.iter().filter(|&&view| tests[test].covers[view]);
+            left.map(|&view| self.goal.gains[view]).sum::<f64>()
+                - if is_free(test) { 0.0 } else { self.goal.price }
+        };
+        let mut branches =
+            Vec::from_iter(self.helpful(&open, covered, barring).into_iter().map(|test| (most(test), test)));
+        branches.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for (most, next) in branches {
+            if most - cost <= self.worth_to_beat() || self.tries >= MOST_TRIES {
                 return;
             }
-            // This branch tries every conjunction with this test, so the later ones need not.
-            open.retain(|&test| test != next);
-            chosen.push(next);
-            let test = &self.tests[next];
-            self.explore(chosen, open.clone(), &keep(covered, &test.covers), &keep(barring, &test.reaches));
-            chosen.pop();
+            let others = chosen.iter().copied().filter(|&other| chains[other] != chains[next]);
+            let (longer, test) = (Vec::from_iter(others.chain([next])), &tests[next]);
+            let rest = open.iter().copied().filter(|&other| chains[other] != chains[next] || other > next);
+            self.explore(
+                &longer,
+                rest.collect(),
+                &keep(covered, &test.covers),
+                &keep(barring, &test.reaches),
+            );
+            // That tried every conjunction with this test or a tighter one, so the later branches need not.
+            open.retain(|&other| chains[other] != chains[next] || other < next);
         }
     }
 
-    /// The tests worth adding, each with the most that it leaves to gain after its price, best first.
-    fn branches(&self, open: &[usize], covered: &[usize], barring: &[usize]) -> Vec<(f64, usize)> {
+    /// The loosest test of each chain that is worth adding.
+    fn helpful(&self, open: &[usize], covered: &[usize], barring: &[usize]) -> Vec<usize> {
+        let losers =
+            Vec::from_iter(covered.iter().filter(|&&view| barring.is_empty() && self.goal.gains[view] < 0.0));
         // Some test must shut out each barring view, so it is enough to try those that shut out the first.
-        let helps = |test: &Test| match barring.first() {
-            Some(&view) => !test.reaches[view],
-            None => covered.iter().any(|&view| self.goal.gains[view] < 0.0 && !test.covers[view]),
+        let helps = |&&test: &&usize| match barring.first() {
+            Some(&view) => !self.tests[test].reaches[view],
+            None => losers.iter().any(|&&view| !self.tests[test].covers[view]),
         };
-        let most = |test: &Test| {
-            covered
-                .iter()
-                .filter(|&&view| test.covers[view])
-                .map(|&view| self.goal.gains[view].max(0.0))
-                .sum::<f64>()
-                - if test.is_free { 0.0 } else { self.goal.price }
-        };
-        let useful = open.iter().filter(|&&test| helps(&self.tests[test]));
-        let mut branches = Vec::from_iter(useful.map(|&test| (most(&self.tests[test]), test)));
-        branches.sort_by(|a, b| b.0.total_cmp(&a.0));
-        branches
+        let chains = open.chunk_by(|&a, &b| self.chains[a] == self.chains[b]);
+        chains.filter_map(|chain| chain.iter().find(helps).copied()).collect()
     }
 }
 
@@ -153,6 +171,7 @@ mod tests {
 
     const VIEWS: usize = 14;
     const TESTS: usize = 9;
+    const CHAINS: [usize; TESTS] = [0, 0, 0, 3, 3, 5, 6, 7, 8];
 
     fn case(source: usize) -> Case<'static> {
         Case {
@@ -197,12 +216,20 @@ mod tests {
             Vec::from_iter(cases.iter().map(|case| View { case, features: Point::new(), weight: 1.0 }));
         let mut found = 0;
         for _ in 0..200 {
-            let tests = Vec::from_iter((0..TESTS).map(|_| random_test(&mut rng)));
+            let mut tests = Vec::from_iter((0..TESTS).map(|_| random_test(&mut rng)));
+            for tighter in (1..TESTS).filter(|&test| CHAINS[test] != test) {
+                let (looser, test) = (tests[tighter - 1].clone(), &mut tests[tighter]);
+                for view in 0..VIEWS {
+                    test.covers[view] &= looser.covers[view];
+                    test.reaches[view] &= looser.reaches[view];
+                }
+                test.is_free = looser.is_free;
+            }
             let gains = (0..VIEWS).map(|_| f64::from(rng.random_range(-3..6))).collect();
             let barring = Vec::from_iter((0..VIEWS).filter(|_| rng.random_bool(0.2)));
             let fewest_sources = rng.random_range(1..=2);
             let goal = Goal { views: &views, gains, barring, fewest_sources, price: 0.25 };
-            let best = Search::run(&goal, &tests);
+            let best = Search::run(&goal, &tests, &CHAINS);
 
             let subset = |bits: usize| Vec::from_iter((0..TESTS).filter(|test| bits >> test & 1 == 1));
             let worths = (0..1 << TESTS).filter_map(|bits| worth(&goal, &tests, &subset(bits)));
