@@ -52,7 +52,9 @@ fn a_gated_build_of_an_unseen_kernel_takes_the_win_and_avoids_the_loss() {
     assert!(
         number(&scores[1]["worst_loss"]) > 0.05
             && scores[2]["worst_loss"] == 0.0
-            && scores[2]["share_of_oracle"] == 1.0,
+            && scores[2]["changed"] == scores[3]["changed"]
+            // It chooses as the oracle does, but pays for testing the trip count.
+            && (0.8..1.0).contains(&number(&scores[2]["share_of_oracle"])),
         "{scores}"
     );
     let (_server, url) = serve_home(&project, "home", "127.0.0.1:0", &[]);

@@ -1,7 +1,7 @@
 // Branches that are all taken half the time differ in how well they are predicted.
 // RUN: rm -f %t.branches && %clang -O2 -mllvm -payoff-record-branches=%t.branches %s -o %t.exe && %t.exe
 // RUN: features() { %clang -O2 -mllvm -payoff-transform=conditional-promotion -Rpass-analysis=conditional \
-// RUN:   -fno-caret-diagnostics -S -o %t.s %s "$@" 2>&1 | grep features:; }
+// RUN:   -fno-caret-diagnostics -S -o %t.s %s "$@" 2>&1 | sed '/rewritten loop/d'; }
 // RUN: features | FileCheck %s --check-prefix=PLAIN --implicit-check-not=guard=
 // RUN: cp %t.s %t.plain.s
 // RUN: features -mllvm -payoff-branches=%t.branches | FileCheck %s --implicit-check-not=guard=
