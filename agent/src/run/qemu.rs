@@ -98,7 +98,10 @@ impl Qemu {
             PLUGIN_SOURCES.iter().try_for_each(|(name, text)| fs::write(out.join(name), text))?;
             let clang = Tool::new(compiler::locate(None, Path::new("."))?).within(out);
             let clang = clang.args(["-O2", "-fPIC", "-shared", "-Wl,-Bsymbolic", &version]);
-            clang.args(["count.c", "loops.c", "mops.c", "predictor.c", "trace.c", "-o", "count.so"]).run().map(drop)
+            clang
+                .args(["count.c", "loops.c", "mops.c", "predictor.c", "trace.c", "-o", "count.so"])
+                .run()
+                .map(drop)
         })?;
         Ok(entry.folder.join("count.so"))
     }

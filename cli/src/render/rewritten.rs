@@ -65,6 +65,9 @@ pub fn caveat(report: &Report, group: &Group<'_>) -> Option<Block> {
     let is_probed = |build: &payoff_model::report::Build| {
         build.variant == group.variant && build.outcome.built().is_some_and(|built| built.probed.is_some())
     };
+    if report.options.loops && group.target.method.modelled_core().is_some() {
+        return Some(Block::Note("--loops compares no loops on a modelled target".into()));
+    }
     if report.options.loops && has_run && !report.builds.iter().any(is_probed) {
         let words =
             ": none of the plugin's transforms rewrote a program's loop, so --loops has none to compare";

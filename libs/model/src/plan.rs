@@ -150,9 +150,10 @@ impl Plan {
         let variant = &self.sweep.variants[cell.variant];
         let on_target = variant.target_flags.get(&target.name).map_or(&[][..], Vec::as_slice);
         let training = |point| Training { point, timeout_seconds: workload.timeout_seconds };
-        let is_probed = self.options.loops
-            && cell != cell.baseline()
-            && matches!(workload.kind, WorkloadKind::Program(_));
+        // Probes time or count, and a count must not stand beside modelled cycles.
+        let can_probe =
+            matches!(workload.kind, WorkloadKind::Program(_)) && target.method.modelled_core().is_none();
+        let is_probed = self.options.loops && can_probe && cell != cell.baseline();
         BuildJob {
             folder: self.folder.clone(),
             upload: self.upload.clone(),
