@@ -39,10 +39,11 @@ impl Estimate {
         Self { mean: values.mean(), variance: values.variance() / count, freedom: count - 1.0 }
     }
 
-    /// The mean of the middle half, with Yuen's variance. Needs at least four values.
-    pub fn trimmed(mut values: Vec<f64>) -> Self {
+    /// The mean without one value in `one_in` at each end, with Yuen's variance. At least two must remain.
+    pub fn trimmed(values: impl Iterator<Item = f64>, one_in: usize) -> Self {
+        let mut values = Vec::from_iter(values);
         values.sort_by(f64::total_cmp);
-        let (count, cut) = (values.len(), values.len() / 4);
+        let (count, cut) = (values.len(), values.len() / one_in);
         let middle = &values[cut..count - cut];
         let pulled_in = values.iter().map(|value| value.clamp(middle[0], middle[middle.len() - 1]));
         let kept = middle.len() as f64;

@@ -6,8 +6,8 @@
 use payoff_model::breakdown::Cost;
 use payoff_model::finding::{Sides, Verdict};
 use payoff_model::rewritten::Sum;
-use statrs::distribution::{ContinuousCDF, StudentsT};
-use statrs::statistics::Statistics;
+
+use crate::moments::Estimate;
 
 const ERROR_RATE: f64 = 0.05;
 /// One pair in this many is dropped at each end.
@@ -37,27 +37,8 @@ pub struct Probing {
     pub margin: f64,
 }
 
-struct Trimmed {
-    mean: f64,
-    error: f64,
-    freedom: f64,
-}
-
-impl Trimmed {
-    fn of(values: impl Iterator<Item = f64>) -> Self {
-        let mut values = Vec::from_iter(values);
-        values.sort_by(f64::total_cmp);
-        let (count, cut) = (values.len(), values.len() / TRIMMED);
-        let kept = &values[cut..count - cut];
-        let pulled_in = values.iter().map(|value| value.clamp(kept[0], kept[kept.len() - 1]));
-        let (squares, freedom) = (pulled_in.variance() * (count - 1) as f64, (kept.len() - 1) as f64);
-        Self { mean: kept.mean(), error: (squares / (freedom + 1.0) / freedom).sqrt(), freedom }
-    }
-
-    fn reach(&self, error_rate: f64) -> f64 {
-        let student = StudentsT::new(0.0, 1.0, self.freedom).expect("there are several pairs");
-        -student.inverse_cdf(error_rate / 2.0) * self.error
-    }
+fn trimmed(values: impl Iterator<Item = f64>) -> Estimate {
+    Estimate::trimmed(values, TRIMMED)
 }
 
 fn rise(pair: [u64; 2]) -> f64 {
@@ -113,9 +94,9 @@ impl Probing {
     /// The `family` of loops shares one chance of a false verdict.
     pub fn judge(&self, timings: &Timings, family: usize) -> Cost {
         let (pairs, systematic) = (timings.pairs_ns.iter().copied(), self.systematic_ns(timings.spans));
-        let (change, before) =
-            (Trimmed::of(pairs.clone().map(rise)), Trimmed::of(pairs.map(|pair| pair[0] as f64)));
-        let [own, for_all] = [1, family].map(|loops| change.reach(ERROR_RATE / loops as f64) + systematic);
+        let (change, before) = (trimmed(pairs.clone().map(rise)), trimmed(pairs.map(|pair| pair[0] as f64)));
+        let [own, for_all] =
+            [1, family].map(|loops| change.half_width(ERROR_RATE / loops as f64) + systematic);
         let least = LEAST_SPAN * self.empty_ns * timings.spans;
         let baseline = (before.mean - self.empty_ns * timings.spans).max(least - change.mean.min(0.0));
         // A change is the larger a part of the loop, the less the loop costs.
@@ -133,10 +114,10 @@ impl Probing {
     /// The loops' changes, added up. Their noise is that of their sum in each pair, and their systematic errors add.
     pub fn sum(&self, loops: &[&Timings]) -> Sum {
         let Some(first) = loops.first() else { return Sum { change: 0.0, least: 0.0, most: 0.0 } };
-        let alone = |each: &&Timings| Trimmed::of(each.pairs_ns.iter().copied().map(rise)).mean;
+        let alone = |each: &&Timings| trimmed(each.pairs_ns.iter().copied().map(rise)).mean;
         let change: f64 = loops.iter().map(alone).sum();
         let together = |pair: usize| loops.iter().map(|each| rise(each.pairs_ns[pair])).sum();
-        let reach = Trimmed::of((0..first.pairs_ns.len()).map(together)).reach(ERROR_RATE)
+        let reach = trimmed((0..first.pairs_ns.len()).map(together)).half_width(ERROR_RATE)
             + loops.iter().map(|each| self.systematic_ns(each.spans)).sum::<f64>();
         let [change, least, most] = [change, change - reach, change + reach].map(|ns| ns / self.program_ns);
         Sum { change, least, most }

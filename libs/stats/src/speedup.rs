@@ -109,7 +109,7 @@ impl Reduction {
 
     /// What it is seen to leave out, whether in the same blocks of every pair or in other ones.
     pub fn known_bias(self, samples: &Samples) -> Bias {
-        let steady = Estimate::trimmed(samples.pairs.iter().map(|pair| self.gap(pair)).collect());
+        let steady = Estimate::trimmed(samples.pairs.iter().map(|pair| self.gap(pair)), 4);
         let recurring = self.recurring_gap(&samples.pairs);
         Bias {
             likely: recurring.max(steady.shown_size(0.2)),
