@@ -3,6 +3,7 @@ use std::fs;
 use payoff_host::machine::Core;
 use serde_json::{Value, json};
 
+use crate::farm::Farm;
 use crate::support::{DRIVER, PAYOFF, Project, RISCV, Ran, assert_contains, column, number, require};
 
 fn target(arch: &str, model: &str, rest: &str) -> String {
@@ -261,6 +262,17 @@ fn a_program_is_modelled_by_its_hot_code() {
 }
 
 /// A machine whose core LLVM has no name for is told so.
+#[test]
+fn a_farms_agent_models_inside_its_sandbox() {
+    let multiplies = |count| x86_loop(&"imul %rcx, %rax\n".repeat(count));
+    let farm = Farm::start_in(duel(&multiplies(1), &multiplies(2), &zen3()), &[]);
+    farm.project.duel(["a.s", "b.s"], "params = { n = 1000 }", &zen3());
+    let _agent = farm.agent("modeller", &[]);
+    let comparison = only(&farm.run(&[]).exits(0).json());
+    assert_laps_cost(&comparison, [3.0, 6.0]);
+    assert_eq!(comparison["verdict"], "slower");
+}
+
 #[test]
 fn the_check_of_a_model_is_stored_with_the_machine() {
     let project = Project::new();
