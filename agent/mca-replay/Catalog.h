@@ -3,6 +3,7 @@
 
 #include "Core.h"
 #include "Trace.h"
+#include "Traits.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -11,26 +12,16 @@
 
 namespace payoff {
 
-/// What a core does that its scheduling model does not say.
-struct Traits {
-  /// An integer that is stored and loaded again is passed on as if it were in a register.
-  bool RenamesMemory = false;
-  /// A scalar store issues without waiting for its data.
-  bool StoresLate = false;
-  /// The cycles for which nothing issues after a `vsetvli` that may change `vl`.
-  unsigned LengthStall = 0;
-  /// The bits in a vector register, if a vector instruction works only as far as `vl`.
-  std::optional<unsigned> StopsAtLength;
-};
-
 /// What, apart from the instruction itself, decides its cost.
 struct Setting {
   std::optional<unsigned> VectorType;
   /// The elements that it works on, of the most that its type holds.
   unsigned Elements = 1, MostElements = 1;
-  bool IsFused = false, IsRenamed = false;
+  bool IsFused = false, IsRenamed = false, IsPaired = false;
 
-  auto key() const { return std::tie(VectorType, Elements, MostElements, IsFused, IsRenamed); }
+  auto key() const {
+    return std::tie(VectorType, Elements, MostElements, IsFused, IsRenamed, IsPaired);
+  }
   bool operator<(const Setting &Other) const { return key() < Other.key(); }
 };
 
@@ -41,8 +32,8 @@ struct Site {
   StringRef Name;
   std::map<Setting, std::unique_ptr<mca::Instruction>> Built = {};
   /// Over its executions in the trace: the cycles that passed, and those of its busiest unit.
-  uint64_t Executions = 0, Cycles = 0;
-  double Occupancy = 0;
+  uint64_t Executions = 0;
+  double Cycles = 0, Occupancy = 0;
 
   bool isAnyOf(ArrayRef<StringRef> Stems) const {
     return any_of(Stems, [&](StringRef Stem) { return Name.starts_with(Stem); });
@@ -93,6 +84,38 @@ class Catalog {
     // A latency below the unit's time is that of the first elements, which stay.
     if (Saved && Cost.MaxLatency >= Longest)
       shorten(Cost, Saved, 1);
+  }
+
+  static void lengthen(mca::InstrDesc &Cost, unsigned Cycles) {
+    Cost.MaxLatency += Cycles;
+    for (mca::WriteDescriptor &Write : Cost.Writes)
+      Write.Latency += Cycles;
+  }
+
+  static void holdUnitsOneCycle(mca::InstrDesc &Cost) {
+    for (auto &[Unit, Use] : Cost.Resources)
+      Use.CS.setEnd(Use.CS.begin() + std::min(Use.size(), 1U));
+  }
+
+  bool isX86Vector(unsigned Register) const { return nameOf(Register).contains("MM"); }
+
+  bool usesX86Vectors(const Site &Where) const {
+    return any_of(Where.Code, [&](const MCOperand &Operand) {
+      return Operand.isReg() && isX86Vector(Operand.getReg());
+    });
+  }
+
+  /// The cycles that its result spends between the integer and the vector unit.
+  unsigned crossing(const Site &Where, const mca::Instruction &Plain) const {
+    auto IsInteger = [&](const auto &Operand) {
+      return !isX86Vector(Operand.getRegisterID()) && nameOf(Operand.getRegisterID()) != "MXCSR";
+    };
+    if (!usesX86Vectors(Where))
+      return 0;
+    if (any_of(Plain.getDefs(), IsInteger))
+      return Has.VectorExit;
+    bool TakesAddress = Plain.getMayLoad() || Plain.getMayStore();
+    return !TakesAddress && any_of(Plain.getUses(), IsInteger) ? Has.VectorEntry : 0;
   }
 
   /// llvm-mca's own elimination forgets what a move depends on once its source is written again.
@@ -160,6 +183,9 @@ class Catalog {
       return nullptr;
     mca::InstrDesc &Cost = copyOf(Plain->getDesc());
     scaleToElements(Cost, How);
+    lengthen(Cost, crossing(Where, *Plain));
+    if (How.IsPaired)
+      holdUnitsOneCycle(Cost);
     if (How.IsFused)
       Cost.NumMicroOps = 0;
     if (Plain->isOptimizableMove())
@@ -198,11 +224,20 @@ public:
            First.isAnyOf({"CMP", "TEST", "ADD", "SUB", "AND", "INC", "DEC"});
   }
 
-  bool renames(const Site &Store, const Site &Load) const {
-    auto IsVector = [&](const MCOperand &Operand) {
-      return Operand.isReg() && nameOf(Operand.getReg()).contains("MM");
-    };
-    return Has.RenamesMemory && none_of(Store.Code, IsVector) && none_of(Load.Code, IsVector);
+  /// Only a plain move, a pop or an update in memory is renamed, and only of 32 or 64 bits.
+  bool renames(const Site &Store, const Site &Load, const Step &Now) const {
+    bool Updates = any_of(Now.Accesses, [](const Access &Each) { return Each.Stores; });
+    return Has.RenamesMemory && !usesX86Vectors(Store) && Now.Accesses[0].Size >= 4 &&
+           (Updates || Load.isAnyOf({"MOV32rm", "MOV64rm", "POP", "RET"}));
+  }
+
+  /// The cycles from a store's issue until a load of the same bytes may issue.
+  unsigned forwardDelay(const Site &Load) const {
+    return usesX86Vectors(Load) ? 1 : Has.ForwardDelay;
+  }
+
+  bool canPair(const Site &Store) const {
+    return Has.PairsStores && Store.isAnyOf({"MOV", "PUSH"}) && !usesX86Vectors(Store);
   }
 
   /// The cycles after it in which nothing issues.

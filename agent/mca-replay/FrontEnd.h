@@ -17,12 +17,12 @@ struct Flight {
   mca::Instruction Instruction;
   bool Jumped, Mispredicted, Loads;
   Sources From;
+  /// The cycles from a store's issue until it may issue, if it loads what that one stored.
+  unsigned ForwardDelay;
   /// On an in-order core, the cycles after it in which nothing issues.
   unsigned Stall;
   /// The cycles for which it holds its busiest unit.
   double Occupancy;
-  /// The loads that wait for it to issue.
-  SmallVector<unsigned, 2> Waiting = {};
   std::optional<unsigned> Issued = {};
   /// When it retired, or on an in-order core when it issued. These come in order.
   unsigned Passed = 0;
@@ -32,16 +32,20 @@ class FrontEnd final : public mca::Stage, public mca::HWEventListener {
   std::vector<Flight> &Flights;
   const MCSchedModel &Model;
   mca::ReadDescriptor OfMemory = {};
+  mca::WriteDescriptor ToMemory = {};
   unsigned Next = 0, Cycle = 0, Resumes = 0;
   static constexpr unsigned Never = UINT_MAX;
 
-  /// The cycles from now until a load may issue, given a store that has issued.
-  unsigned waitFor(const Flight &Store, const Flight &Load) const {
-    unsigned Ready = *Store.Issued + (Store.Loads ? Store.Instruction.getLatency() : 1);
+  /// The cycles from a store's issue until a load of its bytes may issue.
+  unsigned delay(const Flight &Store, const Flight &Load) const {
+    unsigned Cycles = Store.Loads ? Store.Instruction.getLatency() : Load.ForwardDelay;
     // The store must first reach the cache, which takes about as long as two loads.
-    if (!Load.From.CanForward)
-      Ready += 2 * Model.LoadLatency;
-    return Ready > Cycle ? Ready - Cycle : 0;
+    return Load.From.CanForward ? Cycles : Cycles + 2 * Model.LoadLatency;
+  }
+
+  /// The same from now, given a store that has issued.
+  unsigned waitFor(const Flight &Store, const Flight &Load) const {
+    return std::max(*Store.Issued + delay(Store, Load), Cycle) - Cycle;
   }
 
   /// An out-of-order load gets one more operand, which each of its stores writes.
@@ -49,11 +53,11 @@ class FrontEnd final : public mca::Stage, public mca::HWEventListener {
     mca::ReadState &Read = Load.Instruction.getUses().emplace_back(OfMemory, 0);
     Read.setIndependentFromDef();
     Read.setDependentWrites(Load.From.Stores.size());
-    for (unsigned Store : Load.From.Stores)
-      if (Flights[Store].Issued)
-        Read.writeStartEvent(Store, 0, waitFor(Flights[Store], Load));
+    for (unsigned Place : Load.From.Stores)
+      if (Flight &Store = Flights[Place]; Store.Issued)
+        Read.writeStartEvent(Place, 0, waitFor(Store, Load));
       else
-        Flights[Store].Waiting.push_back(Next);
+        Store.Instruction.getDefs().back().addUser(Place, &Read, -int(delay(Store, Load)));
   }
 
   bool waitsInOrder(const Flight &Load) const {
@@ -64,7 +68,14 @@ class FrontEnd final : public mca::Stage, public mca::HWEventListener {
 
 public:
   FrontEnd(std::vector<Flight> &Flights, const MCSchedModel &Model)
-      : Flights(Flights), Model(Model) {}
+      : Flights(Flights), Model(Model) {
+    // Each store that is loaded from gets one more result, in no register.
+    for (const Flight &Load : Flights)
+      for (unsigned Place : Load.From.Stores)
+        if (auto &Defs = Flights[Place].Instruction.getDefs();
+            Model.isOutOfOrder() && (Defs.empty() || Defs.back().getRegisterID()))
+          Defs.emplace_back(ToMemory, 0);
+  }
 
   bool hasWorkToComplete() const override { return Next < Flights.size(); }
 
@@ -97,9 +108,6 @@ public:
     Flight &Now = Flights[Place];
     if (Event.Type == mca::HWInstructionEvent::Issued) {
       Now.Issued = Now.Passed = Cycle;
-      for (unsigned Load : Now.Waiting)
-        Flights[Load].Instruction.getUses().back().writeStartEvent(Place, 0,
-                                                                   waitFor(Now, Flights[Load]));
       if (Now.Mispredicted)
         Resumes = Cycle + Now.Instruction.getLatency() + Model.MispredictPenalty;
       else if (!Model.isOutOfOrder())

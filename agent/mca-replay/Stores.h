@@ -16,14 +16,17 @@ struct Sources {
   llvm::SmallVector<unsigned, 2> Stores;
   /// One store holds every byte, so the core can pass them on before they reach the cache.
   bool CanForward = true;
+  /// It stores, and to the same cache line as the last store did.
+  bool SharesLine = false;
 };
 
 class Stores {
-  static constexpr unsigned Word = 8;
+  static constexpr unsigned Word = 8, Line = 64;
   /// For each byte, one more than the place of its last store.
   llvm::DenseMap<uint64_t, std::array<unsigned, Word>> Writers;
   /// A store that is further back than this has long reached the cache.
   unsigned Reach;
+  uint64_t LastLine = 0;
 
 public:
   explicit Stores(unsigned Reach) : Reach(Reach) {}
@@ -33,6 +36,8 @@ public:
     Sources Found;
     bool ReadsCache = false;
     for (const Access &Each : Now.Accesses) {
+      if (Each.Stores)
+        Found.SharesLine = std::exchange(LastLine, Each.Address / Line) == Each.Address / Line;
       std::array<unsigned, Word> *Bytes = nullptr;
       for (uint64_t Byte = Each.Address; Byte < Each.end(); ++Byte) {
         if (!Bytes || Byte % Word == 0)

@@ -27,6 +27,8 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/TargetSelect.h"
 
+#include <cmath>
+
 using namespace payoff;
 
 namespace {
@@ -82,13 +84,15 @@ std::vector<Flight> plan(MutableArrayRef<Step> Stretch, Sites &Code, Catalog &Co
     if (Costs.needsVectorLength(Where) && !Now.VectorLength)
       report("unsized", Now.Address);
     How.IsFused = !Flights.empty() && Costs.fuses(*Flights.back().Where, Where);
-    How.IsRenamed = From.CanForward && Costs.renames(*Flights[From.Stores[0]].Where, Where);
+    How.IsRenamed = From.CanForward && Costs.renames(*Flights[From.Stores[0]].Where, Where, Now);
+    How.IsPaired = From.SharesLine && Costs.canPair(Where);
     const mca::Instruction *Built = Costs.find(Where, How);
     if (!Built)
       OrExit(createStringError("the model has no cost for " + Where.Name + " at some vector type"));
     bool Loads = any_of(Now.Accesses, [](const Access &Each) { return !Each.Stores; });
     double Occupancy = TheCore.occupancy(*Built) * How.Elements / How.MostElements;
-    Flights.push_back({&Where, *Built, Now.Jumped, Now.Mispredicted, Loads, std::move(From),
+    unsigned Delay = How.IsRenamed ? 0 : Costs.forwardDelay(Where);
+    Flights.push_back({&Where, *Built, Now.Jumped, Now.Mispredicted, Loads, std::move(From), Delay,
                        Costs.stallAfter(Where), Occupancy});
   }
   return Flights;
@@ -123,13 +127,19 @@ void fly(std::vector<Flight> &Flights, const Core &TheCore) {
   OrExit(Pipeline.run());
 }
 
-/// Each step is charged the cycles since the one before it passed.
-void charge(const std::vector<Flight> &Flights, size_t WarmUp) {
-  // A short run's only stretch must count for something.
-  for (size_t Place = std::min(WarmUp, Flights.size() / 2) + 1; Place < Flights.size(); ++Place) {
-    const Flight &Now = Flights[Place];
+/// The factor by which a crowded core overruns the schedule of these steps. Its form was fitted.
+double crowding(ArrayRef<Flight> Flights, const MCSchedModel &Model) {
+  double Jumps = count_if(Flights, [](const Flight &Each) { return Each.Jumped; });
+  double Fetching = double(Flights.size()) / Model.IssueWidth + 0.6 * Jumps;
+  double Fullness = Fetching / std::max(Flights.back().Passed - Flights.front().Passed, 1U);
+  return std::cbrt(1 + std::pow(Fullness, 3));
+}
+
+/// Each step but the first is charged the cycles since the one before it passed.
+void charge(ArrayRef<Flight> Flights, double Overrun) {
+  for (const auto &[Before, Now] : zip(Flights, Flights.drop_front())) {
     Now.Where->Executions += 1;
-    Now.Where->Cycles += Now.Passed - Flights[Place - 1].Passed;
+    Now.Where->Cycles += (Now.Passed - Before.Passed) * Overrun;
     Now.Where->Occupancy += Now.Occupancy;
   }
 }
@@ -137,15 +147,7 @@ void charge(const std::vector<Flight> &Flights, size_t WarmUp) {
 Traits readTraits(ArrayRef<const char *> Words) {
   Traits Has;
   for (StringRef Word : Words)
-    if (Word == "renames-memory")
-      Has.RenamesMemory = true;
-    else if (Word == "stores-late")
-      Has.StoresLate = true;
-    else if (Word.consume_front("length-stall="))
-      Word.getAsInteger(10, Has.LengthStall);
-    else if (Word.consume_front("stops-at-length="))
-      Word.getAsInteger(10, Has.StopsAtLength.emplace());
-    else
+    if (!Has.add(Word))
       OrExit(createStringError("unknown trait " + Word));
   return Has;
 }
@@ -154,14 +156,18 @@ void replay(Core &TheCore, ArrayRef<const char *> Arguments) {
   Sites Code = readCode(Arguments[0], TheCore);
   auto Trace = read(Arguments[1]);
   size_t WarmUp = strtoul(Arguments[2], nullptr, 10);
-  Catalog Costs(TheCore, readTraits(Arguments.drop_front(3)));
+  Traits Has = readTraits(Arguments.drop_front(3));
+  Catalog Costs(TheCore, Has);
   for (line_iterator Lines(*Trace); !Lines.is_at_end();) {
     std::vector<Step> Stretch;
     for (++Lines; !Lines.is_at_end() && *Lines != "stretch"; ++Lines)
       Stretch.emplace_back(*Lines);
     std::vector<Flight> Flights = plan(Stretch, Code, Costs, TheCore);
     fly(Flights, TheCore);
-    charge(Flights, WarmUp);
+    // A short run's only stretch must count for something.
+    ArrayRef<Flight> Warm = ArrayRef(Flights).drop_front(std::min(WarmUp, Flights.size() / 2));
+    if (!Warm.empty())
+      charge(Warm, Has.Crowds ? crowding(Warm, TheCore.model()) : 1);
   }
   for (const auto &[Address, Where] : Code)
     if (Where.Executions)

@@ -26,11 +26,19 @@ fn starts_with_any(text: &str, stems: &[&str]) -> bool {
     stems.iter().any(|stem| text.starts_with(stem))
 }
 
-const ZEN_3_DOUBTS: &[Doubt] = &[Doubt {
-    what: "gathers",
-    covers: |text| starts_with_any(text, &["vgather", "vpgather"]),
-    real_share: 24.0,
-}];
+const ZEN_3_DOUBTS: &[Doubt] = &[
+    Doubt {
+        what: "gathers",
+        covers: |text| starts_with_any(text, &["vgather", "vpgather"]),
+        real_share: 24.0,
+    },
+    Doubt {
+        what: "loads into one lane",
+        covers: |text| starts_with_any(text, &["vpinsr", "pinsr"]) && text.contains('('),
+        real_share: 0.33,
+    },
+    Doubt { what: "`setcc`", covers: |text| text.starts_with("set"), real_share: 0.5 },
+];
 
 const X60_DOUBTS: &[Doubt] = &[
     Doubt {
@@ -80,10 +88,14 @@ pub fn widest_band() -> Band {
     Band(RECORDS.iter().map(|record| record.band.0).fold(0.0, f64::max))
 }
 
+/// The last was fitted to the studies' kernels, and the rest were timed on a Zen 3 with loops of a few instructions.
+const ZEN_TRAITS: [&str; 6] =
+    ["renames-memory", "forward-delay=3", "pairs-stores", "vector-exit=3", "vector-entry=1", "crowds"];
+
 /// In the words of `mca-replay`.
 pub fn traits(target: &Target) -> Vec<String> {
     match (target.method.modelled_core(), target.vector_length()) {
-        (Some("znver3" | "znver4" | "znver5"), _) => vec!["renames-memory".into()],
+        (Some("znver3" | "znver4" | "znver5"), _) => ZEN_TRAITS.map(Into::into).into(),
         (Some("spacemit-x60"), _) => vec!["stores-late".into(), "length-stall=4".into()],
         (Some("sifive-x280"), Some(bits)) => vec![format!("stops-at-length={bits}")],
         _ => Vec::new(),

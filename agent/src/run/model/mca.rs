@@ -21,13 +21,14 @@ use crate::run::execution::Execution;
 
 const OLDEST_MAJOR: u32 = 19;
 const PROGRAM: &str = "mca-replay";
-const SOURCES: [(&str, &str); 6] = [
+const SOURCES: [(&str, &str); 7] = [
     ("main.cpp", include_str!("../../../mca-replay/main.cpp")),
     ("Catalog.h", include_str!("../../../mca-replay/Catalog.h")),
     ("Core.h", include_str!("../../../mca-replay/Core.h")),
     ("FrontEnd.h", include_str!("../../../mca-replay/FrontEnd.h")),
     ("Stores.h", include_str!("../../../mca-replay/Stores.h")),
     ("Trace.h", include_str!("../../../mca-replay/Trace.h")),
+    ("Traits.h", include_str!("../../../mca-replay/Traits.h")),
 ];
 
 /// An installed LLVM that has its headers.
