@@ -1,5 +1,7 @@
 //! The grammar of `payoff calibrate`.
 
+use std::path::PathBuf;
+
 use clap::Args;
 
 use super::common::Format;
@@ -16,6 +18,9 @@ pub struct CalibrateArgs {
     /// With --model, only this study (repeatable)
     #[arg(long = "study", value_name = "NAME", requires = "model")]
     pub studies: Vec<String>,
+    /// With --model, this sweep's kernels or programs in place of the studies' (repeatable)
+    #[arg(long = "sweep", value_name = "FILE", requires = "model")]
+    pub sweeps: Vec<PathBuf>,
     /// With --model, only this kernel (repeatable)
     #[arg(long = "kernel", value_name = "NAME", requires = "model")]
     pub kernels: Vec<String>,

@@ -42,7 +42,7 @@ async fn check_model(args: CalibrateArgs) -> Result<ExitCode> {
         let unknown = || format!("payoff does not know LLVM's name for this core, {}", own.core);
         (own.llvm_name.clone().with_context(unknown)?, Farm::Here { cpu: args.cpu })
     };
-    let subject = Subject { core, studies: args.studies, kernels: args.kernels };
+    let subject = Subject { core, studies: args.studies, sweeps: args.sweeps, kernels: args.kernels };
     let (check, machine) = model_check::check(&subject, &farm, args.sending.builders(), &Terminal).await?;
     output::print(match args.format {
         Format::Json => output::json(&check)?,

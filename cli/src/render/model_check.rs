@@ -27,13 +27,15 @@ pub fn describe(check: &ModelCheck, core: &str) -> Document {
         table.push(row(Text::code(study), score));
     }
     table.push(row("all".into(), &check.all));
-    table.push(row("held out".into(), &check.held_out));
     let sweeps = Vec::from_iter(check.sweeps.iter().map(i64::to_string)).join(", ");
     Document(vec![
         Block::Title(Text::code(&check.model) + " against " + Text::code(core)),
         Block::Table(table),
-        Block::Note("effects measured over 10%, and how many of their signs were right / wrong; the rest got no sign".into()),
-        Block::Note("the band holds nine in ten of all the measured speedups; held out: not used to develop the model".into()),
+        Block::Note(
+            "effects measured over 10%, and how many of their signs were right / wrong; the rest got no sign"
+                .into(),
+        ),
+        Block::Note("the band holds nine in ten of all the measured speedups".into()),
         Block::Note(format!("measured and modelled in sweeps {sweeps}").into()),
     ])
 }

@@ -146,6 +146,30 @@ fn a_load_that_spans_two_stores_waits_longer_than_one_that_is_renamed() {
 }
 
 #[test]
+fn only_a_whole_integer_is_renamed() {
+    let through =
+        |store, load| x86_loop(&format!("{store}, -8(%rsp)\n{load} -8(%rsp), %eax\nimul %eax, %eax"));
+    let report = duel(&through("mov %al", "movzbl"), &through("mov %eax", "mov"), &zen3()).run(0, &[]);
+    assert_laps_cost(&only(&report), [11.0, 3.0]);
+}
+
+#[test]
+fn a_value_pays_to_cross_between_the_integer_and_vector_units() {
+    let crossing = x86_loop("vmovd %eax, %xmm0\nvmovd %xmm0, %eax");
+    assert_laps_cost(&only(&duel(&crossing, &x86_loop("imul %eax, %eax"), &zen3()).run(0, &[])), [6.0, 3.0]);
+}
+
+#[test]
+fn stores_to_one_line_are_cheaper_than_stores_to_several() {
+    let storing = |step: i32| {
+        let stores = (0..8).map(|index| format!("mov %eax, {}(%rdx)\n", index * step - 1024));
+        format!("mov %rsp, %rdx\nand $-64, %rdx\n{}", x86_loop(&String::from_iter(stores)))
+    };
+    let [apart, together] = lap_costs(&only(&duel(&storing(64), &storing(4), &zen3()).run(0, &[])));
+    assert!((7.9..8.3).contains(&apart) && (4.0..4.7).contains(&together), "{apart} {together}");
+}
+
+#[test]
 fn a_dependency_survives_a_move_whose_source_is_written_again() {
     let moved = x86_loop("xor %r8d, %r8d\nadd %rax, %r8\nimul %r8, %r8\nmov %r8, %rax");
     assert_laps_cost(&only(&duel(&moved, &x86_loop("imul %rax, %rax"), &zen3()).run(0, &[])), [4.0, 3.0]);
@@ -287,13 +311,39 @@ fn the_check_of_a_model_is_stored_with_the_machine() {
         number(&result["all"]["band"]) > 0.0 && result["all"] == result["studies"]["predication"],
         "{result}"
     );
-    // Its source comes first by name, so it is for development.
-    assert_eq!(result["held_out"]["band"], Value::Null);
     let [measured, modelled] =
         ["1", "2"].map(|sweep| project.payoff(&["show", sweep, "--format", "json"]).json());
     assert_eq!(measured["machines"][0]["model_check"], result);
     assert_eq!(column(&measured, "params"), column(&modelled, "params"));
-    assert_contains(&project.payoff(&[&check[..], &["nothing"]].concat()).exits(2).stderr, "no such kernel");
+    assert_contains(
+        &project.payoff(&[&check[..], &["nothing"]].concat()).exits(2).stderr,
+        "no kernel `nothing`",
+    );
+}
+
+#[test]
+fn a_model_is_checked_on_a_users_own_sweep() {
+    let project = Project::new();
+    let squaring = |times| {
+        let body = "x *= x; __asm__(\"\" : \"+r\"(x));".repeat(times);
+        format!("long kernel(long n) {{ unsigned long x = n; while (n--) {{ {body} }} return 0; }}")
+    };
+    project.write("a.c", squaring(4)).write("b.c", squaring(2));
+    project.duel(["a.c", "b.c"], "params = { n = 1000 }\nflags = ['-O2']", "");
+    let check = ["calibrate", "--model", "--format", "json", "--sweep", "sweep.toml"];
+    let ran = project.payoff(&check);
+    if payoff_host::machine::describe(Core::choose(None).unwrap()).unwrap().llvm_name.is_none() {
+        return assert_contains(&ran.exits(2).stderr, "does not know LLVM's name for this core");
+    }
+    let result = ran.exits(0).json();
+    assert_eq!(result["studies"].as_object().unwrap().len(), 1);
+    assert_eq!(result["all"]["figure"]["right"], json!({ "hits": 1, "of": 1 }));
+    assert_contains(
+        &project.payoff(&[&check[..], &check[4..]].concat()).exits(2).stderr,
+        "two of the chosen sweeps",
+    );
+    project.duel(["a.c", "b.c"], "params = { n = 1000 }", RISCV);
+    assert_contains(&project.payoff(&check).exits(2).stderr, "sweep.toml has nothing to compare on");
 }
 
 /// The loop is the same on both sides, and holds no `vsetvli`.

@@ -1,9 +1,9 @@
-//! Measures the studies' kernels on a real core, models the same code, and scores the model.
+//! Measures the studies' kernels, or a user's sweeps, on a real core, models the same code, and scores the model.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use indexmap::IndexMap;
+use anyhow::{Context, Result, bail, ensure};
 use payoff_model::evidence::{Hardware, Method};
 use payoff_model::machine::Machine;
 use payoff_model::model_check::ModelCheck;
@@ -23,19 +23,19 @@ use crate::local::agent::OwnAgent;
 use crate::observer::Observer;
 use crate::shipping::{self, Builders};
 
-/// What to check. A list that is empty keeps everything.
+/// What to check. With no study and no sweep, that is every study. With no kernel, it is all of theirs.
 pub struct Subject {
     /// By LLVM's name.
     pub core: String,
     pub studies: Vec<String>,
+    pub sweeps: Vec<PathBuf>,
     pub kernels: Vec<String>,
 }
 
-/// A study, cut down for the check. Its one target is the modelled one.
+/// A sweep whose one target is the modelled one.
 struct Study {
-    name: &'static str,
+    name: String,
     sweep: LoadedSweep,
-    held_out: BTreeSet<String>,
 }
 
 /// Two points for each kernel: the last value of its first parameter, and the next in turn of every other value.
@@ -50,36 +50,34 @@ fn thin_out(sweep: &mut Sweep) {
     }
 }
 
-/// The kernels of every second source file, by name.
-fn held_out(sweep: &Sweep) -> BTreeSet<String> {
-    let sources = BTreeSet::from_iter(sweep.workloads.iter().map(|each| each.kind.first_source()));
-    let held = BTreeSet::from_iter(sources.into_iter().skip(1).step_by(2));
-    let kernels = sweep.workloads.iter().filter(|each| held.contains(each.kind.first_source()));
-    kernels.map(|each| each.name.clone()).collect()
+fn load(file: &Path) -> Result<LoadedSweep> {
+    LoadedSweep::load(file, &Changes::default(), Options::default(), &|_| {})
+}
+
+/// A study's kernels at a few points, with the variants of its quick form.
+fn cut_down(shipped: ShippedSweep) -> Result<LoadedSweep> {
+    let folder = shipped.unpack()?;
+    let (quick, mut whole) =
+        (load(&folder.join("quick.toml"))?.plan.sweep, load(&folder.join("sweep.toml"))?);
+    let sweep = &mut whole.plan.sweep;
+    thin_out(sweep);
+    sweep.variants.retain(|variant| quick.variants.iter().any(|each| each.name == variant.name));
+    Ok(whole)
 }
 
 impl Study {
-    /// None if it has none of the wanted kernels, or nothing to compare on this architecture.
-    fn cut(shipped: ShippedSweep, modelled: &Target, kernels: &[String]) -> Result<Option<Self>> {
-        let folder = shipped.unpack()?;
-        let load =
-            |file| LoadedSweep::load(&folder.join(file), &Changes::default(), Options::default(), &|_| {});
-        let (quick, mut loaded) = (load("quick.toml")?.plan.sweep, load("sweep.toml")?);
+    /// None if it has nothing to compare on this architecture.
+    fn aimed_at(modelled: &Target, mut loaded: LoadedSweep) -> Option<Self> {
         let sweep = &mut loaded.plan.sweep;
-        let held_out = held_out(sweep);
-        thin_out(sweep);
-        sweep.workloads.retain(|each| kernels.is_empty() || kernels.contains(&each.name));
-        sweep.variants.retain(|variant| quick.variants.iter().any(|each| each.name == variant.name));
         // The variants' lists and flags go by a target's name, so the most similar target lends its own.
         let has_vectors = |target: &Target| target.vector_length().is_some();
         let similar = sweep.targets.iter().filter(|target| target.arch == modelled.arch);
-        let similar = similar.min_by_key(|target| has_vectors(target) != has_vectors(modelled));
-        let Some(name) = similar.map(|target| target.name.clone()) else { return Ok(None) };
-        if sweep.workloads.is_empty() || sweep.keep_targets(std::slice::from_ref(&name)).is_err() {
-            return Ok(None);
-        }
+        let name = similar.min_by_key(|target| has_vectors(target) != has_vectors(modelled))?.name.clone();
+        sweep.keep_targets(std::slice::from_ref(&name)).ok()?;
         sweep.targets = vec![Target { name, ..modelled.clone() }];
-        Ok(Some(Self { name: shipped.name(), sweep: loaded, held_out }))
+        // These runs are no revision of its history.
+        sweep.series = None;
+        Some(Self { name: sweep.name.clone(), sweep: loaded })
     }
 
     async fn run(
@@ -111,27 +109,42 @@ impl Study {
 }
 
 fn studies(subject: &Subject, modelled: &Target) -> Result<Vec<Study>> {
-    let named = subject.studies.iter().map(|name| ShippedSweep::study(name)).collect::<Result<Vec<_>>>()?;
-    let shipped = if named.is_empty() { ShippedSweep::studies().collect() } else { named };
-    let of_kernels = shipped.into_iter().filter(|study| study.is_of_kernels());
-    let cut = of_kernels.filter_map(|study| Study::cut(study, modelled, &subject.kernels).transpose());
-    let studies = cut.collect::<Result<Vec<_>>>()?;
-    let mut known = studies.iter().flat_map(|study| &study.sweep.plan.sweep.workloads).peekable();
-    ensure!(known.peek().is_some(), "the chosen studies have no such kernel to run on {}", subject.core);
-    let known = BTreeSet::from_iter(known.map(|kernel| &kernel.name));
-    let unknown = subject.kernels.iter().find(|name| !known.contains(name));
-    unknown.map_or(Ok(()), |name| Err(anyhow::anyhow!("the chosen studies have no kernel `{name}`")))?;
+    let mut shipped =
+        subject.studies.iter().map(|name| ShippedSweep::study(name)).collect::<Result<Vec<_>>>()?;
+    if shipped.is_empty() && subject.sweeps.is_empty() {
+        shipped.extend(ShippedSweep::studies());
+    }
+    let mut studies = Vec::new();
+    for study in shipped.into_iter().filter(|study| study.is_of_kernels()) {
+        studies.extend(Study::aimed_at(modelled, cut_down(study)?));
+    }
+    for file in &subject.sweeps {
+        let nothing = || format!("{} has nothing to compare on {}", file.display(), modelled.arch);
+        studies.push(Study::aimed_at(modelled, load(file)?).with_context(nothing)?);
+    }
+    let (mut names, mut unknown) = (BTreeSet::new(), BTreeSet::from_iter(&subject.kernels));
+    for study in &mut studies {
+        ensure!(names.insert(study.name.clone()), "two of the chosen sweeps are named `{}`", study.name);
+        let workloads = &mut study.sweep.plan.sweep.workloads;
+        workloads.retain(|each| subject.kernels.is_empty() || subject.kernels.contains(&each.name));
+        unknown.retain(|&name| workloads.iter().all(|each| each.name != *name));
+    }
+    if let Some(name) = unknown.first() {
+        bail!("the chosen sweeps have no kernel `{name}` to run on {}", subject.core);
+    }
+    studies.retain(|study| !study.sweep.plan.sweep.workloads.is_empty());
+    ensure!(!studies.is_empty(), "the chosen studies have no kernel to run on {}", subject.core);
     Ok(studies)
 }
 
-/// Each measured comparison's kernel, and both findings.
-fn side_by_side([measured, modelled]: &[Report; 2]) -> impl Iterator<Item = (&String, Both<'_>)> {
+/// Both findings of each measured comparison.
+fn side_by_side([measured, modelled]: &[Report; 2]) -> impl Iterator<Item = Both<'_>> {
     measured.comparisons.iter().filter_map(|real| {
         let is_twin = |each: &&Comparison| {
             (&each.kernel, &each.variant, &each.params) == (&real.kernel, &real.variant, &real.params)
         };
         let twin = modelled.comparisons.iter().find(is_twin)?;
-        Some((&real.kernel, Both { measured: &real.finding, modelled: &twin.finding }))
+        Some(Both { measured: &real.finding, modelled: &twin.finding })
     })
 }
 
@@ -156,22 +169,15 @@ pub async fn check(
         reports.push([measured, study.run(target.method.clone(), farm, builders, observer).await?]);
     }
 
-    let (mut all, mut held_out, mut scores) = (Vec::new(), Vec::new(), IndexMap::new());
-    for (study, reports) in studies.iter().zip(&reports) {
-        let own = Vec::from_iter(side_by_side(reports).map(|(_, both)| both));
-        held_out.extend(
-            side_by_side(reports)
-                .filter(|(kernel, _)| study.held_out.contains(*kernel))
-                .map(|(_, both)| both),
-        );
-        scores.insert(study.name.to_owned(), score(&own));
-        all.extend(own);
-    }
+    let scores = studies.iter().zip(&reports);
+    let scores =
+        scores.map(|(study, reports)| (study.name.clone(), score(&Vec::from_iter(side_by_side(reports)))));
+    let all = Vec::from_iter(reports.iter().flat_map(side_by_side));
     let sweeps = Vec::from_iter(reports.iter().flatten().map(|report| report.sweep));
     let model = all.iter().find_map(|both| both.modelled.model.clone());
     let model =
         model.with_context(|| format!("nothing was modelled; `payoff show {}` says why", sweeps[1]))?;
-    let check = ModelCheck { model, sweeps, studies: scores, all: score(&all), held_out: score(&held_out) };
+    let check = ModelCheck { model, sweeps, studies: scores.collect(), all: score(&all) };
     let record = reports
         .iter()
         .find_map(|[measured, _]| measured.machines.iter().find(|each| each.machine.is_core(core)));

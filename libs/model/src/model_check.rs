@@ -21,7 +21,7 @@ impl Band {
     }
 }
 
-/// The studies' kernels, measured on a machine and modelled for its core.
+/// The studies' kernels or a user's, measured on a machine and modelled for its core.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ModelCheck {
     /// As a modelled comparison names it.
@@ -30,8 +30,6 @@ pub struct ModelCheck {
     pub sweeps: Vec<i64>,
     pub studies: indexmap::IndexMap<String, Score>,
     pub all: Score,
-    /// Of the kernels that the model was not developed on.
-    pub held_out: Score,
 }
 
 /// The signs are those of the comparisons that measured faster or slower by over 10%.
