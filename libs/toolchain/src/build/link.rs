@@ -1,7 +1,7 @@
 //! Links one executable for each layout of the kernel's code.
 
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -67,6 +67,15 @@ fn script(layout: usize, placements: usize) -> String {
         "SECTIONS {{ {OWN_SECTION} : ALIGN(4096) {{ payoff_kernel_start = .; . += {padding}; \
          INPUT_SECTION_FLAGS(SHF_EXECINSTR) */kernel.o(*) payoff_kernel_end = .; }} }} INSERT AFTER .text;\n"
     )
+}
+
+/// The layouts are nearly the same bytes, so all but the first cost almost nothing if each can refer to the last.
+fn new_bundle(path: &Path, executable_bytes: usize) -> Result<zstd::Encoder<'static, fs::File>> {
+    let mut bundle = zstd::Encoder::new(fs::File::create(path)?, 1)?;
+    bundle.long_distance_matching(true)?;
+    // A wider window only costs memory to clear, here and at each unpacking. Decoders refuse one past 27.
+    bundle.window_log(((executable_bytes + IMAGE_STEP).ilog2() + 1).min(27))?;
+    Ok(bundle)
 }
 
 /// The files that a Makefile rule depends on.
@@ -229,18 +238,21 @@ impl<'a> Link<'a> {
             let lld = Tool::new(&words[0]).within(self.folder).args(&words[1..]).arg("--threads=1");
             let lld = lld.arg(format!("--dependency-file={}", rule.display()));
 
-            let mut bundle = zstd::Encoder::new(fs::File::create(out.join(BUNDLE))?, 1)?;
-            // The layouts are nearly the same bytes, so all but the first cost almost nothing.
-            bundle.long_distance_matching(true)?;
-            let mut sizes = Vec::new();
-            for (text, image_base) in &layouts {
+            let link = |(text, image_base): &(String, Option<String>), bytes: &mut Vec<u8>| {
                 fs::write(&script, text)?;
                 lld.clone().args(image_base).run()?;
-                let mut bytes = fs::read(&executable)?;
-                if let Some(mapper) = mapper.filter(|_| sizes.is_empty()) {
-                    mapper.append_map(&executable, &mut bytes)?;
-                }
-                sizes.push(bytes.len());
+                bytes.clear();
+                anyhow::Ok(fs::File::open(&executable)?.read_to_end(bytes)?)
+            };
+            let mut bytes = Vec::new();
+            link(&layouts[0], &mut bytes)?;
+            if let Some(mapper) = mapper {
+                mapper.append_map(&executable, &mut bytes)?;
+            }
+            let (mut bundle, mut sizes) = (new_bundle(&out.join(BUNDLE), bytes.len())?, vec![bytes.len()]);
+            bundle.write_all(&bytes)?;
+            for layout in &layouts[1..] {
+                sizes.push(link(layout, &mut bytes)?);
                 bundle.write_all(&bytes)?;
             }
             bundle.write_all(&self.files)?;
@@ -249,8 +261,7 @@ impl<'a> Link<'a> {
             let inputs = dependencies(&fs::read_to_string(rule)?, self.folder);
             let mut libraries = IndexMap::from([(linker.clone(), linker_hash)]);
             for archive in inputs.iter().filter(|path| path.extension().is_some_and(|ending| ending == "a")) {
-                libraries
-                    .insert(archive.canonicalize()?, artifact::hash(&fs::read(archive)?)[..16].to_owned());
+                libraries.insert(archive.canonicalize()?, cache.hash_file(archive)?[..16].to_owned());
             }
             Ok((Linked { command: clang.line(), sizes, libraries }, inputs))
         })
