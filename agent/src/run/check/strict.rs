@@ -30,6 +30,11 @@ fn breach(baseline: Convention, variant: Convention) -> Option<&'static str> {
     }
 }
 
+fn left_no_trace(process: &mut Process<'_>) -> Result<bool> {
+    let Convention { clobbered, first_float_mode, float_mode } = process.inspect_convention()?;
+    Ok(clobbered == 0 && float_mode == first_float_mode && !writes::has_any_beside(process)?)
+}
+
 /// `expected` are the baseline's outputs after as many plain calls. Gives a note if there is no telling.
 pub fn check(
     launchers: &Launchers<'_>,
@@ -41,6 +46,11 @@ pub fn check(
         |process: &mut Process<'_>| anyhow::Ok(rounding.difference(calls - 1, expected, &process.outputs()?));
     let mut processes = launchers.start_both()?.map(Process::strict);
     let [baseline, variant] = &mut processes;
+    let called = variant.call(calls);
+    // Most variants need no excuse, and then the baseline's calls are saved.
+    if called.is_ok() && difference(variant)?.is_none() && left_no_trace(variant)? {
+        return Ok(None);
+    }
     let uses_margins = match baseline.call(calls) {
         Ok(()) => difference(baseline)?.is_some(),
         Err(error) => error.downcast::<Failure>().map(|_| true)?,
@@ -48,7 +58,7 @@ pub fn check(
     if uses_margins {
         return Ok(Some(USES_MARGINS_NOTE.into()));
     }
-    variant.call(calls)?;
+    called?;
     let (breach, difference) =
         (breach(baseline.inspect_convention()?, variant.inspect_convention()?), difference(variant)?);
     if let Some(what) = breach {

@@ -64,6 +64,10 @@ fn first_written(
     Ok(None)
 }
 
+pub fn has_any_beside(process: &mut Process<'_>) -> Result<bool> {
+    Ok(process.inspect_regions()?.iter().any(|flags| flags & (WRITTEN_BEFORE | WRITTEN_AFTER) != 0))
+}
+
 /// Gives each side's flags. Here and below, a variant that strayed gives [`WrongOutput`].
 pub fn ensure_none_beside(processes: &mut [Process<'_>; 2]) -> Result<[Vec<u8>; 2]> {
     let (expected, actual) = (processes[0].inspect_regions()?, processes[1].inspect_regions()?);
