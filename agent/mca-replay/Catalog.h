@@ -126,7 +126,7 @@ class Catalog {
   }
 
   void skipTheLoad(mca::InstrDesc &Cost, const Site &Where, bool AlsoStores) const {
-    if (Where.isAnyOf({"MOV"}))
+    if (Where.isAnyOf({"MOV32rm", "MOV64rm"}))
       shorten(Cost, Cost.MaxLatency, 0);
     else
       shorten(Cost, TheCore.model().LoadLatency + AlsoStores, 1);
@@ -183,6 +183,8 @@ class Catalog {
       return nullptr;
     mca::InstrDesc &Cost = copyOf(Plain->getDesc());
     scaleToElements(Cost, How);
+    if (usesX86Vectors(Where) && !Plain->getDefs().empty() && !Plain->getDefs()[0].isWriteZero())
+      lengthen(Cost, std::max(Cost.MaxLatency, Has.LeastVectorLatency) - Cost.MaxLatency);
     lengthen(Cost, crossing(Where, *Plain));
     if (How.IsPaired)
       holdUnitsOneCycle(Cost);
@@ -224,11 +226,13 @@ public:
            First.isAnyOf({"CMP", "TEST", "ADD", "SUB", "AND", "INC", "DEC"});
   }
 
-  /// Only a plain move, a pop or an update in memory is renamed, and only of 32 or 64 bits.
   bool renames(const Site &Store, const Site &Load, const Step &Now) const {
-    bool Updates = any_of(Now.Accesses, [](const Access &Each) { return Each.Stores; });
-    return Has.RenamesMemory && !usesX86Vectors(Store) && Now.Accesses[0].Size >= 4 &&
-           (Updates || Load.isAnyOf({"MOV32rm", "MOV64rm", "POP", "RET"}));
+    if (!Has.RenamesMemory || usesX86Vectors(Store) || usesX86Vectors(Load))
+      return false;
+    bool IsWhole = Now.Accesses[0].Size >= 4;
+    if (any_of(Now.Accesses, [](const Access &Each) { return Each.Stores; }))
+      return IsWhole || Has.RenamesOperands;
+    return IsWhole && (Has.RenamesOperands || Load.isAnyOf({"MOV32rm", "MOV64rm", "POP", "RET"}));
   }
 
   /// The cycles from a store's issue until a load of the same bytes may issue.

@@ -154,6 +154,16 @@ fn only_a_whole_integer_is_renamed() {
 }
 
 #[test]
+fn zen_5_renames_an_operand_and_takes_two_cycles_for_a_vector_add() {
+    let operand = x86_loop("mov %eax, -8(%rsp)\nimul $1, -8(%rsp), %eax");
+    let adds = x86_loop(&"vpaddd %xmm1, %xmm0, %xmm0\n".repeat(3));
+    let on = |model| only(&duel(&operand, &adds, &target("x86_64", model, "")).run(0, &[]));
+    let [forwarded, added] = lap_costs(&on("znver3"));
+    assert!(forwarded > 9.0 && added < 3.2, "{forwarded} {added}");
+    assert_laps_cost(&on("znver5"), [3.0, 6.0]);
+}
+
+#[test]
 fn a_value_pays_to_cross_between_the_integer_and_vector_units() {
     let crossing = x86_loop("vmovd %eax, %xmm0\nvmovd %xmm0, %eax");
     assert_laps_cost(&only(&duel(&crossing, &x86_loop("imul %eax, %eax"), &zen3()).run(0, &[])), [6.0, 3.0]);

@@ -26,18 +26,32 @@ fn starts_with_any(text: &str, stems: &[&str]) -> bool {
     stems.iter().any(|stem| text.starts_with(stem))
 }
 
-const ZEN_3_DOUBTS: &[Doubt] = &[
+fn is_gather(text: &str) -> bool {
+    starts_with_any(text, &["vgather", "vpgather"])
+}
+
+const LANE_LOADS: Doubt = Doubt {
+    what: "loads into one lane",
+    covers: |text| starts_with_any(text, &["vpinsr", "pinsr"]) && text.contains('('),
+    real_share: 0.33,
+};
+
+const fn setcc(real_share: f64) -> Doubt {
+    Doubt { what: "`setcc`", covers: |text| text.starts_with("set"), real_share }
+}
+
+const ZEN_3_DOUBTS: &[Doubt] =
+    &[Doubt { what: "gathers", covers: is_gather, real_share: 24.0 }, LANE_LOADS, setcc(0.5)];
+
+const ZEN_5_DOUBTS: &[Doubt] = &[
+    Doubt { what: "gathers", covers: is_gather, real_share: 12.0 },
     Doubt {
-        what: "gathers",
-        covers: |text| starts_with_any(text, &["vgather", "vpgather"]),
-        real_share: 24.0,
+        what: "masked stores",
+        covers: |text| starts_with_any(text, &["vmaskmov", "vpmaskmov"]) && text.ends_with(')'),
+        real_share: 0.05,
     },
-    Doubt {
-        what: "loads into one lane",
-        covers: |text| starts_with_any(text, &["vpinsr", "pinsr"]) && text.contains('('),
-        real_share: 0.33,
-    },
-    Doubt { what: "`setcc`", covers: |text| text.starts_with("set"), real_share: 0.5 },
+    LANE_LOADS,
+    setcc(0.25),
 ];
 
 const X60_DOUBTS: &[Doubt] = &[
@@ -76,6 +90,7 @@ const X280_DOUBTS: &[Doubt] = &[
 
 const RECORDS: &[Record] = &[
     Record { core: "znver3", band: Band(0.26), doubts: ZEN_3_DOUBTS },
+    Record { core: "znver5", band: Band(0.33), doubts: ZEN_5_DOUBTS },
     Record { core: "spacemit-x60", band: Band(0.23), doubts: X60_DOUBTS },
     Record { core: "sifive-x280", band: Band(0.48), doubts: X280_DOUBTS },
 ];
@@ -92,10 +107,14 @@ pub fn widest_band() -> Band {
 const ZEN_TRAITS: [&str; 6] =
     ["renames-memory", "forward-delay=3", "pairs-stores", "vector-exit=3", "vector-entry=1", "crowds"];
 
+/// Timed in the same way on a Zen 5, to which LLVM lends the model of Zen 4.
+const ZEN_5_TRAITS: [&str; 2] = ["renames-operands", "least-vector-latency=2"];
+
 /// In the words of `mca-replay`.
 pub fn traits(target: &Target) -> Vec<String> {
     match (target.method.modelled_core(), target.vector_length()) {
-        (Some("znver3" | "znver4" | "znver5"), _) => ZEN_TRAITS.map(Into::into).into(),
+        (Some("znver3" | "znver4"), _) => ZEN_TRAITS.map(Into::into).into(),
+        (Some("znver5"), _) => ZEN_TRAITS.into_iter().chain(ZEN_5_TRAITS).map(Into::into).collect(),
         (Some("spacemit-x60"), _) => vec!["stores-late".into(), "length-stall=4".into()],
         (Some("sifive-x280"), Some(bits)) => vec![format!("stops-at-length={bits}")],
         _ => Vec::new(),
