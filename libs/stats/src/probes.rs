@@ -4,10 +4,11 @@
 //! An interrupt can double a cold loop's time in one run, so the differences are trimmed, and have Yuen's interval.
 
 use payoff_model::breakdown::Cost;
-use payoff_model::finding::{Sides, Verdict};
+use payoff_model::finding::Sides;
 use payoff_model::rewritten::Sum;
 
 use crate::moments::Estimate;
+use crate::verdict::judge_part;
 
 const ERROR_RATE: f64 = 0.05;
 /// One pair in this many is dropped at each end.
@@ -48,33 +49,11 @@ fn rise(pair: [u64; 2]) -> f64 {
 /// The ends of a speedup's interval. They may be zero and infinity.
 type Interval = (f64, f64);
 
-/// `is_shown` says that the sides differ, by a test that holds for all of the program's loops at once.
-fn cost(values: Sides, (mut low, mut high): Interval, is_shown: bool, whole: f64, margin: f64) -> Cost {
-    let (speedup, bound) = (speedup(values), 1.0 + margin);
-    let verdict = if 1.0 / bound <= low && high <= bound {
-        Verdict::Same
-    } else if is_shown && speedup > bound {
-        Verdict::Faster
-    } else if is_shown && speedup < 1.0 / bound {
-        Verdict::Slower
-    } else {
-        // An interval that left 1 out would claim what the verdict does not.
-        (low, high) = (low.min(1.0), high.max(1.0));
-        Verdict::Inconclusive
-    };
-    let [speedup, low, high] = [speedup, low, high].map(|ratio| ratio.is_finite().then_some(ratio));
+fn cost(values: Sides, interval: Interval, is_shown: bool, whole: f64, margin: f64) -> Cost {
     let (share, baseline_value, value) = (values.baseline / whole, values.baseline, values.variant);
-    Cost {
-        changed: true,
-        share,
-        baseline_value,
-        value,
-        speedup,
-        low,
-        high,
-        verdict,
-        ..Cost::of_ticks(Vec::new())
-    }
+    let mut cost = Cost { changed: true, share, baseline_value, value, ..Cost::of_ticks(Vec::new()) };
+    judge_part(&mut cost, speedup(values), interval, is_shown, margin);
+    cost
 }
 
 fn speedup(Sides { baseline, variant }: Sides) -> f64 {
@@ -126,6 +105,7 @@ impl Probing {
 
 #[cfg(test)]
 mod tests {
+    use payoff_model::finding::Verdict;
     use rand::{Rng, SeedableRng};
     use rand_chacha::ChaCha8Rng;
     use rand_distr::StandardNormal;

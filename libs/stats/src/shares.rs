@@ -4,10 +4,12 @@
 //! at all on one side. The ratio of two roots has Fieller's interval.
 
 use payoff_model::breakdown::Cost;
-use payoff_model::finding::{Sides, Uncertainty, Verdict};
+use payoff_model::finding::{Sides, Uncertainty};
 use payoff_model::model_check::Band;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
+
+use crate::verdict;
 
 const ERROR_RATE: f64 = 0.05;
 /// A few runs say little of one part's spread. What all parts show counts as this many degrees of freedom for each.
@@ -45,23 +47,11 @@ impl Whole<'_> {
     }
 
     /// `for_all` is the interval that holds for all parts at once.
-    fn fill(&self, part: &mut Cost, (mut low, mut high): Interval, for_all: Interval) {
-        let ([baseline, variant], bound) = (self.values(part), 1.0 + self.margin);
-        let speedup = baseline / variant;
-        part.verdict = if 1.0 / bound <= low && high <= bound {
-            Verdict::Same
-        } else if for_all.0 > 1.0 && speedup > bound {
-            Verdict::Faster
-        } else if for_all.1 < 1.0 && speedup < 1.0 / bound {
-            Verdict::Slower
-        } else {
-            // An interval that left 1 out would claim what the verdict does not.
-            (low, high) = (low.min(1.0), high.max(1.0));
-            Verdict::Inconclusive
-        };
+    fn fill(&self, part: &mut Cost, interval: Interval, for_all: Interval) {
+        let [baseline, variant] = self.values(part);
+        let is_shown = if baseline > variant { for_all.0 > 1.0 } else { for_all.1 < 1.0 };
+        verdict::judge_part(part, baseline / variant, interval, is_shown, self.margin);
         (part.share, part.baseline_value, part.value) = (self.share(part, 0), baseline, variant);
-        [part.speedup, part.low, part.high] =
-            [speedup, low, high].map(|ratio| ratio.is_finite().then_some(ratio));
     }
 
     /// For ticks that have no noise, such as instructions.
@@ -170,6 +160,7 @@ impl<'a> Sampling<'a> {
 
 #[cfg(test)]
 mod tests {
+    use payoff_model::finding::Verdict;
     use rand::{Rng, SeedableRng};
     use rand_chacha::ChaCha8Rng;
     use rand_distr::{Poisson, StandardNormal};

@@ -1,5 +1,6 @@
 //! Reads a verdict from an interval.
 
+use payoff_model::breakdown::Cost;
 use payoff_model::finding::{Finding, Sides, Uncertainty, Verdict};
 use payoff_model::model_check::Band;
 
@@ -36,6 +37,24 @@ fn with_reach(cost: Sides, own: f64, sweep_wide: f64, margin: f64) -> Finding {
         high: Some(high),
         ..Finding::bare(verdict)
     }
+}
+
+/// Gives a part of a program its figures and verdict. `is_shown` says that the sides differ, by a test that holds
+/// for all parts at once.
+pub(crate) fn judge_part(part: &mut Cost, speedup: f64, interval: (f64, f64), is_shown: bool, margin: f64) {
+    let ((mut low, mut high), bound) = (interval, 1.0 + margin);
+    part.verdict = if 1.0 / bound <= low && high <= bound {
+        Verdict::Same
+    } else if is_shown && speedup > bound {
+        Verdict::Faster
+    } else if is_shown && speedup < 1.0 / bound {
+        Verdict::Slower
+    } else {
+        (low, high) = (low.min(1.0), high.max(1.0));
+        Verdict::Inconclusive
+    };
+    [part.speedup, part.low, part.high] =
+        [speedup, low, high].map(|ratio| ratio.is_finite().then_some(ratio));
 }
 
 /// `sweep_wide_random` is the random part of `own`, widened until it holds for the whole sweep at once.
