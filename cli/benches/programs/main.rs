@@ -13,6 +13,7 @@ mod support;
 #[path = "../support/u_test.rs"]
 mod u_test;
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -24,6 +25,8 @@ use self::builds::{Builds, HERE};
 use self::programs::Program;
 
 const UNCHANGED: &[&str] = &["-O2", "-DSTEPS=0"];
+/// Each program's input is cut to take this long on the machine at hand.
+const RUN_SECONDS: f64 = 0.25;
 /// For each program and row.
 const PAYOFF_TRIALS: usize = 7;
 const HYPERFINE_TRIALS: usize = 3;
@@ -51,7 +54,14 @@ fn seconds_for_a_step() -> f64 {
 
 fn subject<'a>(folder: &'a Path, program: &'a Program) -> Result<Subject<'a>> {
     let same = Builds::new(folder, program, "same", [UNCHANGED; 2])?;
-    let run_seconds = median(same.alone(4)?.concat());
+    let time = || anyhow::Ok(median(same.alone(4)?.concat()));
+    let input = folder.join(program.inputs.last().context("it has no input")?);
+    // Twice, since time does not quite grow in step with the input.
+    for _ in 0..2 {
+        let bytes = fs::metadata(&input)?.len() as f64 * RUN_SECONDS / time()?;
+        fs::write(&input, programs::text(bytes as usize))?;
+    }
+    let run_seconds = time()?;
     let steps = format!("-DSTEPS={:.0}", 0.03 * run_seconds / seconds_for_a_step());
     eprintln!("{} runs for {run_seconds:.3} s", program.name);
     Ok(Subject {

@@ -21,7 +21,7 @@ pub struct Program {
     pub flags: Vec<String>,
     /// For a run that starts in the folder given to [`all`].
     pub args: Vec<&'static str>,
-    /// The files that a run reads, relative to that folder.
+    /// The files that a run reads, relative to that folder. The last is a [`text`].
     pub inputs: Vec<&'static str>,
 }
 
@@ -97,7 +97,7 @@ fn c_files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Lines of made-up words. As in a real language, a few words are common and most are rare.
-fn text(bytes: usize) -> Vec<u8> {
+pub fn text(bytes: usize) -> Vec<u8> {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let words: Vec<Vec<u8>> = (0..1 << 14)
         .map(|_| (0..random.random_range(2..10)).map(|_| random.random_range(b'a'..=b'z')).collect())
