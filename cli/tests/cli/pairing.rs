@@ -7,6 +7,7 @@ use crate::support::{Project, assert_contains, number};
 /// `work(1)` takes 10 ms of CPU time on any machine.
 const PRELUDE: &str = r"#include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <time.h>
@@ -20,6 +21,8 @@ static void *work(void *units) {
   for (double end = used() + (long)units; used() < end;) {}
   return 0;
 }
+static volatile int slices;
+static void count_slice(int signal) { slices++; }
 ";
 
 /// Compares `main` without and with the macro `VARIANT`.
@@ -69,6 +72,20 @@ fn copies_that_collide_run_one_after_the_other() {
     );
     assert!(!shared_a_core(&found), "{found}");
     assert_contains(&found["notes"].to_string(), "when two ran at once");
+    assert_speedup(&found, 2.0);
+}
+
+#[test]
+fn a_gain_that_sharing_would_hide_is_measured_in_turn() {
+    // Like a table that fits in the cache only while the other side leaves it alone.
+    let found = compare(
+        r#"signal(SIGCONT, count_slice), work((void *)3);
+           if (!VARIANT || slices > 2) work((void *)3);
+           puts("done");"#,
+        0,
+    );
+    assert!(!shared_a_core(&found), "{found}");
+    assert_contains(&found["notes"].to_string(), "sharing a core changes the speedup");
     assert_speedup(&found, 2.0);
 }
 

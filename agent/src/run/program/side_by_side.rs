@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use payoff_host::wakeup::wake_promptly;
 use payoff_model::failure::Failure;
 use payoff_model::note::Note;
@@ -28,6 +28,10 @@ const STRETCH: Duration = Duration::from_millis(64);
 /// for its cold start, so that cost grows with a side's time, and mostly leaves the ratio as it was.
 const MOST_SLOWING: f64 = 1.4;
 const NOTABLE_SLOWING: f64 = 1.25;
+/// A speedup of runs alone that is beyond this is more than the usual noise, so sharing should show it too...
+const CLEAR_EFFECT: f64 = 1.25;
+/// ...to within this.
+const MOST_DISTORTION: f64 = 1.15;
 const SLOWING_NOTE: &str = "sharing a core slows it by over 25%, so an effect on its use of the caches may differ when it runs alone";
 
 #[derive(Debug)]
@@ -35,6 +39,7 @@ pub enum CannotShare {
     /// Two copies may meet in a file outside their folders, say, or at a port. So only runs alone are blamed.
     RunWentWrong,
     SlowsDown,
+    ChangesEffect,
 }
 
 impl fmt::Display for CannotShare {
@@ -42,6 +47,9 @@ impl fmt::Display for CannotShare {
         let why = match self {
             Self::RunWentWrong => "a run failed or gave other output when two ran at once",
             Self::SlowsDown => "sharing a core slows it too much",
+            Self::ChangesEffect => {
+                "sharing a core changes the speedup, as it may if only one side fits in a cache"
+            }
         };
         write!(f, "{why}, so the sides ran one after the other, which is less precise")
     }
@@ -133,6 +141,23 @@ impl SideBySide<'_> {
             self.checked(self.run_three(&[copy()?, copy()?, copy()?], slice))?.map(|ran| ran.ns);
         Ok(first.midpoint(second) / alone)
     }
+
+    /// A side that fits in a cache loses that gain beside one that does not, though neither is slowed by its own
+    /// copy. `alone` are the sides' times in one run each, and a second such turn must bear out any doubt.
+    fn changes_effect(&self, alone: [f64; 2], slice: Duration) -> Result<bool> {
+        let effect = |[baseline, variant]: [f64; 2]| (baseline / variant).ln();
+        if effect(alone).abs() < CLEAR_EFFECT.ln() {
+            return Ok(false);
+        }
+        let copies = self.0.copies(0, 0)?;
+        let shared = effect(self.run_checked(&copies, slice)?.map(|ran| ran.ns));
+        let gap = effect(alone) - shared;
+        if gap.abs() < MOST_DISTORTION.ln() {
+            return Ok(false);
+        }
+        let gap_again = effect(self.0.turn(&copies, 1)?.map(|ran| ran.ns)) - shared;
+        Ok(gap_again * gap.signum() > MOST_DISTORTION.ln())
+    }
 }
 
 impl Sampler for SideBySide<'_> {
@@ -149,6 +174,7 @@ impl Sampler for SideBySide<'_> {
         for slice in SLICES.into_iter().filter(|&slice| slice * FEWEST_SLICES <= shorter) {
             let slowing = self.slowing(slower, slice)?;
             if slowing <= MOST_SLOWING {
+                ensure!(!self.changes_effect(alone, slice)?, CannotShare::ChangesEffect);
                 notes.extend((slowing > NOTABLE_SLOWING).then(|| SLOWING_NOTE.into()));
                 let pairing = Pairing::SideBySide { slice_ns: slice.as_nanos() as u64 };
                 return Ok((Design { turns: 1, pairing, ..design }, notes));
