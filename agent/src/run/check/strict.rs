@@ -11,7 +11,7 @@ use super::rounding::Rounding;
 use super::writes;
 use crate::run::launchers::Launchers;
 use crate::run::outputs::{Output, describe};
-use crate::run::process::{Convention, Process};
+use crate::run::process::{Convention, Launcher, Process};
 use crate::run::wrong::WrongOutput;
 
 const USES_MARGINS_NOTE: &str = "the baseline depends on what lies beside a buffer, so stray loads, stray stores \
@@ -44,13 +44,15 @@ pub fn check(
 ) -> Result<Option<Note>> {
     let difference =
         |process: &mut Process<'_>| anyhow::Ok(rounding.difference(calls - 1, expected, &process.outputs()?));
-    let mut processes = launchers.start_both()?.map(Process::strict);
-    let [baseline, variant] = &mut processes;
+    let start = |side| Launcher::start(side, 0, 0).map(Process::strict);
+    let mut variant = start(&launchers.variant)?;
     let called = variant.call(calls);
-    // Most variants need no excuse, and then the baseline's calls are saved.
-    if called.is_ok() && difference(variant)?.is_none() && left_no_trace(variant)? {
+    // Most variants need no excuse, and then the baseline need not run.
+    if called.is_ok() && difference(&mut variant)?.is_none() && left_no_trace(&mut variant)? {
         return Ok(None);
     }
+    let mut processes = [start(&launchers.baseline)?, variant];
+    let [baseline, variant] = &mut processes;
     let uses_margins = match baseline.call(calls) {
         Ok(()) => difference(baseline)?.is_some(),
         Err(error) => error.downcast::<Failure>().map(|_| true)?,
