@@ -8,7 +8,7 @@
 #define ELEMENT int32_t
 #endif
 
-/* There are too many keys for a branch predictor to memorise. */
+/* A larger pool would time the caches. Zen 5's predictor memorises this one's short rows. */
 enum { POOL = 1 << 15 };
 
 static size_t n, rows;
