@@ -1,6 +1,6 @@
 //! Payoff against Google Benchmark and hyperfine, on changes of known size, quiet and beside a build.
 //!
-//! `cargo bench --bench peers` takes about 40 minutes. `-- payoff` runs payoff's columns alone.
+//! `cargo bench --bench peers` takes about 30 minutes. `-- payoff` runs payoff's columns alone.
 
 #[path = "../support/conditions.rs"]
 mod conditions;
