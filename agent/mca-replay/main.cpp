@@ -129,7 +129,7 @@ void fly(std::vector<Flight> &Flights, const Core &TheCore) {
 
 /// The factor by which a crowded core overruns the schedule of these steps. Its form was fitted.
 double crowding(ArrayRef<Flight> Flights, const MCSchedModel &Model) {
-  double Jumps = count_if(Flights, [](const Flight &Each) { return Each.Jumped; });
+  auto Jumps = double(count_if(Flights, [](const Flight &Each) { return Each.Jumped; }));
   double Fetching = double(Flights.size()) / Model.IssueWidth + 0.6 * Jumps;
   double Fullness = Fetching / std::max(Flights.back().Passed - Flights.front().Passed, 1U);
   return std::cbrt(1 + std::pow(Fullness, 3));
