@@ -26,6 +26,7 @@ mod listings;
 mod lto;
 mod measured;
 mod mistakes;
+mod model_check;
 mod modelled;
 mod outages;
 mod pairing;

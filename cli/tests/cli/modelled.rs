@@ -1,10 +1,9 @@
 use std::fs;
 
-use payoff_host::machine::Core;
 use serde_json::{Value, json};
 
 use crate::farm::Farm;
-use crate::support::{DRIVER, PAYOFF, Project, RISCV, Ran, assert_contains, column, number, require};
+use crate::support::{DRIVER, PAYOFF, Project, RISCV, Ran, assert_contains, number, require};
 
 fn target(arch: &str, model: &str, rest: &str) -> String {
     require("llvm-config-22");
@@ -295,7 +294,6 @@ fn a_program_is_modelled_by_its_hot_code() {
     assert!(number(&hottest["low"]) < 2.5 && number(&hottest["share"]) > 0.9, "{hottest}");
 }
 
-/// A machine whose core LLVM has no name for is told so.
 #[test]
 fn a_farms_agent_models_inside_its_sandbox() {
     let multiplies = |count| x86_loop(&"imul %rcx, %rax\n".repeat(count));
@@ -305,55 +303,6 @@ fn a_farms_agent_models_inside_its_sandbox() {
     let comparison = only(&farm.run(&[]).exits(0).json());
     assert_laps_cost(&comparison, [3.0, 6.0]);
     assert_eq!(comparison["verdict"], "slower");
-}
-
-#[test]
-fn the_check_of_a_model_is_stored_with_the_machine() {
-    let project = Project::new();
-    let check = ["calibrate", "--model", "--study", "predication", "--format", "json", "--kernel"];
-    let ran = project.payoff(&[&check[..], &["average_rows_u8"]].concat());
-    if payoff_host::machine::describe(Core::choose(None).unwrap()).unwrap().llvm_name.is_none() {
-        return assert_contains(&ran.exits(2).stderr, "does not know LLVM's name for this core");
-    }
-    let result = ran.exits(0).json();
-    assert_eq!(result["sweeps"], json!([1, 2]));
-    assert!(
-        number(&result["all"]["band"]) > 0.0 && result["all"] == result["studies"]["predication"],
-        "{result}"
-    );
-    let [measured, modelled] =
-        ["1", "2"].map(|sweep| project.payoff(&["show", sweep, "--format", "json"]).json());
-    assert_eq!(measured["machines"][0]["model_check"], result);
-    assert_eq!(column(&measured, "params"), column(&modelled, "params"));
-    assert_contains(
-        &project.payoff(&[&check[..], &["nothing"]].concat()).exits(2).stderr,
-        "no kernel `nothing`",
-    );
-}
-
-#[test]
-fn a_model_is_checked_on_a_users_own_sweep() {
-    let project = Project::new();
-    let squaring = |times| {
-        let body = "x *= x; __asm__(\"\" : \"+r\"(x));".repeat(times);
-        format!("long kernel(long n) {{ unsigned long x = n; while (n--) {{ {body} }} return 0; }}")
-    };
-    project.write("a.c", squaring(4)).write("b.c", squaring(2));
-    project.duel(["a.c", "b.c"], "params = { n = 1000 }\nflags = ['-O2']", "");
-    let check = ["calibrate", "--model", "--format", "json", "--sweep", "sweep.toml"];
-    let ran = project.payoff(&check);
-    if payoff_host::machine::describe(Core::choose(None).unwrap()).unwrap().llvm_name.is_none() {
-        return assert_contains(&ran.exits(2).stderr, "does not know LLVM's name for this core");
-    }
-    let result = ran.exits(0).json();
-    assert_eq!(result["studies"].as_object().unwrap().len(), 1);
-    assert_eq!(result["all"]["figure"]["right"], json!({ "hits": 1, "of": 1 }));
-    assert_contains(
-        &project.payoff(&[&check[..], &check[4..]].concat()).exits(2).stderr,
-        "two of the chosen sweeps",
-    );
-    project.duel(["a.c", "b.c"], "params = { n = 1000 }", RISCV);
-    assert_contains(&project.payoff(&check).exits(2).stderr, "sweep.toml has nothing to compare on");
 }
 
 /// The loop is the same on both sides, and holds no `vsetvli`.

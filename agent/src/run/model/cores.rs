@@ -26,8 +26,8 @@ fn starts_with_any(text: &str, stems: &[&str]) -> bool {
     stems.iter().any(|stem| text.starts_with(stem))
 }
 
-fn is_gather(text: &str) -> bool {
-    starts_with_any(text, &["vgather", "vpgather"])
+const fn gathers(real_share: f64) -> Doubt {
+    Doubt { what: "gathers", covers: |text| starts_with_any(text, &["vgather", "vpgather"]), real_share }
 }
 
 const LANE_LOADS: Doubt = Doubt {
@@ -40,11 +40,10 @@ const fn setcc(real_share: f64) -> Doubt {
     Doubt { what: "`setcc`", covers: |text| text.starts_with("set"), real_share }
 }
 
-const ZEN_3_DOUBTS: &[Doubt] =
-    &[Doubt { what: "gathers", covers: is_gather, real_share: 24.0 }, LANE_LOADS, setcc(0.5)];
+const ZEN_3_DOUBTS: &[Doubt] = &[gathers(24.0), LANE_LOADS, setcc(0.5)];
 
 const ZEN_5_DOUBTS: &[Doubt] = &[
-    Doubt { what: "gathers", covers: is_gather, real_share: 12.0 },
+    gathers(12.0),
     Doubt {
         what: "masked stores",
         covers: |text| starts_with_any(text, &["vmaskmov", "vpmaskmov"]) && text.ends_with(')'),
