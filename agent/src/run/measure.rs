@@ -45,6 +45,11 @@ pub trait Sampler {
     fn reconsider(&self, _: &Samples) -> Option<Design> {
         None
     }
+
+    /// The time that the job still needs once sampling has stopped, in rounds.
+    fn rounds_after_verdict(&self) -> f64 {
+        0.0
+    }
 }
 
 /// No samples yet, and the counters and notes, which outlast each look's figures.
@@ -83,7 +88,8 @@ pub fn measure(job: &RunJob, sampler: &dyn Sampler, core: Core) -> Result<RunOut
             break (look, None);
         };
         let cost = (next - goal) as u64 * round_ns;
-        if nanoseconds_since(started) + cost > job.allowance_ns {
+        let reserve = (sampler.rounds_after_verdict() * round_ns as f64) as u64;
+        if nanoseconds_since(started) + cost + reserve > job.allowance.ns {
             break (look, Some(cost));
         }
         goal = next;

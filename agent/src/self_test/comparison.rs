@@ -13,7 +13,7 @@ use payoff_model::finding::{Finding, Sides, Verdict};
 use payoff_model::param::Point;
 use payoff_model::plan::Options;
 use payoff_model::program::{Script, Step};
-use payoff_model::run::{Launch, RunJob, RunOutcome, StoppingRule};
+use payoff_model::run::{Allowance, Budget, Launch, RunJob, RunOutcome, StoppingRule};
 use payoff_model::target::Target;
 use payoff_model::tolerance::Tolerance;
 use tokio_util::sync::CancellationToken;
@@ -54,7 +54,7 @@ pub async fn run(host: &Arc<Host>, arch: Arch, core: Core) -> Result<Finding> {
         memory_mb: 64,
         events: DEFAULT_EVENTS.map(str::to_owned).into(),
         rule: StoppingRule { margin: Options::default().margin, precision: None, family: 1 },
-        allowance_ns: 20_000_000_000,
+        allowance: Allowance { ns: 20_000_000_000, budget: Budget::Fixed },
         earlier: None,
     };
     let task = Task::Run(Box::new(job), core);

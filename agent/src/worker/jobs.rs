@@ -168,7 +168,7 @@ impl Attempt<'_> {
             files.extend(self.emulation_tools(&job).await?);
         }
         if let Isolation::Sandboxed(sandbox) = &self.host.isolation {
-            job.allowance_ns = job.allowance_ns.min((sandbox.limits.time / 2).as_nanos() as u64);
+            job.allowance.ns = job.allowance.ns.min((sandbox.limits.time / 2).as_nanos() as u64);
         }
         let earlier = job.earlier.clone();
         let outcome: RunOutcome = match self.perform(Task::Run(Box::new(job), self.core), files).await {

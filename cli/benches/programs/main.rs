@@ -39,6 +39,7 @@ fn median(mut values: Vec<f64>) -> f64 {
 
 /// A program beside itself, and beside itself with 3% more work.
 struct Subject<'a> {
+    name: &'a str,
     run_seconds: f64,
     same: Builds<'a>,
     planted: Builds<'a>,
@@ -65,6 +66,7 @@ fn subject<'a>(folder: &'a Path, program: &'a Program) -> Result<Subject<'a>> {
     let steps = format!("-DSTEPS={:.0}", 0.03 * run_seconds / seconds_for_a_step());
     eprintln!("{} runs for {run_seconds:.3} s", program.name);
     Ok(Subject {
+        name: program.name,
         run_seconds,
         same,
         planted: Builds::new(folder, program, "planted", [UNCHANGED, &["-O2", &steps]])?,
@@ -83,13 +85,16 @@ fn print_row<'a>(
     name: &str,
     subjects: &'a [Subject<'a>],
     builds: fn(&'a Subject<'a>) -> &'a Builds<'a>,
-    budget: &str,
+    budget_seconds: f64,
     is_right: fn(&Finding) -> bool,
 ) -> Result<()> {
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    let (mut ours, mut theirs, budget) = (Vec::new(), Vec::new(), &format!("{budget_seconds}s"));
     for subject in subjects {
         let findings = (0..PAYOFF_TRIALS).map(|_| builds(subject).payoff(&["--budget", budget]));
         let findings = findings.collect::<Result<Vec<_>>>()?;
+        for finding in &findings {
+            eprintln!("{name}: {} is {} in {:.1} s", subject.name, describe(finding)?, seconds(finding));
+        }
         let each = findings.iter().map(seconds).sum::<f64>() / PAYOFF_TRIALS as f64;
         for _ in 0..HYPERFINE_TRIALS {
             theirs.push(builds(subject).hyperfine((each / subject.run_seconds / 2.0).ceil() as usize)?);
@@ -100,12 +105,17 @@ fn print_row<'a>(
         let right: Tally = findings.iter().map(is_right).collect();
         let alarms = findings.iter().filter(|each| matches!(each.verdict, Verdict::Faster | Verdict::Slower));
         let wrong = alarms.filter(|each| !is_right(each)).count();
-        format!("{right} | {wrong} | ±{:.1}%", median(findings.iter().filter_map(width).collect()))
+        let speedup = median(findings.iter().filter_map(|each| each.speedup).collect());
+        format!(
+            "{right} | {wrong} | {speedup:.3} ±{:.1}%",
+            median(findings.iter().filter_map(width).collect())
+        )
     };
     let times = Vec::from_iter(ours.iter().map(seconds));
+    let over = times.iter().filter(|&&time| time > budget_seconds).count();
     let longest = times.iter().copied().fold(0.0, f64::max);
     println!(
-        "| {name} | {} | {:.1} s, at most {longest:.1} | {} |",
+        "| {name} | {} | {:.1} s, {over} over, at most {longest:.1} | {} |",
         cells(&ours),
         median(times),
         cells(&theirs)
@@ -148,14 +158,14 @@ fn main() -> Result<()> {
             "3% found",
             &subjects,
             |each| &each.planted,
-            "10s",
+            10.0,
             |found| found.verdict == Verdict::Slower,
         )?;
         print_row(
             "no change shown",
             &subjects,
             |each| &each.same,
-            "20s",
+            20.0,
             |found| found.low >= Some(1.0 / 1.01) && found.high <= Some(1.01),
         )?;
         println!("\n| {condition} | payoff | each side alone | note |\n| --- | --- | --- | --- |");

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use payoff_model::build::{BuildOutcome, Executables};
 use payoff_model::plan::Plan;
-use payoff_model::run::{RunJob, RunOutcome};
+use payoff_model::run::{Allowance, Budget, RunJob, RunOutcome};
 use payoff_model::sweep::Cell;
 use payoff_proto::v1::{Job, job};
 use payoff_proto::{document, outcome};
@@ -41,7 +41,10 @@ fn run_job(plan: &Plan, row: ToRun) -> Result<RunJob> {
         memory_mb: workload.memory_mb,
         events: plan.sweep.events(target),
         rule,
-        allowance_ns: row.allowance_ns.map_or(first_allowance, i64::cast_unsigned),
+        allowance: Allowance {
+            ns: row.allowance_ns.map_or(first_allowance, i64::cast_unsigned),
+            budget: plan.options.budget_ns.map_or(Budget::Automatic, |_| Budget::Fixed),
+        },
         earlier: row
             .finding
             .zip(samples)

@@ -10,7 +10,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::resource::{Resource, UsageWho, getrusage, setrlimit};
 use nix::sys::signal::{Signal, killpg};
@@ -231,7 +231,7 @@ pub fn exits_within(child: &impl Started, limit: Duration) -> Result<bool> {
         OwnedFd::from_raw_fd(descriptor as i32)
     };
     loop {
-        match poll(&mut [PollFd::new(handle.as_fd(), PollFlags::POLLIN)], PollTimeout::try_from(limit)?) {
+        match ppoll(&mut [PollFd::new(handle.as_fd(), PollFlags::POLLIN)], Some(limit.into()), None) {
             Err(nix::errno::Errno::EINTR) => {}
             ready => return Ok(ready? > 0),
         }

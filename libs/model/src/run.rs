@@ -20,6 +20,37 @@ pub struct StoppingRule {
     pub family: usize,
 }
 
+/// The machine time that a job may use. The first look and a program's first sampled round are taken whatever they cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Allowance {
+    pub ns: u64,
+    pub budget: Budget,
+}
+
+/// What an allowance is a part of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Budget {
+    /// It grows with what the comparisons turn out to cost, so it limits only the search for a verdict.
+    #[default]
+    Automatic,
+    /// The user's, which also limits the runs that explain a verdict.
+    Fixed,
+}
+
+impl Allowance {
+    pub fn after(self, spent_ns: u64) -> Self {
+        Self { ns: self.ns.saturating_sub(spent_ns), ..self }
+    }
+
+    pub fn for_explaining_ns(self) -> f64 {
+        match self.budget {
+            Budget::Automatic => f64::INFINITY,
+            Budget::Fixed => self.ns as f64,
+        }
+    }
+}
+
 /// How a workload's executables are run.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Launch {
@@ -42,8 +73,7 @@ pub struct RunJob {
     pub memory_mb: u32,
     pub events: Vec<String>,
     pub rule: StoppingRule,
-    /// Machine time that this job may use. The first look is taken whatever it costs.
-    pub allowance_ns: u64,
+    pub allowance: Allowance,
     /// What an earlier job found, when an undecided comparison gets more time.
     pub earlier: Option<RunOutcome>,
 }

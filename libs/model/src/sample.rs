@@ -33,7 +33,7 @@ pub struct Design {
 }
 
 impl Design {
-    /// Fewer rounds say too little about the noise.
+    /// Fewer rounds say too little about the noise at each placement.
     pub const fn earliest_look() -> usize {
         3
     }

@@ -16,6 +16,11 @@ const SPELL: f64 = 5.0;
 /// Noise may be this much alike from one pair to the next, and so count up to nine times.
 const MOST_PERSISTENCE: f64 = 0.8;
 
+/// A few pairs cannot show how alike their noise is. So it is taken to be this much...
+const ASSUMED_PERSISTENCE: f64 = 0.55;
+/// ...with as much weight as this many pairs have.
+const WEIGHT_OF_ASSUMPTION: f64 = 12.0;
+
 /// The mean of the middle half.
 pub fn trimmed_mean(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.collect();
@@ -79,12 +84,13 @@ impl Estimate {
         let series = Vec::from_iter(order.filter_map(|stratum| deviations[stratum].next()));
         let lagged: f64 = series.windows(2).map(|two| two[0] * two[1]).sum();
         let squares: f64 = series.iter().map(|value| value * value).sum();
-        let found = lagged / squares.max(f64::MIN_POSITIVE);
+        let (found, count) = (lagged / squares.max(f64::MIN_POSITIVE), series.len() as f64);
         // A short series understates it by this much, as Marriott and Pope showed.
-        let persistence = (found + (1.0 + 4.0 * found) / series.len() as f64).clamp(0.0, MOST_PERSISTENCE);
-        let (within, inflation) = (Self::within(strata), (1.0 + persistence) / (1.0 - persistence));
-        let freedom = (within.freedom / inflation).max(strata[0].len().min(MOST_BATCHES) as f64 - 1.0);
-        Self { mean: within.mean, variance: within.variance * inflation, freedom }
+        let seen = found + (1.0 + 4.0 * found) / count;
+        let blend =
+            (count * seen + WEIGHT_OF_ASSUMPTION * ASSUMED_PERSISTENCE) / (count + WEIGHT_OF_ASSUMPTION);
+        let (within, persistence) = (Self::within(strata), blend.clamp(0.0, MOST_PERSISTENCE));
+        Self { variance: within.variance * (1.0 + persistence) / (1.0 - persistence), ..within }
     }
 
     /// Each stratum holds one value for each round, in order.
@@ -100,6 +106,17 @@ impl Estimate {
         let between = if by_batch.variance > LONG_SPELL * by_round.variance { by_batch } else { by_round };
         let shared = (between.variance - within.variance).max(0.0);
         Self { mean: within.mean, variance: within.variance + SPELL * shared, freedom: between.freedom }
+    }
+
+    /// Of two sound estimates of one mean. Always to take the narrower would add up their chances of missing it.
+    pub fn or_much_narrower(self, other: Self) -> Self {
+        const USUAL_ERROR_RATE: f64 = 0.01;
+        const MUCH: f64 = 0.6;
+        if other.half_width(USUAL_ERROR_RATE) < MUCH * self.half_width(USUAL_ERROR_RATE) {
+            other
+        } else {
+            self
+        }
     }
 
     pub fn minus(self, other: Self) -> Self {

@@ -3,9 +3,9 @@
 
 use payoff_model::finding::{Finding, Sides, Uncertainty, Verdict};
 use payoff_model::run::StoppingRule;
-use payoff_model::sample::{Design, Samples};
+use payoff_model::sample::{Design, Pairing, Samples};
 
-use crate::speedup::Reduction;
+use crate::speedup::{LONG_PAIR_NS, Reduction};
 use crate::spread::spread;
 use crate::verdict;
 
@@ -29,12 +29,24 @@ pub const UNTRIMMED_NOTE: &str =
 const LADDER: [usize; 24] =
     [3, 4, 6, 8, 10, 12, 16, 20, 26, 32, 42, 52, 64, 80, 96, 128, 160, 208, 256, 320, 416, 512, 768, 1024];
 
+/// A round of whole runs is too dear to take without looking, so these have a look too.
+const RUNGS_SIDE_BY_SIDE: [usize; 3] = [2, 5, 7];
+
 /// Each look's rounds, and its share of the error rate. Most comparisons end early, so the first looks get most.
 fn looks(design: Design) -> impl Iterator<Item = (usize, f64)> {
-    let rungs = LADDER.into_iter().filter(move |&rounds| rounds >= design.first_look);
+    let further: &[_] = match design.pairing {
+        Pairing::InTurn => &[],
+        Pairing::SideBySide { .. } => &RUNGS_SIDE_BY_SIDE,
+    };
+    let mut rungs = [&LADDER, further].concat();
+    rungs.retain(|&rounds| rounds >= design.first_look);
+    rungs.sort_unstable();
     let spent = |looks: usize| looks as f64 / (looks as f64 + 5.0);
-    let all = spent(rungs.clone().count());
-    rungs.enumerate().map(move |(earlier, rounds)| (rounds, (spent(earlier + 1) - spent(earlier)) / all))
+    let all = spent(rungs.len());
+    rungs
+        .into_iter()
+        .enumerate()
+        .map(move |(earlier, rounds)| (rounds, (spent(earlier + 1) - spent(earlier)) / all))
 }
 
 /// A look at few rounds has a very wide interval, so the first waits for as many as come cheap.
@@ -43,6 +55,11 @@ pub fn first_look(round_ns: f64) -> usize {
     const ENOUGH_ROUNDS: usize = 8;
     let cheap = |&rounds: &usize| rounds <= ENOUGH_ROUNDS && rounds as f64 * round_ns <= CHEAP_NS;
     LADDER.into_iter().rfind(cheap).unwrap_or(Design::earliest_look())
+}
+
+/// Two rounds of long runs side by side are enough to show a clear change.
+pub fn first_look_side_by_side(pair_ns: f64) -> usize {
+    if pair_ns < LONG_PAIR_NS as f64 { Design::earliest_look() } else { RUNGS_SIDE_BY_SIDE[0] }
 }
 
 /// The number of rounds at the next look, if the design has one.
@@ -124,7 +141,7 @@ pub fn replay(samples: &Samples, rule: StoppingRule) -> Option<Look> {
 mod tests {
     use payoff_model::finding::Verdict;
     use payoff_model::run::StoppingRule;
-    use payoff_model::sample::{Design, Pair, Samples};
+    use payoff_model::sample::{Design, Pair, Pairing, Samples};
 
     #[test]
     fn a_nanosecond_decides_nothing_between_calls_timed_alone() {
@@ -156,9 +173,11 @@ mod tests {
 
     #[test]
     fn the_looks_spend_exactly_the_error_rate() {
-        for first_look in [3, 8] {
-            let shares =
-                Vec::from_iter(super::looks(Design { first_look, ..Design::plain(4, 4) }).map(|look| look.1));
+        let side_by_side = Pairing::SideBySide { slice_ns: 1 };
+        for (first_look, pairing) in [(3, Pairing::InTurn), (8, Pairing::InTurn), (2, side_by_side)] {
+            let shares = Vec::from_iter(
+                super::looks(Design { first_look, pairing, ..Design::plain(4, 4) }).map(|look| look.1),
+            );
             assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-9);
             // Or a verdict could stand beside an interval that holds 1.
             assert!(shares.iter().all(|share| share * super::ERROR_RATE <= super::MISS_AT_A_LOOK));

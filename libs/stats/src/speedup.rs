@@ -1,12 +1,12 @@
 //! The mean log speedup over placements.
 
-use payoff_model::sample::{Pair, Samples};
+use payoff_model::sample::{Design, Pair, Samples};
 use statrs::statistics::Statistics;
 
 use crate::moments::{Estimate, trimmed_mean};
 
 /// A pair that takes this long outlasts a kernel's whole round several times over.
-const LONG_PAIR_NS: u64 = 100_000_000;
+pub(crate) const LONG_PAIR_NS: u64 = 100_000_000;
 
 /// How to reduce a process's blocks to one figure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,14 +118,25 @@ impl Reduction {
     }
 
     pub fn estimate(self, samples: &Samples) -> Estimate {
-        let mut strata = vec![Vec::new(); samples.design.round_size];
-        for pair in &samples.pairs {
-            strata[pair.layout % samples.design.round_size].push(self.log_speedup(pair));
-        }
+        let strata = |count: usize| {
+            let mut strata = vec![Vec::new(); count];
+            for pair in &samples.pairs {
+                strata[pair.layout % count].push(self.log_speedup(pair));
+            }
+            strata
+        };
         if samples.measured_ns() < LONG_PAIR_NS * samples.pairs.len() as u64 {
-            return Estimate::stratified(&strata);
+            return Estimate::stratified(&strata(samples.design.round_size));
         }
-        Estimate::stratified_series(&strata, samples.pairs.iter().map(|pair| pair.layout % strata.len()))
+        let series = |count: usize| {
+            Estimate::stratified_series(&strata(count), samples.pairs.iter().map(|pair| pair.layout % count))
+        };
+        // Two pairs say too little of one placement's noise, so at first what differs between placements counts as noise.
+        if samples.rounds() < Design::earliest_look() {
+            return series(1);
+        }
+        // One stray pair leaves its placement, and with it the whole, almost no degrees of freedom.
+        series(samples.design.round_size).or_much_narrower(series(1))
     }
 
     /// The geometric mean of both sides' time for one call.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail};
 use payoff_model::finding::{Finding, Sides, Verdict};
 use payoff_model::model_check::Band;
-use payoff_model::run::RunOutcome;
+use payoff_model::run::{Allowance, RunOutcome};
 use payoff_model::sample::{Design, Pairing};
 use payoff_profile::{DOUBTED_CYCLES, Executable, Place, Precision, Symbols, Tally};
 
@@ -24,8 +24,12 @@ use crate::run::wrong::WrongOutput;
 const ROUND: usize = 4;
 const MOST_ROUNDS: usize = 4;
 /// A further round is run only if all fit in this time, or in the longer one if there is a change to explain.
-const TIME_NS: f64 = 1e9;
-const TIME_FOR_A_CHANGE_NS: f64 = 4e9;
+const TIME_NS: u64 = 1_000_000_000;
+const TIME_FOR_A_CHANGE_NS: u64 = 4_000_000_000;
+/// A sampled round takes up to this many times as long as a timed one.
+const COST_OF_SAMPLING: f64 = 1.25;
+/// Each switch between two sampled runs sets the timers anew, which is slow on a virtual machine.
+const SHORTEST_SLICE_NS: u64 = 4_000_000;
 /// Each tick is an interrupt, and a faster clock would change what it looks at.
 const SHORTEST_PERIOD_NS: f64 = 100e3;
 /// How many times a pair is run, each with half the samples of the last, before its losses are final.
@@ -42,9 +46,10 @@ fn values(finding: &Finding) -> Result<Sides> {
     Ok(Sides { baseline, variant })
 }
 
-fn pairs_wanted(verdict: Verdict, times: Sides) -> usize {
+fn pairs_wanted(verdict: Verdict, times: Sides, left: Allowance) -> usize {
     let is_change = matches!(verdict, Verdict::Faster | Verdict::Slower);
-    let time_ns = if is_change { TIME_FOR_A_CHANGE_NS } else { TIME_NS };
+    let wanted_ns = if is_change { TIME_FOR_A_CHANGE_NS } else { TIME_NS };
+    let time_ns = wanted_ns.min((left.for_explaining_ns() / COST_OF_SAMPLING) as u64) as f64;
     ((time_ns / (times.baseline + times.variant)) as usize / ROUND).clamp(1, MOST_ROUNDS) * ROUND
 }
 
@@ -132,6 +137,12 @@ impl ProgramRunner<'_> {
         let period_ns = (slower_ns / sampling::MOST_SAMPLES_OF_A_RUN)
             .max(SHORTEST_PERIOD_NS)
             .max(sampling::shortest_period_ns());
+        let pairing = match design.pairing {
+            Pairing::InTurn => Pairing::InTurn,
+            Pairing::SideBySide { slice_ns } => {
+                Pairing::SideBySide { slice_ns: slice_ns.max(SHORTEST_SLICE_NS) }
+            }
+        };
         let pair = |layout| {
             let copies = self.copies(layout, design.rotation)?;
             let translation = |side: usize| {
@@ -143,7 +154,7 @@ impl ProgramRunner<'_> {
             for attempt in 0..ATTEMPTS {
                 // One period might keep step with a loop of the program in every run.
                 let period_ns = (period_ns * 2f64.powi(attempt) * rand::random_range(1.0..1.1)).round();
-                if let Some(tallies) = self.sample_pair(&copies, &translations, design.pairing, period_ns)? {
+                if let Some(tallies) = self.sample_pair(&copies, &translations, pairing, period_ns)? {
                     return Ok(tallies);
                 }
             }
@@ -218,8 +229,13 @@ impl ProgramRunner<'_> {
         Ok(())
     }
 
+    /// The least that sampling takes, in timed rounds.
+    pub(super) fn cost_of_breakdown(&self) -> f64 {
+        if self.launchers.job.earlier.is_none() && !self.times_itself() { COST_OF_SAMPLING } else { 0.0 }
+    }
+
     /// A comparison that is granted more time keeps its earlier ticks, unless a change that it then shows needs more.
-    pub(super) fn add_sampled_breakdown(&self, outcome: &mut RunOutcome) -> Result<()> {
+    pub(super) fn add_sampled_breakdown(&self, outcome: &mut RunOutcome, left: Allowance) -> Result<()> {
         let (job, started) = (self.launchers.job, Instant::now());
         // Google Benchmark runs for as long however fast the code is.
         let Some(samples) = outcome.samples.as_ref().filter(|_| !self.times_itself()) else { return Ok(()) };
@@ -229,12 +245,13 @@ impl ProgramRunner<'_> {
         let needs_more = |earlier: &Finding| {
             let kept = earlier.breakdown.as_ref().zip(values(earlier).ok());
             kept.is_some_and(|(kept, times)| {
-                verdict != earlier.verdict && kept.changed_code.ticks.len() < pairs_wanted(verdict, times)
+                verdict != earlier.verdict
+                    && kept.changed_code.ticks.len() < pairs_wanted(verdict, times, left)
             })
         };
         if earlier.is_none_or(needs_more) {
             self.break_down(finding, |executables, times| {
-                self.sample_pairs(executables, samples.design, times, pairs_wanted(verdict, times))
+                self.sample_pairs(executables, samples.design, times, pairs_wanted(verdict, times, left))
             })?;
         }
         payoff_profile::judge(finding, Precision::Sampled, job.rule.margin);

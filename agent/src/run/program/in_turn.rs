@@ -56,4 +56,8 @@ impl Sampler for InTurn<'_> {
         }
         Ok(pair)
     }
+
+    fn rounds_after_verdict(&self) -> f64 {
+        self.0.cost_of_breakdown()
+    }
 }

@@ -31,6 +31,7 @@ use super::check::is_lack_of_figure;
 use super::counters::{self, Tallies};
 use super::emulator::Emulator;
 use super::execution::Execution;
+use super::measure::nanoseconds_since;
 use super::model::{Modeller, Stretches};
 use super::wrong::WrongOutput;
 use super::{count, measure, perf};
@@ -42,8 +43,12 @@ const NO_RECORD_OF_PROGRAMS: &str =
 const TIMES_ITSELF: &str = "Google Benchmark chooses how often to run, so events have no count per iteration";
 
 pub fn measure(runner: &ProgramRunner<'_>, core: Core) -> Result<RunOutcome> {
+    let started = Instant::now();
     let mut outcome = time(runner, core)?;
-    runner.add_sampled_breakdown(&mut outcome)?;
+    runner.add_sampled_breakdown(
+        &mut outcome,
+        runner.launchers.job.allowance.after(nanoseconds_since(started)),
+    )?;
     Ok(outcome)
 }
 
@@ -53,12 +58,16 @@ fn time(runner: &ProgramRunner<'_>, core: Core) -> Result<RunOutcome> {
     measure::measure(job, &SideBySide(runner), core).or_else(|error| {
         let reason = error.downcast::<CannotShare>()?;
         // Pairs that were run in two ways do not belong in one mean.
-        let mut outcome = measure::measure(&RunJob { earlier: None, ..job.clone() }, &InTurn(runner), core)?;
+        let afresh = RunJob {
+            earlier: None,
+            allowance: job.allowance.after(nanoseconds_since(started)),
+            ..job.clone()
+        };
+        let mut outcome = measure::measure(&afresh, &InTurn(runner), core)?;
         outcome.finding.notes.push(reason.to_string().into());
         if let Some(effort) = &mut outcome.finding.effort {
             let earlier = job.earlier.as_ref().and_then(|earlier| earlier.finding.effort);
-            effort.machine_ns =
-                earlier.map_or(0, |earlier| earlier.machine_ns) + measure::nanoseconds_since(started);
+            effort.machine_ns = earlier.map_or(0, |earlier| earlier.machine_ns) + nanoseconds_since(started);
         }
         Ok(outcome)
     })
@@ -66,10 +75,14 @@ fn time(runner: &ProgramRunner<'_>, core: Core) -> Result<RunOutcome> {
 
 impl<'a> ProgramRunner<'a> {
     fn copies(&self, layout: usize, rotation: usize) -> Result<[ExecutableCopy<'a>; 2]> {
-        Ok([
-            ExecutableCopy::new(&self.launchers.baseline, layout)?,
-            ExecutableCopy::new(&self.launchers.variant, layout + rotation)?,
-        ])
+        let mut sides = [(&self.launchers.baseline, layout), (&self.launchers.variant, layout + rotation)];
+        // Linux hands out the last pair's pages again, so a fixed order could give one side the same ones each time.
+        let first = usize::from(rand::random::<bool>());
+        sides.swap(0, first);
+        let [one, other] = sides.map(|(side, layout)| ExecutableCopy::new(side, layout));
+        let mut copies = [one?, other?];
+        copies.swap(0, first);
+        Ok(copies)
     }
 
     /// The first way in which a run departs from the references, or from `baseline` where there are none.

@@ -8,6 +8,7 @@ use payoff_host::wakeup::wake_promptly;
 use payoff_model::failure::Failure;
 use payoff_model::note::Note;
 use payoff_model::sample::{Design, Pair, Pairing};
+use payoff_stats::sequential;
 
 use super::in_turn::InTurn;
 use super::launch::{ExecutableCopy, ProgramRunner, Room};
@@ -17,7 +18,12 @@ use crate::run::measure::Sampler;
 use crate::run::process::Launcher;
 
 /// Shorter slices cancel more noise, and longer ones spend less of their time refilling the caches.
-const SLICES: [Duration; 3] = [Duration::from_millis(2), Duration::from_millis(8), Duration::from_millis(32)];
+const SLICES: [Duration; 4] = [
+    Duration::from_micros(500),
+    Duration::from_millis(2),
+    Duration::from_millis(8),
+    Duration::from_millis(32),
+];
 /// A run of fewer slices than this gains nothing from them.
 const FEWEST_SLICES: u32 = 3;
 /// Shorter runs are paired finely enough when they take turns.
@@ -177,7 +183,8 @@ impl Sampler for SideBySide<'_> {
                 ensure!(!self.changes_effect(alone, slice)?, CannotShare::ChangesEffect);
                 notes.extend((slowing > NOTABLE_SLOWING).then(|| SLOWING_NOTE.into()));
                 let pairing = Pairing::SideBySide { slice_ns: slice.as_nanos() as u64 };
-                return Ok((Design { turns: 1, pairing, ..design }, notes));
+                let first_look = sequential::first_look_side_by_side(alone.iter().sum());
+                return Ok((Design { turns: 1, first_look, pairing, ..design }, notes));
             }
         }
         bail!(CannotShare::SlowsDown)
@@ -191,5 +198,9 @@ impl Sampler for SideBySide<'_> {
         let runs = self.run_checked(&copies, Duration::from_nanos(slice_ns))?;
         let [baseline_ns, variant_ns] = runs.map(|ran| vec![ran.ns as u64]);
         Ok(Pair { layout, baseline_ns, variant_ns })
+    }
+
+    fn rounds_after_verdict(&self) -> f64 {
+        self.0.cost_of_breakdown()
     }
 }

@@ -9,7 +9,7 @@ use crate::build::{BuildJob, CompileTiming, Executables, Training, Upload};
 use crate::machine::Machine;
 use crate::param::Point;
 use crate::rewritten::ProbedBuilds;
-use crate::run::{Launch, RunJob, RunOutcome, StoppingRule};
+use crate::run::{Allowance, Budget, Launch, RunJob, RunOutcome, StoppingRule};
 use crate::target::Target;
 use crate::tolerance::Tolerance;
 
@@ -141,6 +141,8 @@ struct RunJobJson {
     events: Vec<String>,
     rule: StoppingRule,
     allowance_ns: u64,
+    #[serde(default)]
+    budget: Budget,
     earlier: Option<RunOutcome>,
 }
 
@@ -160,7 +162,7 @@ impl From<RunJob> for RunJobJson {
             memory_mb,
             events,
             rule,
-            allowance_ns,
+            allowance: Allowance { ns: allowance_ns, budget },
             earlier,
         } = job;
         let script = match launch {
@@ -181,6 +183,7 @@ impl From<RunJob> for RunJobJson {
             events,
             rule,
             allowance_ns,
+            budget,
             earlier,
         }
     }
@@ -205,7 +208,7 @@ impl From<RunJobJson> for RunJob {
             memory_mb: json.memory_mb,
             events: json.events,
             rule: json.rule,
-            allowance_ns: json.allowance_ns,
+            allowance: Allowance { ns: json.allowance_ns, budget: json.budget },
             earlier: json.earlier,
         }
     }

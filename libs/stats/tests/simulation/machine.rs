@@ -2,7 +2,7 @@
 
 use payoff_model::finding::Finding;
 use payoff_model::run::StoppingRule;
-use payoff_model::sample::{Design, Pair, Samples};
+use payoff_model::sample::{Design, Pair, Pairing, Samples};
 use payoff_stats::sequential;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
@@ -82,8 +82,20 @@ impl Machine {
 
     /// A whole program, whose pair is one long run of each side.
     pub fn program(noise: Noise, speedup: f64) -> Self {
-        let design = Design { turns: 1, ..Design::plain(4, 4) };
-        Self { design, block_ns: 250e6, most_rounds: 12, ..Self::new(noise, speedup) }
+        let (run_ns, placements) = (250e6, [[1.0; 4]; 2]);
+        let first_look = sequential::first_look_side_by_side(2.0 * run_ns);
+        let pairing = Pairing::SideBySide { slice_ns: 500_000 };
+        let design = Design { turns: 1, first_look, pairing, ..Design::plain(4, 4) };
+        Self { design, block_ns: run_ns, most_rounds: 12, placements, ..Self::new(noise, speedup) }
+    }
+
+    /// Each kind of noise in a program, whose time depends on its placement or does not.
+    pub fn every_program(speedup: f64) -> impl Iterator<Item = Self> {
+        let both = move |noise| {
+            let placements = Self::new(noise, speedup).placements;
+            [Self::program(noise, speedup), Self { placements, ..Self::program(noise, speedup) }]
+        };
+        Noise::ALL.into_iter().flat_map(both)
     }
 
     /// Each kind of noise, under the design for slow rounds and the one for cheap ones.

@@ -1,6 +1,8 @@
 //! Pairs so long that each is a batch by itself.
 
-use payoff_model::finding::Verdict;
+use payoff_model::finding::{Finding, Verdict};
+use payoff_model::sample::{Pair, Samples};
+use payoff_stats::sequential;
 
 use crate::machine::{Machine, Noise};
 use crate::verdicts::{ALONE, alarms, covers, share, share_of_spoiled_sweeps};
@@ -16,31 +18,47 @@ fn allowed(noise: Noise, [stated, for_a_round, for_spells]: [f64; 3]) -> f64 {
 
 #[test]
 fn no_change_is_seldom_called_one() {
-    for noise in Noise::ALL {
-        let rate = share(&mut Machine::program(noise, 1.0), ALONE, 600, alarms);
-        assert!(rate <= allowed(noise, [0.005, 0.015, 0.11]), "{noise:?}: {rate}");
+    for mut machine in Machine::every_program(1.0) {
+        let rate = share(&mut machine, ALONE, 1500, alarms);
+        assert!(rate <= allowed(machine.noise, [0.005, 0.02, 0.11]), "{}: {rate}", machine.name());
     }
 }
 
 #[test]
 fn intervals_hold_the_truth_wherever_sampling_stops() {
-    for (noise, truth) in Noise::ALL.into_iter().flat_map(|noise| [(noise, 1.012), (noise, 0.97)]) {
-        let rate = share(&mut Machine::program(noise, truth), ALONE, 200, covers(truth));
-        assert!(rate >= allowed(noise, [0.95, 0.95, 0.77]), "{noise:?} at {truth}: {rate}");
+    for mut machine in [1.012, 0.97].into_iter().flat_map(Machine::every_program) {
+        let (truth, name) = (machine.speedup, machine.name());
+        let rate = share(&mut machine, ALONE, 400, covers(truth));
+        assert!(rate >= allowed(machine.noise, [0.95, 0.95, 0.77]), "{name}: {rate}");
     }
 }
 
 #[test]
 fn a_whole_sweep_seldom_has_a_false_discovery() {
-    for noise in Noise::ALL.into_iter().filter(|noise| !matches!(noise, Noise::Spells)) {
-        let rate = share_of_spoiled_sweeps(&mut Machine::program(noise, 1.0), 100, 10);
-        assert!(rate <= 0.05, "{noise:?}: {rate}");
+    for mut machine in Machine::every_program(1.0).filter(|machine| !matches!(machine.noise, Noise::Spells)) {
+        let rate = share_of_spoiled_sweeps(&mut machine, 100, 10);
+        assert!(rate <= 0.05, "{}: {rate}", machine.name());
     }
 }
 
 #[test]
-fn sixteen_pairs_find_three_percent() {
+fn eight_pairs_find_three_percent() {
     let mut machine = Machine::program(Noise::Gaussian, 1.03);
-    machine.most_rounds = 4;
-    assert!(share(&mut machine, ALONE, 200, |finding| finding.verdict == Verdict::Faster) >= 0.95);
+    machine.most_rounds = 2;
+    assert!(share(&mut machine, ALONE, 400, |finding| finding.verdict == Verdict::Faster) >= 0.95);
+}
+
+#[test]
+fn a_large_gain_that_drifts_is_still_a_gain() {
+    let design = Machine::program(Noise::Gaussian, 1.0).design;
+    let pair = |layout: usize| Pair {
+        layout,
+        baseline_ns: vec![272_000_000 + 1_400_000 * layout as u64],
+        variant_ns: vec![250_000_000],
+    };
+    for pairs in [8, 12, 16] {
+        let samples = Samples { design, pairs: (0..pairs).map(pair).collect() };
+        let Finding { verdict, low, .. } = sequential::look(&samples, ALONE).unwrap().finding;
+        assert_eq!(verdict, Verdict::Faster, "{pairs} pairs, from {low:?}");
+    }
 }
