@@ -58,6 +58,30 @@ fn a_listing_is_never_made_from_other_code_than_ran() {
 }
 
 #[test]
+fn remarks_come_as_a_bitstream_from_a_clang_that_writes_a_readable_one() {
+    let outcome = |on_bitstream: &str| {
+        let project = Project::new();
+        let clang = require("clang-22");
+        let wrapper = format!(
+            "#!/bin/sh\necho \"$*\" >>'{}'\ncase \"$*\" in *=bitstream*) {on_bitstream};; esac\nexec '{}' -Werror \"$@\"\n",
+            project.path("calls").display(),
+            clang.display()
+        );
+        write_program(project.write("cc", wrapper), "./cc");
+        fs::set_permissions(project.path("cc"), Permissions::from_mode(0o755)).unwrap();
+        let triggers = project.run(0, &["--no-run"])["triggers"].clone();
+        assert_contains(&project.payoff(&show("remarks")).exits(0).stdout, "Function:        work\n");
+        let calls = fs::read_to_string(project.path("calls")).unwrap();
+        (calls.lines().any(|call| call.contains("work.c") && call.contains("=bitstream")), triggers)
+    };
+    let (is_bitstream, triggers) = outcome(":");
+    assert!(is_bitstream && triggers[0].is_object(), "{triggers}");
+    for unreadable in ["exit 1", "exit 0"] {
+        assert_eq!(outcome(unreadable), (false, triggers.clone()), "{unreadable}");
+    }
+}
+
+#[test]
 fn a_farm_keeps_them_with_the_build() {
     let farm = Farm::start(&[]);
     let _agent = farm.agent("board", &[]);

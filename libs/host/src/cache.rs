@@ -121,7 +121,7 @@ impl Cache {
         let read = || anyhow::Ok(blake3::Hasher::new().update_reader(&file)?.finalize().to_string());
         // Change times are coarse, so a file touched just now could be touched again unseen.
         let age = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs().cast_signed() - status.ctime();
-        if status.len() < 1 << 20 || age < 3 {
+        if status.len() < 64 << 10 || age < 3 {
             return read();
         }
         let stamp = key(&(status.dev(), status.ino(), status.len(), status.ctime(), status.ctime_nsec()));

@@ -14,4 +14,5 @@ pub use self::code::{Function, functions};
 pub use self::fired::mark_fired;
 pub use self::inventory::Inventory;
 pub use self::names::{FileNames, readable_name};
+pub use self::remarks::{RemarkFormat, Remarks};
 pub use self::tally::{Tally, Tallying};

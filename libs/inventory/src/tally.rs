@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
+use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 use payoff_model::change::TriggerKind;
 use serde::{Deserialize, Serialize};
 
 use crate::names::{FileNames, readable_name};
-use crate::remarks::{self, Remark, unquoted};
+use crate::remarks::{Remark, Remarks};
 
 /// They describe every block or function, so their counts only repeat how much code there is.
 const DESCRIBING_PASSES: [&str; 4] = ["asm-printer", "size-info", "stack-frame-layout", "annotation-remarks"];
@@ -122,10 +123,25 @@ pub struct Tallying<'a> {
 }
 
 fn choice(remark: &Remark) -> Option<String> {
-    let named = remark.arguments().filter_map(|(name, value)| {
-        Some(format!("{} {value}", CHOICES.iter().find(|(argument, _)| *argument == name)?.1))
+    let named = remark.arguments.iter().filter_map(|(name, value)| {
+        Some(format!("{} {value}", CHOICES.iter().find(|(argument, _)| argument == name)?.1))
     });
     Some(Vec::from_iter(named).join(", ")).filter(|choice| !choice.is_empty())
+}
+
+fn counted(remark: &Remark) -> Counted {
+    match (&*remark.pass, &*remark.name) {
+        ("regalloc", "SpillReloadCopies") | ("prologepilog" | "prolog-epilog", "StackSize") => {
+            Counted::AmountInFunction
+        }
+        ("regalloc", "LoopSpillReloadCopies") => Counted::AmountInLoop,
+        _ => Counted::Remarks,
+    }
+}
+
+/// Gives a text's word, and makes it only the first time.
+fn remembered(known: &mut HashMap<String, Word>, text: &str, make: impl FnOnce() -> Word) -> Word {
+    known.get(text).copied().unwrap_or_else(|| *known.entry(text.to_owned()).or_insert_with(make))
 }
 
 impl<'a> Tallying<'a> {
@@ -135,20 +151,22 @@ impl<'a> Tallying<'a> {
     }
 
     /// Takes the compilations in the order that they ran.
-    pub fn add_remarks(&mut self, yaml: &[u8]) {
-        let yaml = String::from_utf8_lossy(yaml);
+    pub fn add_remarks(&mut self, remarks: &Remarks) -> Result<()> {
         let (mut functions, mut files) = (HashMap::new(), HashMap::new());
-        for remark in remarks::read(&yaml).filter(|remark| !DESCRIBING_PASSES.contains(&remark.pass)) {
-            let function = *functions
-                .entry(remark.function)
-                .or_insert_with(|| self.words.of(&readable_name(&unquoted(remark.function))));
-            let file = remark.file.map(|file| {
-                *files
-                    .entry(file)
-                    .or_insert_with(|| self.words.of(&self.file_names.name(Path::new(&*unquoted(file)))))
+        let needs_arguments =
+            |remark: &Remark| remark.kind == TriggerKind::Passed || counted(remark) != Counted::Remarks;
+        remarks.for_each(needs_arguments, |remark| {
+            if DESCRIBING_PASSES.contains(&&*remark.pass) {
+                return;
+            }
+            let function = remembered(&mut functions, &remark.function, || {
+                self.words.of(&readable_name(&remark.function))
+            });
+            let file = remark.file.as_deref().map(|file| {
+                remembered(&mut files, file, || self.words.of(&self.file_names.name(Path::new(file))))
             });
             self.add(&remark, function, file);
-        }
+        })
     }
 
     fn add(&mut self, remark: &Remark, function: Word, file: Option<Word>) {
@@ -156,15 +174,9 @@ impl<'a> Tallying<'a> {
             (remark.kind == TriggerKind::Passed, self.turns.entry(function).or_default());
         let turn = *passed;
         *passed += u32::from(has_passed);
-        let counted = match (remark.pass, remark.name) {
-            ("regalloc", "SpillReloadCopies") | ("prologepilog" | "prolog-epilog", "StackSize") => {
-                Counted::AmountInFunction
-            }
-            ("regalloc", "LoopSpillReloadCopies") => Counted::AmountInLoop,
-            _ => Counted::Remarks,
-        };
+        let counted = counted(remark);
         let choice = has_passed.then(|| choice(remark)).flatten().map(|choice| self.words.of(&choice));
-        let pass = self.words.of(&unquoted(remark.pass));
+        let pass = self.words.of(&remark.pass);
         let mut count = |name: &str, count: u64| {
             let subject = Subject { pass, name: self.words.of(name), kind: remark.kind, counted, choice };
             let subject = self.subjects.insert_full(subject).0 as u32;
@@ -172,9 +184,9 @@ impl<'a> Tallying<'a> {
             *row = (row.0 + count, turn);
         };
         if counted == Counted::Remarks {
-            return count(&unquoted(remark.name), 1);
+            return count(&remark.name, 1);
         }
-        for (name, value) in remark.arguments().filter(|(name, _)| name.starts_with("Num")) {
+        for (name, value) in remark.arguments.iter().filter(|(name, _)| name.starts_with("Num")) {
             if let Ok(amount @ 1..) = value.parse() {
                 count(name, amount);
             }

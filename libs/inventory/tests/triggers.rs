@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use payoff_inventory::{FileNames, Function, Inventory, Tallying};
+use payoff_inventory::{FileNames, Function, Inventory, RemarkFormat, Remarks, Tallying};
 use payoff_model::breakdown::Breakdown;
 use payoff_model::change::{Bounds, Change, Fired, TriggerKind};
 use serde_json::{Value, json};
@@ -22,7 +22,7 @@ fn remark(what: &str, function: &str, line: u32, arguments: &str) -> String {
 fn build(remarks: &[String], statistics: &[(&str, u64)]) -> Inventory {
     let names = FileNames::new(Path::new("/sweep"), Path::new(""));
     let mut tallying = Tallying::new(&names);
-    tallying.add_remarks(remarks.concat().as_bytes());
+    tallying.add_remarks(&Remarks { format: RemarkFormat::Yaml, bytes: remarks.concat().into() }).unwrap();
     tallying.add_statistics(statistics.iter().map(|&(name, count)| (name.to_owned(), count)).collect());
     Inventory::unpack(&Inventory::new(0, Vec::new(), Some(tallying.finish())).pack().unwrap()).unwrap()
 }

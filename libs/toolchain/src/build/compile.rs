@@ -7,13 +7,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use payoff_host::cache::{self, Cache, Entry};
 use payoff_host::command::Tool;
+use payoff_inventory::RemarkFormat;
 use payoff_model::artifact;
 use payoff_model::failure::Fault;
 use serde::{Deserialize, Serialize};
 
 use super::inputs::{Kept, as_argument};
 use super::recipe::{OBJECT, Recipe, Recording, Step};
-use super::records::{self, RawFiles};
+use super::records::{self, RawFiles, Recorder};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Steps {
@@ -35,12 +36,13 @@ impl Steps {
     /// Also leaves their record in `out`.
     pub fn run_recorded(steps: Vec<Step>, first_flags: &[String], out: &Path) -> Result<Self> {
         let files = Vec::from_iter((0..steps.len()).map(|step| RawFiles::new(out, step)));
+        let format = steps.iter().find_map(|step| step.recorder).map_or(RemarkFormat::Yaml, Recorder::format);
         let tools = steps
             .into_iter()
             .zip(&files)
             .map(|(step, raw)| step.tool.args(step.recorder.into_iter().flat_map(|kind| raw.flags(kind))));
         let steps = Self::run(tools, first_flags)?;
-        records::gather(&files, out).map(|()| steps)
+        records::gather(&files, format, out).map(|()| steps)
     }
 }
 
@@ -54,7 +56,7 @@ impl Compiled {
     pub fn new(recipe: Arc<Recipe>, source: &Path, cache: &Cache) -> Result<Self> {
         let source = as_argument(source);
         let is_recorded = recipe.recording == Recording::WithTheObject && recipe.recorder().is_some();
-        let also = cache::key(&(&recipe.opt_key, recipe.recording));
+        let also = cache::key(&(&recipe.opt_key, recipe.recording, recipe.remark_format.name()));
         let entry = recipe.invocation.cached(&source, &also, cache, |out, first_flags| {
             let steps = recipe.steps(&source, out);
             if is_recorded {

@@ -54,8 +54,10 @@ fn is_the_systems(header: &Path, front_end: &[String], folder: &Path) -> bool {
     searched.max().is_some_and(|(_, is_system)| is_system)
 }
 
-fn has_the_assembler_read(text: &str) -> bool {
-    text.contains(".incbin") || text.contains(".include ")
+fn has_the_assembler_read(text: &[u8]) -> bool {
+    [".incbin", ".include "]
+        .iter()
+        .any(|directive| memchr::memmem::find(text, directive.as_bytes()).is_some())
 }
 
 fn may_have_changed_since(file: &Path, time: SystemTime) -> bool {
@@ -69,12 +71,11 @@ fn may_have_changed_since(file: &Path, time: SystemTime) -> bool {
 impl Headers {
     pub fn read(paths: IndexSet<PathBuf>, front_end: &[String], folder: &Path, cache: &Cache) -> Self {
         let mut are_all_known = !matches!(Language::of(&paths[0]), Some(Language::Fortran | Language::Rust))
-            && !front_end.iter().any(|word| has_the_assembler_read(word));
+            && !front_end.iter().any(|word| has_the_assembler_read(word.as_bytes()));
         let mut files = Vec::new();
         for path in paths {
             let content = fs::read(&path).ok();
-            are_all_known &=
-                content.as_ref().is_some_and(|text| !has_the_assembler_read(&String::from_utf8_lossy(text)));
+            are_all_known &= content.as_ref().is_some_and(|text| !has_the_assembler_read(text));
             files.push((path, content.as_deref().map(artifact::hash)));
         }
         let unpacked = cache.root().join(cache::UNPACKED_SHELF);

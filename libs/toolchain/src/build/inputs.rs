@@ -150,8 +150,12 @@ impl Invocation {
 
     /// Fails if a file was edited meanwhile: a compiler's output would be filed under the old text.
     pub fn ensure_unchanged<T>(&self, source: &Path, kept: &Kept<T>, cache: &Cache) -> Result<()> {
-        let is_same = self.key(source, cache) == kept.key && kept.headers.are_unchanged();
-        ensure!(is_same, "a source changed during the build");
+        ensure!(kept.headers.are_unchanged(), "a source changed during the build");
+        self.ensure_key_holds(source, &kept.key, cache)
+    }
+
+    fn ensure_key_holds(&self, source: &Path, key: &str, cache: &Cache) -> Result<()> {
+        ensure!(self.key(source, cache) == key, "a source changed during the build");
         self.toolchain.ensure_unchanged(cache)
     }
 
@@ -168,9 +172,9 @@ impl Invocation {
         make: impl Fn(&Path, &[String]) -> Result<T>,
     ) -> Result<Entry<Kept<T>>> {
         let key = self.key(source, cache);
+        // The headers have just been read.
         let keep = |made, headers| {
-            let kept = Kept { made, key: key.clone(), headers };
-            self.ensure_unchanged(source, &kept, cache).map(|()| kept)
+            self.ensure_key_holds(source, &key, cache).map(|()| Kept { made, key: key.clone(), headers })
         };
         let first = cache.entry("kernels", &cache::key(&(&key, also)), |out| {
             let (started, rule) = (SystemTime::now(), out.join(RULE));

@@ -21,7 +21,7 @@ pub fn take(job: &BuildJob, units: &Units, code_bytes: u64, cache: &Cache) -> Re
     let make = |out: &Path| {
         let mut tallying = Tallying::new(&file_names);
         for record in &records {
-            tallying.add_remarks(&record.remarks()?);
+            tallying.add_remarks(&record.remarks()?)?;
             tallying.add_statistics(record.statistics()?);
         }
         let tally = (!records.is_empty()).then(|| tallying.finish());

@@ -110,13 +110,13 @@ impl Compiled {
                 Steps::run_recorded(self.recipe.steps(&self.source, out), &[], out).map(drop)
             })?,
         };
-        Ok(Record { folder })
+        Ok(Record { folder, format: self.recipe.remark_format })
     }
 
     pub fn listing(&self, listing: Listing, cache: &Cache) -> Result<Vec<u8>> {
         let is_of_a_program = self.recipe.recording == Recording::WithTheObject;
         let key = match listing {
-            Listing::Remarks => return self.record(cache)?.remarks(),
+            Listing::Remarks => return self.record(cache)?.remarks()?.into_yaml(),
             Listing::Assembly if is_of_a_program => self.assembly_key()?,
             Listing::Assembly | Listing::Ir => self.key(cache)?,
         };

@@ -101,7 +101,7 @@ impl Optimized {
                 run(&self.link_time, &inputs, true, cache)?.folder
             }
         };
-        Ok(Record { folder })
+        Ok(Record { folder, format: Recorder::Lld.format() })
     }
 
     /// Optimizes again in `out`, with no record, and gives the CPU time.

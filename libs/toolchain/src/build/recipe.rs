@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use payoff_host::cache::{self, Cache};
 use payoff_host::command::Tool;
+use payoff_inventory::RemarkFormat;
 use payoff_model::build::BuildJob;
 use payoff_model::failure::Fault;
 use payoff_model::language::Language;
@@ -16,7 +17,7 @@ use serde::Serialize;
 
 use super::inputs::{Invocation, as_argument};
 use super::profile::PgoProfile;
-use super::records::Recorder;
+use super::records::{self, Recorder};
 use super::{dialect, flags, plugin, vector_length};
 use crate::compiler::{CompilerKind, Toolchain, fingerprint};
 
@@ -96,6 +97,7 @@ pub struct Recipe {
     /// Identifies the `opt` of a variant's `passes`, and that pipeline.
     pub opt_key: String,
     pub recording: Recording,
+    pub remark_format: RemarkFormat,
     pub transforms: Vec<Transform>,
     pub profile_listing: Option<PathBuf>,
 }
@@ -177,9 +179,16 @@ impl Recipe {
             let tool = Tool::new(program).within(&job.folder).args(flags::for_opt(&invocation.front_end));
             chain = Chain::ClangAroundOpt(tool.arg(format!("-passes={passes}")));
         }
+        let remark_format = match (toolchain.kind, &chain, recording) {
+            (CompilerKind::Clang, Chain::One, Recording::WithTheObject) => {
+                records::quickest_format(&toolchain.for_arch(job.target.arch), toolchain, cache)?
+            }
+            _ => RemarkFormat::Yaml,
+        };
         let profile_listing = profile.map(PgoProfile::listing);
         let opt_key = cache::key(&opt_inputs);
-        let recipe = Self { invocation, chain, opt_key, recording, transforms: used, profile_listing };
+        let recipe =
+            Self { invocation, chain, opt_key, recording, remark_format, transforms: used, profile_listing };
         let advice = "with -flto, the link's own pipeline would follow `passes` and hide what they did; \
                       leave out -flto, or name the link's pipeline with -Xlinker --lto-newpm-passes=PIPELINE";
         ensure!(matches!(recipe.chain, Chain::One) || recipe.lto().is_none(), Fault::unsupported(advice));
@@ -202,7 +211,7 @@ impl Recipe {
     pub fn recorder(&self) -> Option<Recorder> {
         match self.kind() {
             _ if self.invocation.language.is_machine_code() => None,
-            CompilerKind::Clang => Some(Recorder::Clang),
+            CompilerKind::Clang => Some(Recorder::Clang(self.remark_format)),
             CompilerKind::Flang => Some(Recorder::Flang),
             CompilerKind::Opt | CompilerKind::Llc => Some(Recorder::Opt),
             CompilerKind::Gcc | CompilerKind::Rustc => None,

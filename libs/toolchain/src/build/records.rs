@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use payoff_host::cache::{self, Cache};
+use payoff_host::command::Tool;
+use payoff_inventory::{RemarkFormat, Remarks};
 
-/// Remarks can take 7 MB for one source, and a fiftieth of that when compressed.
-const REMARKS: &str = "remarks.yaml.zst";
+use crate::compiler::Toolchain;
+
 const STATISTICS: &str = "statistics.json";
 
 /// By LLVM's name for each, such as `licm.NumHoisted`.
@@ -18,23 +20,23 @@ pub type Statistics = BTreeMap<String, u64>;
 pub struct Record {
     /// The entry of the cache that holds it.
     pub(super) folder: PathBuf,
+    pub(super) format: RemarkFormat,
+}
+
+/// One source's YAML can take 7 MB, and a fiftieth of that when compressed.
+fn remarks_file(format: RemarkFormat) -> String {
+    format!("remarks.{}.zst", format.name())
 }
 
 impl Record {
-    /// As YAML.
-    pub fn remarks(&self) -> Result<Vec<u8>> {
-        Ok(zstd::decode_all(File::open(self.folder.join(REMARKS))?)?)
+    pub fn remarks(&self) -> Result<Remarks> {
+        let bytes = zstd::decode_all(File::open(self.folder.join(remarks_file(self.format)))?)?;
+        Ok(Remarks { format: self.format, bytes })
     }
 
-    /// The remarks of these passes alone, which are much quicker to parse than all.
+    /// As YAML.
     pub fn remarks_of(&self, passes: &[&str]) -> Result<Vec<u8>> {
-        let is_wanted = |remark: &&str| {
-            let pass = remark.lines().find_map(|line| line.strip_prefix("Pass:"));
-            pass.is_some_and(|pass| passes.contains(&pass.trim()))
-        };
-        let all = self.remarks()?;
-        let all = String::from_utf8_lossy(&all);
-        Ok(all.split_inclusive("\n...\n").filter(is_wanted).flat_map(str::bytes).collect())
+        self.remarks()?.yaml_of(|pass| passes.contains(&pass))
     }
 
     /// A release build of LLVM keeps almost none.
@@ -45,17 +47,43 @@ impl Record {
     /// Equal for records with the same contents, whatever compiler wrote them.
     pub fn key(&self, cache: &Cache) -> Result<String> {
         let hash = |name: &str| cache.hash_file(&self.folder.join(name));
-        Ok(cache::key(&[hash(REMARKS)?, hash(STATISTICS)?]))
+        Ok(cache::key(&[hash(&remarks_file(self.format))?, hash(STATISTICS)?]))
     }
 }
 
 /// The kinds of program that take part in a compilation. Each has its own flags for keeping a record.
 #[derive(Clone, Copy)]
 pub enum Recorder {
-    Clang,
+    Clang(RemarkFormat),
     Flang,
     Opt,
     Lld,
+}
+
+impl Recorder {
+    pub fn format(self) -> RemarkFormat {
+        match self {
+            Self::Clang(format) => format,
+            Self::Flang | Self::Opt | Self::Lld => RemarkFormat::Yaml,
+        }
+    }
+}
+
+/// The bitstream has changed between releases, and may change on LLVM's main. So a clang must show that its own can be read.
+pub fn quickest_format(clang: &Tool, toolchain: &Toolchain, cache: &Cache) -> Result<RemarkFormat> {
+    let try_bitstream = |out: &Path| {
+        let (format, source, raw) = (RemarkFormat::Bitstream, out.join("trial.c"), RawFiles::new(out, 0));
+        fs::write(&source, "int outside(void); int trial(void) { return outside(); }")?;
+        let compile = clang.clone().args(["-O1", "-Werror", "-c", "-o", "/dev/null"]).arg(source);
+        let read = || {
+            compile.args(raw.flags(Recorder::Clang(format))).run()?;
+            Remarks { format, bytes: fs::read(&raw.remarks)? }.into_yaml()
+        };
+        Ok(read().is_ok_and(|yaml| !yaml.is_empty()))
+    };
+    let key = cache::key(&("bitstream", &toolchain.identity.fingerprint, clang.line()));
+    let is_readable = cache.entry("listings", &key, try_bitstream)?.value;
+    Ok(if is_readable { RemarkFormat::Bitstream } else { RemarkFormat::Yaml })
 }
 
 /// Where one command writes, before [`gather`] makes a record of all of a compilation's.
@@ -67,7 +95,7 @@ pub struct RawFiles {
 impl RawFiles {
     pub fn new(out: &Path, step: usize) -> Self {
         Self {
-            remarks: out.join(format!("step{step}.yaml")),
+            remarks: out.join(format!("step{step}.remarks")),
             statistics: out.join(format!("step{step}.json")),
         }
     }
@@ -82,11 +110,17 @@ impl RawFiles {
 
     pub fn flags(&self, recorder: Recorder) -> Vec<String> {
         let (remarks, statistics) = (self.remarks.display(), self.statistics.display());
-        let driver =
-            vec!["-fsave-optimization-record=yaml".into(), format!("-foptimization-record-file={remarks}")];
+        let saving = format!("-fsave-optimization-record={}", recorder.format().name());
+        let mut driver = vec![saving, format!("-foptimization-record-file={remarks}")];
+        if recorder.format() == RemarkFormat::Bitstream {
+            // Or clang warns that it cannot name the file in the object.
+            driver.extend(["-mllvm", "-remarks-section=false"].map(String::from));
+        }
         let counting = ["-stats".into(), "-stats-json".into(), format!("-info-output-file={statistics}")];
         match recorder {
-            Recorder::Clang => [driver, vec!["-Xclang".into(), format!("-stats-file={statistics}")]].concat(),
+            Recorder::Clang(_) => {
+                [driver, vec!["-Xclang".into(), format!("-stats-file={statistics}")]].concat()
+            }
             Recorder::Flang => driver
                 .into_iter()
                 .chain(counting.into_iter().flat_map(|word| ["-mllvm".into(), word]))
@@ -111,10 +145,10 @@ fn counters(report: &str) -> impl Iterator<Item = (&str, u64)> {
     })
 }
 
-/// Replaces the raw files by one [`Record`] in `out`.
-pub fn gather(files: &[RawFiles], out: &Path) -> Result<()> {
+/// Replaces the raw files by one [`Record`] in `out`. Only YAML may come from several commands.
+pub fn gather(files: &[RawFiles], format: RemarkFormat, out: &Path) -> Result<()> {
     let (mut remarks, mut statistics) =
-        (zstd::Encoder::new(File::create(out.join(REMARKS))?, 1)?, Statistics::new());
+        (zstd::Encoder::new(File::create(out.join(remarks_file(format)))?, 1)?, Statistics::new());
     for raw in files {
         for file in raw.all_remarks(out)? {
             io::copy(&mut File::open(&file)?, &mut remarks)?;
@@ -140,15 +174,15 @@ mod tests {
     fn the_steps_of_a_compilation_make_one_record() {
         let out = tempfile::tempdir().unwrap();
         let files = [0, 1, 2].map(|step| RawFiles::new(out.path(), step));
-        let remark = |pass: &str| format!("--- !Passed\nPass:            {pass}\nName:            N\n...\n");
+        let remark = |pass: &str| format!("--- !Passed\nPass: {pass}\nName: N\nFunction: f\n...\n");
         fs::write(&files[0].remarks, remark("licm") + &remark("gvn")).unwrap();
         fs::write(&files[2].remarks, remark("regalloc")).unwrap();
         fs::write(&files[0].statistics, "{\n\t\"a.N\": 2,\n\t\"a.N\": 1,\n\t\"time.x.mem\": 9\n}\n").unwrap();
         fs::write(&files[1].statistics, "Statistics are disabled.\n").unwrap();
         fs::write(&files[2].statistics, "{\n\t\"a.N\": 4,\n\t\"b.M\": 5\n}\n").unwrap();
-        gather(&files, out.path()).unwrap();
+        gather(&files, RemarkFormat::Yaml, out.path()).unwrap();
 
-        let record = Record { folder: out.path().into() };
+        let record = Record { folder: out.path().into(), format: RemarkFormat::Yaml };
         assert_eq!(record.statistics().unwrap(), [("a.N".into(), 7), ("b.M".into(), 5)].into());
         let wanted = record.remarks_of(&["licm", "regalloc"]).unwrap();
         assert_eq!(String::from_utf8(wanted).unwrap(), remark("licm") + &remark("regalloc"));

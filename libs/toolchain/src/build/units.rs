@@ -172,7 +172,7 @@ impl Units {
             let text = if is_of_code {
                 optimized.code_listing(listing, cache)?
             } else {
-                optimized.record(&self.source_records(cache)?, cache)?.remarks()?
+                optimized.record(&self.source_records(cache)?, cache)?.remarks()?.into_yaml()?
             };
             let heading = format!("{comment} at link time\n");
             anyhow::Ok([heading.into_bytes(), cut(text, comment, most_bytes)].concat())
