@@ -1,7 +1,9 @@
 //! What a build costs beside plain clang's, and whether compile times' intervals are true: `cargo bench --bench builds`.
 //!
-//! Arguments choose among the parts `intervals`, `bzip2`, `lua` and `zstd`.
+//! Arguments choose among the parts `intervals`, `bzip2`, `lua` and `zstd`, and between `quiet` and `busy`.
 
+#[path = "support/conditions.rs"]
+mod conditions;
 #[path = "support/programs.rs"]
 mod programs;
 #[allow(dead_code, reason = "only the server's Postgres is used")]
@@ -19,6 +21,7 @@ use payoff_model::report::Report;
 use payoff_toolchain::compiler;
 use serde_json::json;
 
+use self::conditions::is_wanted;
 use self::programs::Program;
 use self::support::{Server, payoff, stdout};
 
@@ -100,12 +103,9 @@ fn print_cost(program: &Program, folder: &Path) -> Result<()> {
     let (mut plain, mut ours, mut builds) = (0.0, 0.0, 0.0);
     while plain < PLAIN_SECONDS {
         // These keep each side out of the cache, and each round's executables out of the database.
+        let round = rand::random::<u32>();
         let flags = |side| {
-            vec![
-                "-O2".into(),
-                format!("-DSIDE_{side}={builds}"),
-                format!("-Wl,--defsym=bench_round={builds}"),
-            ]
+            vec!["-O2".into(), format!("-DSIDE_{side}={round}"), format!("-Wl,--defsym=bench_round={round}")]
         };
         plain += cpu_seconds(|| plain_build(program, folder))?;
         ours -= postgres_seconds(folder)?;
@@ -137,8 +137,6 @@ fn print_intervals(name: &str, workload: &str, variants: usize, folder: &Path) -
 }
 
 fn main() -> Result<()> {
-    let parts: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|wanted| wanted == part);
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
     let programs = programs::all(folder)?;
@@ -151,11 +149,14 @@ fn main() -> Result<()> {
     // A compiler is hashed when it is first used, and never again.
     build(folder, &kernel, &[Vec::new(), Vec::new()], &[])?;
 
-    println!("| program | sources | one run | plain clang's CPU | payoff's, with Postgres | ratio |");
-    println!("| --- | ---: | ---: | ---: | ---: | ---: |");
-    for program in programs.iter().filter(|program| is_wanted(program.name)) {
-        print_cost(program, folder)?;
-    }
+    conditions::under_each(|condition| {
+        println!("| {condition} | sources | one run | plain clang's CPU | payoff's, with Postgres | ratio |");
+        println!("| --- | ---: | ---: | ---: | ---: | ---: |");
+        programs
+            .iter()
+            .filter(|program| is_wanted(program.name))
+            .try_for_each(|program| print_cost(program, folder))
+    })?;
     if is_wanted("intervals") {
         println!("\n| identical commands | pairs | 95% intervals that hold 1 | median width |");
         println!("| --- | ---: | ---: | ---: |");

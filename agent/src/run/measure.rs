@@ -88,7 +88,11 @@ pub fn measure(job: &RunJob, sampler: &dyn Sampler, core: Core) -> Result<RunOut
             break (look, None);
         };
         let cost = (next - goal) as u64 * round_ns;
-        let reserve = (sampler.rounds_after_verdict() * round_ns as f64) as u64;
+        let reserve = match look.finding.verdict {
+            // A verdict matters more than keeping to the budget with the runs that explain it.
+            Verdict::Inconclusive => 0,
+            _ => (sampler.rounds_after_verdict() * round_ns as f64) as u64,
+        };
         if nanoseconds_since(started) + cost + reserve > job.allowance.ns {
             break (look, Some(cost));
         }
@@ -103,6 +107,7 @@ pub fn measure(job: &RunJob, sampler: &dyn Sampler, core: Core) -> Result<RunOut
         pairs: samples.pairs.len(),
         measured_ns: samples.measured_ns(),
         machine_ns: earlier.map_or(0, |effort| effort.machine_ns) + nanoseconds_since(started),
+        explaining_ns: earlier.map_or(0, |effort| effort.explaining_ns),
     };
     let finding = Finding { counters, missing_counters, notes, effort: Some(effort), ..look.finding };
     Ok(RunOutcome { finding, samples: Some(samples), next_look_ns })

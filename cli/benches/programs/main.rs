@@ -1,6 +1,6 @@
 //! Verdicts on real programs, beside hyperfine, and whether sharing a core keeps a true effect.
 //!
-//! `cargo bench --bench programs` takes about 35 minutes.
+//! `cargo bench --bench programs` takes about 40 minutes. The argument `verdicts` or `effects` chooses one table.
 
 mod builds;
 #[path = "../support/conditions.rs"]
@@ -22,6 +22,7 @@ use payoff_model::finding::{Finding, Verdict};
 use payoff_model::machine::Tally;
 
 use self::builds::{Builds, HERE};
+use self::conditions::is_wanted;
 use self::programs::Program;
 
 const UNCHANGED: &[&str] = &["-O2", "-DSTEPS=0"];
@@ -77,6 +78,10 @@ fn seconds(finding: &Finding) -> f64 {
     finding.effort.map_or(0.0, |effort| effort.machine_ns as f64 / 1e9)
 }
 
+fn seconds_to_verdict(finding: &Finding) -> f64 {
+    seconds(finding) - finding.effort.map_or(0.0, |effort| effort.explaining_ns as f64 / 1e9)
+}
+
 fn width(finding: &Finding) -> Option<f64> {
     Some(100.0 * ((finding.high? / finding.low?).sqrt() - 1.0))
 }
@@ -93,7 +98,12 @@ fn print_row<'a>(
         let findings = (0..PAYOFF_TRIALS).map(|_| builds(subject).payoff(&["--budget", budget]));
         let findings = findings.collect::<Result<Vec<_>>>()?;
         for finding in &findings {
-            eprintln!("{name}: {} is {} in {:.1} s", subject.name, describe(finding)?, seconds(finding));
+            eprintln!(
+                "{name}: {} is {} in {:.1} s",
+                subject.name,
+                describe(finding)?,
+                seconds_to_verdict(finding)
+            );
         }
         let each = findings.iter().map(seconds).sum::<f64>() / PAYOFF_TRIALS as f64;
         for _ in 0..HYPERFINE_TRIALS {
@@ -102,7 +112,10 @@ fn print_row<'a>(
         ours.extend(findings);
     }
     let cells = |findings: &[Finding]| {
-        let right: Tally = findings.iter().map(is_right).collect();
+        let right: Tally = findings
+            .iter()
+            .map(|each| is_right(each) && seconds_to_verdict(each) <= budget_seconds)
+            .collect();
         let alarms = findings.iter().filter(|each| matches!(each.verdict, Verdict::Faster | Verdict::Slower));
         let wrong = alarms.filter(|each| !is_right(each)).count();
         let speedup = median(findings.iter().filter_map(|each| each.speedup).collect());
@@ -111,15 +124,11 @@ fn print_row<'a>(
             median(findings.iter().filter_map(width).collect())
         )
     };
-    let times = Vec::from_iter(ours.iter().map(seconds));
-    let over = times.iter().filter(|&&time| time > budget_seconds).count();
-    let longest = times.iter().copied().fold(0.0, f64::max);
-    println!(
-        "| {name} | {} | {:.1} s, {over} over, at most {longest:.1} | {} |",
-        cells(&ours),
-        median(times),
-        cells(&theirs)
-    );
+    let [to_verdict, in_all] = [seconds_to_verdict, seconds].map(|time| {
+        let longest = ours.iter().map(time).fold(0.0, f64::max);
+        format!("{:.1} s, at most {longest:.1}", median(ours.iter().map(time).collect()))
+    });
+    println!("| {name} | {} | {to_verdict} | {in_all} | {} |", cells(&ours), cells(&theirs));
     Ok(())
 }
 
@@ -136,41 +145,42 @@ fn print_true_effect(name: &str, builds: &Builds<'_>) -> Result<()> {
     Ok(())
 }
 
-fn main() -> Result<()> {
-    let scratch = tempfile::tempdir()?;
-    let (folder, mut all) = (scratch.path(), programs::all(scratch.path())?);
-    let real = all.len();
+fn print_verdicts(condition: &str, subjects: &[Subject<'_>]) -> Result<()> {
+    println!(
+        "| {condition} | payoff | false | interval | time | with the breakdown | hyperfine | false | interval |"
+    );
+    println!("| --- |{}", " ---: |".repeat(8));
+    print_row("3% found", subjects, |each| &each.planted, 10.0, |found| found.verdict == Verdict::Slower)?;
+    let is_within_margin = |found: &Finding| found.low >= Some(1.0 / 1.01) && found.high <= Some(1.01);
+    print_row("no change shown", subjects, |each| &each.same, 20.0, is_within_margin)
+}
+
+fn print_true_effects(condition: &str, folder: &Path, programs: &[Program]) -> Result<()> {
     let sources = vec![Path::new(HERE).join("table.c")];
-    all.push(Program { name: "table", sources, flags: Vec::new(), args: Vec::new(), inputs: Vec::new() });
-    let subjects = all[..real].iter().map(|program| subject(folder, program)).collect::<Result<Vec<_>>>()?;
+    let table = Program { name: "table", sources, flags: Vec::new(), args: Vec::new(), inputs: Vec::new() };
     // With aligned functions, the one plain build stands for all of payoff's placements.
     let aligned = |flag| ["-O2", "-DSTEPS=0", "-falign-functions=64", flag];
-    let changed = |program: &'_ Program| if program.name == "table" { "-DNARROW" } else { "-O1" };
-    let effects = all.iter().map(|program| {
-        let builds = Builds::new(folder, program, "effect", [&aligned("-O2"), &aligned(changed(program))])?;
-        Ok((format!("{}, `{}`", program.name, changed(program)), builds))
-    });
-    let effects = effects.collect::<Result<Vec<_>>>()?;
+    println!("\n| {condition} | payoff | each side alone | note |\n| --- | --- | --- | --- |");
+    for (program, flag) in programs.iter().map(|program| (program, "-O1")).chain([(&table, "-DNARROW")]) {
+        let builds = Builds::new(folder, program, "effect", [&aligned("-O2"), &aligned(flag)])?;
+        print_true_effect(&format!("{}, `{flag}`", program.name), &builds)?;
+    }
+    println!();
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let (folder, programs) = (scratch.path(), programs::all(scratch.path())?);
     conditions::under_each(|condition| {
-        println!("| {condition} | payoff | false | interval | time | hyperfine | false | interval |");
-        println!("| --- |{}", " ---: |".repeat(7));
-        print_row(
-            "3% found",
-            &subjects,
-            |each| &each.planted,
-            10.0,
-            |found| found.verdict == Verdict::Slower,
-        )?;
-        print_row(
-            "no change shown",
-            &subjects,
-            |each| &each.same,
-            20.0,
-            |found| found.low >= Some(1.0 / 1.01) && found.high <= Some(1.01),
-        )?;
-        println!("\n| {condition} | payoff | each side alone | note |\n| --- | --- | --- | --- |");
-        effects.iter().try_for_each(|(name, builds)| print_true_effect(name, builds))?;
-        println!();
+        // A build beside a program may slow it, so its input is cut under each condition.
+        let subjects = programs.iter().map(|program| subject(folder, program)).collect::<Result<Vec<_>>>()?;
+        if is_wanted("verdicts") {
+            print_verdicts(condition, &subjects)?;
+        }
+        if is_wanted("effects") {
+            print_true_effects(condition, folder, &programs)?;
+        }
         Ok(())
     })
 }

@@ -36,5 +36,10 @@ pub fn judge(before: &[f64], after: &[f64]) -> Finding {
         (_, true) => Verdict::Slower,
         _ => Verdict::Inconclusive,
     };
-    Finding { low: Some(low), high: Some(high), ..Finding::bare(verdict) }
+    Finding {
+        speedup: Some(ratios[ratios.len() / 2]),
+        low: Some(low),
+        high: Some(high),
+        ..Finding::bare(verdict)
+    }
 }

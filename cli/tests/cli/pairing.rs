@@ -27,6 +27,10 @@ static void count_slice(int signal) { slices++; }
 
 /// Compares `main` without and with the macro `VARIANT`.
 fn compare(main: &str, status: i32) -> Value {
+    compare_with(main, status, &["--budget", "1ms"])
+}
+
+fn compare_with(main: &str, status: i32, options: &[&str]) -> Value {
     let project = Project::new();
     let shared = project.path("shared").display().to_string();
     project
@@ -37,7 +41,7 @@ fn compare(main: &str, status: i32) -> Value {
            program = [{ name = "p", sources = ["main.c"], flags = ["-O2", "-pthread"] }]
            variant = [{ name = "a", flags = ["-DVARIANT=0"] }, { name = "b", flags = ["-DVARIANT=1"] }]"#,
         );
-    project.run(status, &["--budget", "1ms", "--samples"])["comparisons"][0].clone()
+    project.run(status, &[options, &["--samples"]].concat())["comparisons"][0].clone()
 }
 
 fn shared_a_core(comparison: &Value) -> bool {
@@ -61,6 +65,19 @@ fn threads_count_and_sleep_does_not_and_each_run_has_its_own_files() {
     );
     assert!(shared_a_core(&found), "{found}");
     assert_speedup(&found, 0.5);
+}
+
+#[test]
+fn a_budget_that_is_spent_leaves_the_fewest_runs_for_the_verdict_and_the_breakdown() {
+    let main = r#"work((void *)(VARIANT ? 4L : 8L)), puts("done");"#;
+    let [limited, free] = [compare(main, 0), compare_with(main, 0, &[])];
+    let sampled_pairs = |found: &Value| found["changed_code"]["ticks"].as_array().unwrap().len();
+    assert_eq!(
+        (&limited["verdict"], &limited["effort"]["pairs"]),
+        (&"faster".into(), &8.into()),
+        "{limited}"
+    );
+    assert_eq!([&limited, &free].map(sampled_pairs), [4, 16]);
 }
 
 #[test]

@@ -173,4 +173,14 @@ pub struct Effort {
     pub measured_ns: u64,
     /// All the time for which the comparison held the machine.
     pub machine_ns: u64,
+    /// The part of that which came after a program's verdict, to find the costs of its functions and loops.
+    #[serde(default)]
+    pub explaining_ns: u64,
+}
+
+impl Effort {
+    pub fn add_explaining(&mut self, ns: u64) {
+        self.machine_ns += ns;
+        self.explaining_ns += ns;
+    }
 }

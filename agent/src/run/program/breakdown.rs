@@ -256,7 +256,7 @@ impl ProgramRunner<'_> {
         }
         payoff_profile::judge(finding, Precision::Sampled, job.rule.margin);
         if let Some(effort) = &mut finding.effort {
-            effort.machine_ns += nanoseconds_since(started);
+            effort.add_explaining(nanoseconds_since(started));
         }
         Ok(())
     }

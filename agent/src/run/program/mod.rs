@@ -68,6 +68,7 @@ fn time(runner: &ProgramRunner<'_>, core: Core) -> Result<RunOutcome> {
         if let Some(effort) = &mut outcome.finding.effort {
             let earlier = job.earlier.as_ref().and_then(|earlier| earlier.finding.effort);
             effort.machine_ns = earlier.map_or(0, |earlier| earlier.machine_ns) + nanoseconds_since(started);
+            effort.explaining_ns = earlier.map_or(0, |earlier| earlier.explaining_ns);
         }
         Ok(outcome)
     })

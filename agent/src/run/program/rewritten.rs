@@ -173,6 +173,6 @@ pub fn add_rewritten(outcome: &mut RunOutcome, plain: &Launchers<'_>, resources:
         }
     }
     if let Some(effort) = &mut finding.effort {
-        effort.machine_ns += nanoseconds_since(started);
+        effort.add_explaining(nanoseconds_since(started));
     }
 }

@@ -38,6 +38,8 @@ const NOTABLE_SLOWING: f64 = 1.25;
 const CLEAR_EFFECT: f64 = 1.25;
 /// ...to within this.
 const MOST_DISTORTION: f64 = 1.15;
+/// On a shared machine, one turn in ten may stray that far by chance.
+const CONFIRMING_TURNS: usize = 3;
 const SLOWING_NOTE: &str = "sharing a core slows it by over 25%, so an effect on its use of the caches may differ when it runs alone";
 
 #[derive(Debug)]
@@ -149,7 +151,7 @@ impl SideBySide<'_> {
     }
 
     /// A side that fits in a cache loses that gain beside one that does not, though neither is slowed by its own
-    /// copy. `alone` are the sides' times in one run each, and a second such turn must bear out any doubt.
+    /// copy. `alone` are the sides' times in one run each, and further turns must all bear out any doubt.
     fn changes_effect(&self, alone: [f64; 2], slice: Duration) -> Result<bool> {
         let effect = |[baseline, variant]: [f64; 2]| (baseline / variant).ln();
         if effect(alone).abs() < CLEAR_EFFECT.ln() {
@@ -161,8 +163,13 @@ impl SideBySide<'_> {
         if gap.abs() < MOST_DISTORTION.ln() {
             return Ok(false);
         }
-        let gap_again = effect(self.0.turn(&copies, 1)?.map(|ran| ran.ns)) - shared;
-        Ok(gap_again * gap.signum() > MOST_DISTORTION.ln())
+        for turn in 1..=CONFIRMING_TURNS {
+            let gap_again = effect(self.0.turn(&copies, turn % 2)?.map(|ran| ran.ns)) - shared;
+            if gap_again * gap.signum() < MOST_DISTORTION.ln() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 
