@@ -23,7 +23,6 @@ mod program;
 pub mod qemu;
 mod sampling;
 mod settle;
-mod spawn;
 mod turns;
 mod wrong;
 

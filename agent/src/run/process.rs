@@ -16,7 +16,6 @@ use payoff_model::text::{diagnostic, shell_line};
 use super::emulator::Emulator;
 use super::illegal::Illegal;
 use super::outputs::{Element, Output, Summary};
-use super::spawn::spawn;
 
 use payoff_host::cache::Cache;
 use payoff_host::command::{self, Ended, Started};
@@ -151,7 +150,9 @@ impl Launcher<'_> {
         let words = self.words(emulator_flags, self.executables.path(layout), "--serve".into());
         let null = File::options().read(true).write(true).open("/dev/null")?;
         let streams = [OwnedFd::from(theirs).into(), null, log.try_clone()?];
-        let child = spawn(&words[0], &words, None, &streams, self.mark)
+        let child = self
+            .mark
+            .spawn(&words[0], &words, None, &streams)
             .with_context(|| format!("cannot start the {}", self.role))?;
         // Or the socket would stay open when the process dies.
         drop(streams);

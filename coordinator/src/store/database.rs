@@ -14,7 +14,9 @@ pub async fn connect(options: &PgConnectOptions) -> Result<PgConnection> {
 }
 
 pub fn pool(database: PgConnectOptions, is_shared: bool) -> PgPool {
-    let options = PgPoolOptions::new().max_connections(8).test_before_acquire(false);
+    // Each costs Postgres 20 ms to start, and one `payoff run` has little for them to do.
+    let options =
+        PgPoolOptions::new().max_connections(if is_shared { 8 } else { 3 }).test_before_acquire(false);
     let options = options.acquire_timeout(Duration::from_secs(10)).after_connect(move |connection, _| {
         Box::pin(async move {
             // A coordinator that freezes must not keep another out of the rows that it has locked.

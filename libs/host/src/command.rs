@@ -1,12 +1,13 @@
 //! Runs a compiler or another tool, within limits, as a command that a person could repeat.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ExitStatus};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -19,10 +20,12 @@ use payoff_model::failure::Fault;
 use payoff_model::text::{diagnostic, shell_line};
 
 use crate::descendants::Descendants;
+use crate::spawn::{Program, Spawn};
 
 pub const TIME_LIMIT: Duration = Duration::from_mins(5);
 const MEMORY_LIMIT: u64 = 8 << 30;
 const FILE_LIMIT: u64 = 1 << 30;
+const NOTHING: &str = "/dev/null";
 
 #[derive(Clone, Debug)]
 pub struct Tool {
@@ -38,7 +41,7 @@ pub struct Process {
     /// Its `argv[0]`.
     pub name: String,
     /// The whole of it.
-    pub environment: Vec<(String, String)>,
+    pub environment: Vec<(OsString, OsString)>,
     pub stdin: Option<PathBuf>,
     pub stdout: Option<PathBuf>,
     pub exit_status: u8,
@@ -64,6 +67,18 @@ pub fn read_back(mut file: &File) -> Result<Vec<u8>> {
     file.rewind()?;
     file.read_to_end(&mut content)?;
     Ok(content)
+}
+
+impl Process {
+    /// `printed` takes what has no file of its own.
+    fn streams(&self, printed: &File, errors: &File) -> io::Result<[File; 3]> {
+        let stdin = File::open(self.stdin.as_deref().unwrap_or(Path::new(NOTHING)))?;
+        Ok([
+            stdin,
+            self.stdout.as_ref().map_or_else(|| printed.try_clone(), File::create)?,
+            errors.try_clone()?,
+        ])
+    }
 }
 
 impl Tool {
@@ -120,53 +135,46 @@ impl Tool {
 
     /// A tool that fails, or cannot be started, gives a [`Fault`].
     pub fn run(&self) -> Result<Output> {
-        self.run_with(0, |_| Ok(()))
+        let (name, environment) = (self.words[0].clone(), std::env::vars_os().collect());
+        self.run_as(&Process { name, environment, stdin: None, stdout: None, exit_status: 0 })
+    }
+
+    fn start(
+        &self,
+        process: &Process,
+        streams: &[File; 3],
+        descendants: Option<&Descendants>,
+    ) -> io::Result<Pid> {
+        let variable =
+            |(name, value): &(OsString, OsString)| [name.as_os_str(), value].join(OsStr::new("=")).into_vec();
+        let spawn = Spawn {
+            program: Program::Command(&self.words[0]),
+            words: &[std::slice::from_ref(&process.name), &self.words[1..]].concat(),
+            environment: &Vec::from_iter(process.environment.iter().map(variable)),
+            folder: self.folder.as_deref(),
+            streams,
+        };
+        let prepare = || {
+            if let Some(descendants) = descendants {
+                descendants.mark.put_on(Pid::from_raw(0));
+            }
+            // These fail only where a lower limit already holds.
+            let _ = setrlimit(Resource::RLIMIT_DATA, MEMORY_LIMIT, MEMORY_LIMIT);
+            let _ = setrlimit(Resource::RLIMIT_FSIZE, FILE_LIMIT, FILE_LIMIT);
+        };
+        // SAFETY: the closure makes system calls only.
+        unsafe { spawn.start(prepare) }
     }
 
     pub fn run_as(&self, process: &Process) -> Result<Output> {
-        self.run_with(process.exit_status, |command| {
-            command.arg0(&process.name).env_clear().envs(process.environment.clone());
-            if let Some(path) = &process.stdin {
-                command.stdin(File::open(path)?);
-            }
-            if let Some(path) = &process.stdout {
-                command.stdout(File::create(path)?);
-            }
-            Ok(())
-        })
-    }
-
-    fn run_with(
-        &self,
-        exit_status: u8,
-        prepare: impl FnOnce(&mut Command) -> io::Result<()>,
-    ) -> Result<Output> {
         let name = Path::new(&self.words[0]).file_name().unwrap_or_default().display();
         let failure = |error: String| Fault::tool(error).shown_by(self.line());
         let (stdout, stderr) = (memory_file()?, memory_file()?);
-        let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]).process_group(0);
-        command.stdin(Stdio::null()).stderr(stderr.try_clone()?);
-        command.stdout(if self.keeps_stdout { stdout.try_clone()?.into() } else { Stdio::null() });
-        if let Some(folder) = &self.folder {
-            command.current_dir(folder);
-        }
+        let printed = if self.keeps_stdout { stdout.try_clone()? } else { File::create(NOTHING)? };
         let descendants = self.ends_descendants.then(Descendants::watch);
-        let mark = descendants.as_ref().map(|descendants| descendants.mark);
-        // SAFETY: the closure makes system calls only.
-        unsafe {
-            command.pre_exec(move || {
-                if let Some(mark) = mark {
-                    mark.put_on(Pid::from_raw(0));
-                }
-                nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
-                // These fail only where a lower limit already holds.
-                let _ = setrlimit(Resource::RLIMIT_DATA, MEMORY_LIMIT, MEMORY_LIMIT);
-                let _ = setrlimit(Resource::RLIMIT_FSIZE, FILE_LIMIT, FILE_LIMIT);
-                Ok(())
-            });
-        }
-        let child = prepare(&mut command).and_then(|()| command.spawn());
+        let child = process
+            .streams(&printed, &stderr)
+            .and_then(|streams| self.start(process, &streams, descendants.as_ref()));
         let child = child.map_err(|error| failure(format!("cannot start {name}: {error}")))?;
         let in_time = exits_within(&child, self.time_limit);
         let ended = end(&child)?;
@@ -178,7 +186,7 @@ impl Tool {
             ))
             .into());
         }
-        if ended.status.code() != Some(exit_status.into()) {
+        if ended.status.code() != Some(process.exit_status.into()) {
             let error = format!("{name} {}\n{}", describe(ended.status), diagnostic(&stderr));
             // A full disk or an outside kill says nothing about the user's code.
             let is_machines_fault =

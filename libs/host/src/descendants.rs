@@ -3,11 +3,16 @@
 //! A process is marked with a random value of a limit that Linux does not enforce, and its descendants
 //! inherit that. A shell waits for a pipe from payoff to close, and then kills all that bear the mark.
 
+use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
+use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use nix::unistd::Pid;
+
+use crate::spawn::{Program, Spawn};
 
 /// It looks again for those that were born meanwhile. The dead may stay listed.
 const SCRIPT: &str = r#"read -r nothing
@@ -39,6 +44,19 @@ impl Mark {
         let limit = libc::rlimit { rlim_cur: self.owner, rlim_max: self.owner + self.family };
         // SAFETY: the pointer is to a local. The call fails only if the process is gone or a lower limit holds.
         unsafe { libc::prlimit(pid.as_raw(), libc::RLIMIT_LOCKS, &raw const limit, std::ptr::null_mut()) };
+    }
+
+    /// Starts a kernel or a program that bears it, with no environment.
+    pub fn spawn(
+        self,
+        program: &str,
+        words: &[String],
+        folder: Option<&Path>,
+        streams: &[File; 3],
+    ) -> io::Result<Pid> {
+        let spawn = Spawn { program: Program::Exactly(program), words, environment: &[], folder, streams };
+        // SAFETY: marking is one system call.
+        unsafe { spawn.start(|| self.put_on(Pid::from_raw(0))) }
     }
 
     pub fn is_on(self, pid: Pid) -> bool {

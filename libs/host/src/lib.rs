@@ -8,6 +8,7 @@ pub mod machine;
 pub mod orphans;
 pub mod processes;
 pub mod signals;
+pub mod spawn;
 pub mod trim;
 pub mod user_file;
 pub mod wakeup;

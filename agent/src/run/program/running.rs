@@ -18,7 +18,6 @@ use super::google::{self, NoTime};
 use super::launch::{Clock, ExecutableCopy, ProgramRunner, Room};
 use super::loop_costs;
 use crate::run::execution::refusal;
-use crate::run::spawn::spawn;
 
 const MOST_FILE_BYTES: u64 = 256 << 20;
 /// How much longer a program may take while QEMU counts its instructions.
@@ -110,7 +109,9 @@ impl<'a> Running<'a> {
         let source = step.stdin.as_ref().map_or_else(|| "/dev/null".into(), |file| self.file(file));
         let streams =
             [File::open(source)?, sink(&step.stdout, &self.printed)?, sink(&step.stderr, &self.errors)?];
-        let pid = spawn(&program, &words, Some(&self.file(Path::new(""))), &streams, self.mark())
+        let pid = self
+            .mark()
+            .spawn(&program, &words, Some(&self.file(Path::new(""))), &streams)
             .with_context(|| format!("cannot start the {}", side.role))?;
         side.confine(&pid, MOST_FILE_BYTES);
         Ok(StepProcess { pid, counts, given_before: self.given })

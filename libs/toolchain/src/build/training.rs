@@ -153,7 +153,7 @@ fn run_program(
         let process = Process {
             name: script.name.clone(),
             // `%m` has each process add to the counts of those before it.
-            environment: vec![("LLVM_PROFILE_FILE".into(), counts.join("%m.profraw").display().to_string())],
+            environment: vec![("LLVM_PROFILE_FILE".into(), counts.join("%m.profraw").into())],
             stdin: step.stdin.as_ref().map(file),
             stdout: step.stdout.as_ref().map(file),
             exit_status: script.exit_status,
