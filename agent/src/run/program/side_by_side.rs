@@ -18,10 +18,11 @@ use crate::run::measure::Sampler;
 use crate::run::process::Launcher;
 
 /// Shorter slices cancel more noise, and longer ones spend less of their time refilling the caches.
+/// The shortest has two tries, since one reading of its cost is rough, and the next is half as precise.
 const SLICES: [Duration; 4] = [
     Duration::from_micros(500),
-    Duration::from_millis(2),
-    Duration::from_millis(8),
+    Duration::from_micros(500),
+    Duration::from_millis(4),
     Duration::from_millis(32),
 ];
 /// A run of fewer slices than this gains nothing from them.
@@ -32,7 +33,7 @@ const SHORTEST_RUN: Duration = Duration::from_millis(24);
 const STRETCH: Duration = Duration::from_millis(64);
 /// How much longer sharing may make the runs, before they are too unlike runs alone. Each slice pays alike
 /// for its cold start, so that cost grows with a side's time, and mostly leaves the ratio as it was.
-const MOST_SLOWING: f64 = 1.4;
+const MOST_SLOWING: f64 = 1.5;
 const NOTABLE_SLOWING: f64 = 1.25;
 /// A speedup of runs alone that is beyond this is more than the usual noise, so sharing should show it too...
 const CLEAR_EFFECT: f64 = 1.25;
