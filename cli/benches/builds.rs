@@ -10,12 +10,13 @@ mod programs;
 mod support;
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
+use payoff_host::command::Tool;
 use payoff_model::finding::Verdict;
 use payoff_model::report::Report;
 use payoff_toolchain::compiler;
@@ -48,32 +49,33 @@ fn postgres_seconds(folder: &Path) -> Result<f64> {
     Ok(ticks / TICKS_IN_A_SECOND)
 }
 
-/// The CPU time of the processes that `work` waits for.
-fn cpu_seconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
-    let so_far = || {
-        let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
-        anyhow::Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
-    };
-    let before = so_far()?;
-    work()?;
-    Ok(so_far()? - before)
+/// The CPU time of the processes that have been waited for.
+fn children_seconds() -> Result<f64> {
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
+    Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
 }
 
 /// One command for each source and one to link, as a Makefile would have it.
-fn plain_build(program: &Program, folder: &Path) -> Result<()> {
-    let path = compiler::locate(None, folder)?;
-    let clang = || {
-        let mut clang = Command::new(&path);
-        clang.current_dir(folder).args(["-O2", "-Qunused-arguments"]);
-        clang
-    };
-    let objects: Vec<_> =
-        (0..program.sources.len()).map(|index| PathBuf::from(format!("{index}.o"))).collect();
-    for (source, object) in program.sources.iter().zip(&objects) {
-        stdout(clang().args(&program.flags).arg("-c").arg(source).arg("-o").arg(object))?;
+fn plain_commands(program: &Program, folder: &Path, name: &str) -> Result<Vec<Tool>> {
+    let clang = Tool::new(compiler::locate(None, folder)?).within(folder).args(["-O2", "-Qunused-arguments"]);
+    let objects = Vec::from_iter((0..program.sources.len()).map(|index| format!("{name}{index}.o")));
+    let compile =
+        |(source, object)| clang.clone().args(&program.flags).arg("-c").arg(source).arg("-o").arg(object);
+    let link =
+        clang.clone().args(["-fuse-ld=lld", "-static-pie", "-o", name]).args(&objects).args(&program.flags);
+    Ok(program.sources.iter().zip(&objects).map(compile).chain([link]).collect())
+}
+
+/// Builds again and again until payoff is done, and gives each command's CPU times.
+fn keep_company(commands: &[Tool], is_done: &AtomicBool) -> Result<Vec<Vec<f64>>> {
+    let mut seconds = vec![Vec::new(); commands.len()];
+    for place in (0..commands.len()).cycle() {
+        if !seconds[place].is_empty() && is_done.load(Ordering::Relaxed) {
+            break;
+        }
+        seconds[place].push(commands[place].run()?.cpu_time.as_secs_f64());
     }
-    stdout(clang().args(["-fuse-ld=lld", "-static-pie", "-o", "plain"]).args(objects).args(&program.flags))?;
-    Ok(())
+    Ok(seconds)
 }
 
 /// Runs a sweep whose variants all give the same code, so that it only builds.
@@ -98,25 +100,36 @@ fn section(program: &Program) -> String {
     )
 }
 
-/// A sweep has two sides, so each round sets one whole `payoff run` between two plain builds.
+/// The CPU time of a whole `payoff run` and of two plain builds, since a sweep has two sides. They all run at once,
+/// because the speed of a shared machine can change by half from one build to the next.
+fn time_round(program: &Program, folder: &Path) -> Result<[f64; 2]> {
+    // These keep each side out of the cache, and each round's executables out of the database.
+    let round = rand::random::<u32>();
+    let flags = |side| {
+        vec!["-O2".into(), format!("-DSIDE_{side}={round}"), format!("-Wl,--defsym=bench_round={round}")]
+    };
+    let plain_builds = [plain_commands(program, folder, "plain")?, plain_commands(program, folder, "other")?];
+    let (before, is_done) = (children_seconds()? + postgres_seconds(folder)?, &AtomicBool::new(false));
+    let [first, second] = std::thread::scope(|scope| {
+        let company =
+            plain_builds.each_ref().map(|commands| scope.spawn(move || keep_company(commands, is_done)));
+        let built = build(folder, &section(program), &[0, 1].map(flags), &[]);
+        is_done.store(true, Ordering::Relaxed);
+        built.map(|_| company.map(|thread| thread.join().expect("a plain build does not panic")))
+    })?;
+    let plain = [first?, second?].concat();
+    let ours = children_seconds()? + postgres_seconds(folder)? - before - plain.iter().flatten().sum::<f64>();
+    Ok([ours, plain.iter().map(|times| times.iter().sum::<f64>() / times.len() as f64).sum()])
+}
+
 fn print_cost(program: &Program, folder: &Path) -> Result<()> {
     let (mut plain, mut ours, mut builds) = (0.0, 0.0, 0.0);
     while plain < PLAIN_SECONDS {
-        // These keep each side out of the cache, and each round's executables out of the database.
-        let round = rand::random::<u32>();
-        let flags = |side| {
-            vec!["-O2".into(), format!("-DSIDE_{side}={round}"), format!("-Wl,--defsym=bench_round={round}")]
-        };
-        plain += cpu_seconds(|| plain_build(program, folder))?;
-        ours -= postgres_seconds(folder)?;
-        ours += cpu_seconds(|| build(folder, &section(program), &[0, 1].map(flags), &[]).map(drop))?;
-        ours += postgres_seconds(folder)?;
-        plain += cpu_seconds(|| plain_build(program, folder))?;
-        builds += 2.0;
+        let round = time_round(program, folder)?;
+        (ours, plain, builds) = (ours + round[0], plain + round[1], builds + 2.0);
     }
-    let run = cpu_seconds(|| {
-        stdout(Command::new(folder.join("plain")).current_dir(folder).args(&program.args)).map(drop)
-    })?;
+    let run =
+        Tool::new(folder.join("plain")).within(folder).args(&program.args).run()?.cpu_time.as_secs_f64();
     let (name, sources, ratio) = (program.name, program.sources.len(), ours / plain);
     let (plain, ours) = (plain / builds, ours / builds);
     println!("| {name} | {sources} | {run:.2} s | {plain:.2} s | {ours:.2} s | {ratio:.2} |");

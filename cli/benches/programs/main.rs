@@ -25,12 +25,12 @@ use self::builds::{Builds, HERE};
 use self::conditions::is_wanted;
 use self::programs::Program;
 
-const UNCHANGED: &[&str] = &["-O2", "-DSTEPS=0"];
+const UNCHANGED: &[&str] = &["-O2"];
 /// Each program's input is cut to take this long on the machine at hand.
 const RUN_SECONDS: f64 = 0.25;
 /// For each program and row.
 const PAYOFF_TRIALS: usize = 7;
-const HYPERFINE_TRIALS: usize = 3;
+const HYPERFINE_TRIALS: usize = 2;
 const RUNS_ALONE: usize = 30;
 
 fn median(mut values: Vec<f64>) -> f64 {
@@ -38,20 +38,12 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// A program beside itself, and beside itself with 3% more work.
+/// A program beside itself, and beside itself with 3% more CPU time.
 struct Subject<'a> {
     name: &'a str,
     run_seconds: f64,
     same: Builds<'a>,
     planted: Builds<'a>,
-}
-
-fn seconds_for_a_step() -> f64 {
-    const STEPS: u32 = 100_000_000;
-    let started = std::time::Instant::now();
-    let step = |link: u64, _| link.wrapping_mul(link).wrapping_add(1);
-    std::hint::black_box((0..STEPS).fold(std::hint::black_box(0), step));
-    started.elapsed().as_secs_f64() / f64::from(STEPS)
 }
 
 fn subject<'a>(folder: &'a Path, program: &'a Program) -> Result<Subject<'a>> {
@@ -64,13 +56,12 @@ fn subject<'a>(folder: &'a Path, program: &'a Program) -> Result<Subject<'a>> {
         fs::write(&input, programs::text(bytes as usize))?;
     }
     let run_seconds = time()?;
-    let steps = format!("-DSTEPS={:.0}", 0.03 * run_seconds / seconds_for_a_step());
     eprintln!("{} runs for {run_seconds:.3} s", program.name);
     Ok(Subject {
         name: program.name,
         run_seconds,
         same,
-        planted: Builds::new(folder, program, "planted", [UNCHANGED, &["-O2", &steps]])?,
+        planted: Builds::new(folder, program, "planted", [UNCHANGED, &["-O2", "-DPERCENT=3"]])?,
     })
 }
 
@@ -159,9 +150,12 @@ fn print_true_effects(condition: &str, folder: &Path, programs: &[Program]) -> R
     let sources = vec![Path::new(HERE).join("table.c")];
     let table = Program { name: "table", sources, flags: Vec::new(), args: Vec::new(), inputs: Vec::new() };
     // With aligned functions, the one plain build stands for all of payoff's placements.
-    let aligned = |flag| ["-O2", "-DSTEPS=0", "-falign-functions=64", flag];
+    let aligned = |flag| ["-O2", "-falign-functions=64", flag];
     println!("\n| {condition} | payoff | each side alone | note |\n| --- | --- | --- | --- |");
-    for (program, flag) in programs.iter().map(|program| (program, "-O1")).chain([(&table, "-DNARROW")]) {
+    // Slices slow an interpreter and not a chain of arithmetic, so they understate what the chain adds.
+    let lua = programs.iter().find(|program| program.name == "lua").context("there is no Lua")?;
+    let hard_cases = [(lua, "-DSTEPS=50000000"), (&table, "-DNARROW")];
+    for (program, flag) in programs.iter().map(|program| (program, "-O1")).chain(hard_cases) {
         let builds = Builds::new(folder, program, "effect", [&aligned("-O2"), &aligned(flag)])?;
         print_true_effect(&format!("{}, `{flag}`", program.name), &builds)?;
     }
