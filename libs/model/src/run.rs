@@ -39,6 +39,7 @@ pub enum Budget {
 }
 
 impl Allowance {
+    #[must_use]
     pub fn after(self, spent_ns: u64) -> Self {
         Self { ns: self.ns.saturating_sub(spent_ns), ..self }
     }
