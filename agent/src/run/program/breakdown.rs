@@ -24,9 +24,9 @@ use crate::run::wrong::WrongOutput;
 const ROUND: usize = 4;
 const MOST_ROUNDS: usize = 4;
 /// A further round is run only if all fit in this time, or in the longer one if there is a change to explain.
-const TIME_NS: u64 = 1_000_000_000;
-const TIME_FOR_A_CHANGE_NS: u64 = 4_000_000_000;
-/// A sampled round takes up to this many times as long as a timed one.
+const TIME_NS: f64 = 1e9;
+const TIME_FOR_A_CHANGE_NS: f64 = 4e9;
+/// A sampled round takes about this many times as long as a timed one.
 const COST_OF_SAMPLING: f64 = 1.25;
 /// Each switch between two sampled runs sets the timers anew, which is slow on a virtual machine.
 const SHORTEST_SLICE_NS: u64 = 4_000_000;
@@ -49,7 +49,7 @@ fn values(finding: &Finding) -> Result<Sides> {
 fn pairs_wanted(verdict: Verdict, times: Sides, left: Allowance) -> usize {
     let is_change = matches!(verdict, Verdict::Faster | Verdict::Slower);
     let wanted_ns = if is_change { TIME_FOR_A_CHANGE_NS } else { TIME_NS };
-    let time_ns = wanted_ns.min((left.for_explaining_ns() / COST_OF_SAMPLING) as u64) as f64;
+    let time_ns = wanted_ns.min(left.for_explaining_ns() / COST_OF_SAMPLING);
     ((time_ns / (times.baseline + times.variant)) as usize / ROUND).clamp(1, MOST_ROUNDS) * ROUND
 }
 

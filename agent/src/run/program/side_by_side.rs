@@ -39,7 +39,7 @@ const NOTABLE_SLOWING: f64 = 1.25;
 const CLEAR_EFFECT: f64 = 1.25;
 /// ...to within this.
 const MOST_DISTORTION: f64 = 1.15;
-/// On a shared machine, one turn in ten may stray that far by chance.
+/// On a shared machine, two turns in a row may stray that far by chance.
 const CONFIRMING_TURNS: usize = 3;
 const SLOWING_NOTE: &str = "sharing a core slows it by over 25%, so an effect on its use of the caches may differ when it runs alone";
 

@@ -13,7 +13,7 @@ use self::bitstream::Stream;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RemarkFormat {
     Yaml,
-    /// A tenth of the size, and much quicker to write. Before LLVM 22, its texts were lost on Linux.
+    /// Quicker to write and to read. Only the form that LLVM 22 writes is understood.
     Bitstream,
 }
 

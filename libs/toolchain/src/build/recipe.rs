@@ -181,7 +181,7 @@ impl Recipe {
         }
         let remark_format = match (toolchain.kind, &chain, recording) {
             (CompilerKind::Clang, Chain::One, Recording::WithTheObject) => {
-                records::quickest_format(&toolchain.for_arch(job.target.arch), toolchain, cache)?
+                records::quickest_format(toolchain, job.target.arch, cache)?
             }
             _ => RemarkFormat::Yaml,
         };

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use payoff_host::cache::{self, Cache};
-use payoff_host::command::Tool;
 use payoff_inventory::{RemarkFormat, Remarks};
+use payoff_model::arch::Arch;
 
 use crate::compiler::Toolchain;
 
@@ -70,7 +70,8 @@ impl Recorder {
 }
 
 /// The bitstream has changed between releases, and may change on LLVM's main. So a clang must show that its own can be read.
-pub fn quickest_format(clang: &Tool, toolchain: &Toolchain, cache: &Cache) -> Result<RemarkFormat> {
+pub fn quickest_format(toolchain: &Toolchain, arch: Arch, cache: &Cache) -> Result<RemarkFormat> {
+    let clang = toolchain.for_arch(arch);
     let try_bitstream = |out: &Path| {
         let (format, source, raw) = (RemarkFormat::Bitstream, out.join("trial.c"), RawFiles::new(out, 0));
         fs::write(&source, "int outside(void); int trial(void) { return outside(); }")?;
