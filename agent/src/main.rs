@@ -164,7 +164,7 @@ async fn serve(args: &Args, host: &Arc<Host>, connection: &Connection) -> Result
             delivery::send_spooled(&farm_storage.spool, &connection.patient()).await?;
         }
         let mut other = args.slots.map_or(machine::allowed_cpus()?.len().min(64), usize::from);
-        for (core, description) in descriptions(args, host).await? {
+        for (core, description) in host.while_busy(descriptions(args, host)).await? {
             let (name, kind) = (description.name.clone(), description.machine.core.clone());
             let session = format!("{:032x}", rand::random::<u128>());
             let worker = Worker::new(connection, host.clone(), session, description, core);

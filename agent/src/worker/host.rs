@@ -110,6 +110,14 @@ impl Host {
         *self.last_work.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();
     }
 
+    /// For work that is no job. A survey may wait long for the machine, and the agent must not leave before it has joined.
+    pub async fn while_busy<T>(&self, work: impl Future<Output = T>) -> T {
+        let _in_hand = self.jobs_in_hand.read().await;
+        let done = work.await;
+        self.note_work();
+        done
+    }
+
     pub fn idle_for(&self) -> Duration {
         let last_work = || self.last_work.lock().unwrap_or_else(PoisonError::into_inner).elapsed();
         self.jobs_in_hand.try_write().map_or(Duration::ZERO, |_| last_work())

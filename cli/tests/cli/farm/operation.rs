@@ -1,5 +1,9 @@
 //! Looking after a farm.
 
+use std::time::Duration;
+
+use payoff_host::machine::lock::MachineLock;
+
 use super::Farm;
 use crate::support::{PAYOFF, Project, Ran, assert_contains, require};
 
@@ -48,9 +52,15 @@ fn gc_drops_old_files_and_keeps_results() {
 }
 
 #[test]
-fn an_idle_agent_leaves_and_logs_json() {
+fn an_idle_agent_joins_before_it_leaves_and_logs_json() {
     let farm = Farm::start(&[]);
-    let mut agent = farm.agent("runner", &["--idle-exit", "1s", "--log-format", "json", "--no-build"]);
+    // Its survey must wait for longer than it may be idle, as when another process is measuring.
+    let measuring = MachineLock::exclusive().unwrap();
+    std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_secs(5));
+        drop(measuring);
+    });
+    let mut agent = farm.agent("runner", &["--idle-exit", "3s", "--log-format", "json", "--no-build"]);
     assert_eq!(agent.exit_code(), Some(0));
     let lines: Vec<serde_json::Value> =
         agent.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
