@@ -36,6 +36,38 @@ fn a_build_gives_the_machine_code_of_plain_clang() {
     assert_eq!(assembly, fs::read_to_string(project.path("plain.s")).unwrap());
 }
 
+/// Under a profile, LLVM leaves `leaf` out of `middle`, so that it can inline `middle`.
+const INLINED_BY_TWO_RULES: &str = "volatile int seen;
+#define FOUR(x) seen = x, seen = x + 1, seen = x + 2, seen = x + 3
+static void leaf(int x) { FOUR(x * 3), FOUR(x * 5), FOUR(x * 7), FOUR(x * 9), FOUR(x * 11), FOUR(x * 13); }
+static void middle(int x) { FOUR(x * 21), FOUR(x * 23), FOUR(x * 25), FOUR(x * 27), leaf(x); }
+void first(int x) { middle(x); }
+void second(int x) { middle(x + 1); }
+void third(int x) { leaf(x + 2); }
+int main(void) { return 0; }";
+
+#[test]
+fn line_tables_leave_a_programs_inlining_as_plain_clang_has_it() {
+    let project = Project::new();
+    let flags = ["-O2", "-g", "-g0", "-fdebug-info-for-profiling", "-fpseudo-probe-for-profiling"];
+    let variants =
+        flags.map(|flag| format!("{{ name = 'with{flag}', flags = ['-O2', '{flag}'] }}")).join(", ");
+    for source in ["main.c", "main.cpp"] {
+        let program = format!("program = [{{ name = 'p', sources = ['{source}'] }}]");
+        project
+            .write(source, INLINED_BY_TWO_RULES)
+            .write("sweep.toml", format!("name = 'inlining'\n{program}\nvariant = [{variants}]"));
+        let report = project.run(0, &["--no-run"]);
+        let ours = flags.map(|flag| built(&report, &format!("with{flag}"))["code_bytes"].to_string());
+        let plain = flags.map(|flag| {
+            let size = "llvm-size-22 -A plain.o | awk '/^.text/ { printf $2 }'";
+            project.shell(&format!("clang-22 -O2 {flag} -c {source} -o plain.o && {size}")).exits(0).stdout
+        });
+        assert_eq!(ours, plain, "{source}");
+        assert_ne!(plain[0], plain[3], "the two rules no longer differ on {source}");
+    }
+}
+
 #[test]
 fn a_build_keeps_its_ir_remarks_size_time_and_toolchain() {
     require("clang-19");

@@ -149,28 +149,6 @@ pub fn llc_after(
     Ok(llc.for_arch(arch).within(folder).args(flags.iter().filter(is_shared)).args(is_o3.then_some("-O3")))
 }
 
-/// They go before the user's flags, which may ask for more. Files are named from `folder`, wherever that is.
-pub fn line_tables(kind: CompilerKind, language: Language, folder: &Path) -> Vec<String> {
-    // A compiler would split the flag at an `=` in the folder's name.
-    let folder = folder.to_str().filter(|name| !name.contains('='));
-    let (flags, map): (&[&str], _) = match (kind, language) {
-        // Line tables alone do not give an inlined function's symbol, or the line where it is declared.
-        (CompilerKind::Clang, Language::C | Language::Cpp) => (
-            &["-gline-tables-only", "-fdebug-info-for-profiling", "-fdebug-compilation-dir=."],
-            folder.map(|name| format!("-fdebug-prefix-map={name}/=")),
-        ),
-        (CompilerKind::Flang, Language::Fortran) => (&["-gline-tables-only"], None),
-        (CompilerKind::Gcc, Language::C | Language::Cpp | Language::Fortran) => {
-            (&["-g1"], folder.map(|name| format!("-fdebug-prefix-map={name}=.")))
-        }
-        (CompilerKind::Rustc, _) => {
-            (&["-Cdebuginfo=line-tables-only"], folder.map(|name| format!("--remap-path-prefix={name}=.")))
-        }
-        _ => (&[], None),
-    };
-    flags.iter().map(|&flag| flag.to_owned()).chain(map).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

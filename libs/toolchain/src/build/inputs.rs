@@ -119,6 +119,13 @@ impl Invocation {
         })
     }
 
+    /// For flags that the driver hands on as they are, and that name no file.
+    pub fn with_front_end_flags(mut self, flags: Vec<String>) -> Self {
+        self.front_end.extend_from_slice(&flags);
+        self.flags.extend_from_slice(&flags);
+        Self { command: self.command.args(flags), ..self }
+    }
+
     /// It is for the compiler to complain of a file that is missing.
     fn key(&self, source: &Path, cache: &Cache) -> String {
         let path = self.folder.join(source);

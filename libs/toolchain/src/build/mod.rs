@@ -12,6 +12,7 @@ pub mod front_end;
 mod headers;
 mod inputs;
 mod inventory;
+mod line_tables;
 mod link;
 mod link_time;
 mod listing;

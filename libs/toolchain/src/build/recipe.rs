@@ -18,7 +18,7 @@ use serde::Serialize;
 use super::inputs::{Invocation, as_argument};
 use super::profile::PgoProfile;
 use super::records::{self, Recorder};
-use super::{dialect, flags, plugin, vector_length};
+use super::{dialect, flags, line_tables, plugin, vector_length};
 use crate::compiler::{CompilerKind, Toolchain, fingerprint};
 
 pub const OBJECT: &str = "kernel.o";
@@ -139,9 +139,7 @@ impl Recipe {
 
         let language = Language::of(&unit.source).context("a source of no known language")?;
         let (recording, mut flags) = match job.workload.program() {
-            Some(_) => {
-                (Recording::WithTheObject, dialect::line_tables(toolchain.kind, language, &job.folder))
-            }
+            Some(_) => (Recording::WithTheObject, line_tables::flags(toolchain.kind, language, &job.folder)),
             None => (Recording::Apart, Vec::new()),
         };
         flags.extend(dialect::for_compiling(job, &unit.flags, language, toolchain, cache)?);
@@ -159,7 +157,11 @@ impl Recipe {
         }
 
         flags.extend(profile.filter(|_| !language.is_machine_code()).into_iter().flat_map(PgoProfile::flags));
-        let invocation = Invocation::new(toolchain, job, flags, &as_argument(&unit.source))?;
+        let mut invocation = Invocation::new(toolchain, job, flags, &as_argument(&unit.source))?;
+        if recording == Recording::WithTheObject {
+            let more = line_tables::symbol_flags(&invocation, cache)?;
+            invocation = invocation.with_front_end_flags(more);
+        }
         check_arch(&job.target, &invocation.front_end)?;
         vector_length::check(&job.target, &invocation.front_end)?;
         if language == Language::Ir {
