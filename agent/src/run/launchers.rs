@@ -1,7 +1,8 @@
 use anyhow::Result;
 use payoff_model::run::RunJob;
 
-use super::process::{Launcher, Process};
+use super::launcher::Launcher;
+use super::process::Process;
 
 /// The two sides of a comparison, ready to start.
 pub struct Launchers<'a> {

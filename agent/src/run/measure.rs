@@ -106,9 +106,10 @@ pub fn measure(job: &RunJob, sampler: &dyn Sampler, core: Core) -> Result<RunOut
         rounds: goal,
         pairs: samples.pairs.len(),
         measured_ns: samples.measured_ns(),
-        machine_ns: earlier.map_or(0, |effort| effort.machine_ns) + nanoseconds_since(started),
-        explaining_ns: earlier.map_or(0, |effort| effort.explaining_ns),
-    };
+        machine_ns: nanoseconds_since(started),
+        explaining_ns: 0,
+    }
+    .after(earlier);
     let finding = Finding { counters, missing_counters, notes, effort: Some(effort), ..look.finding };
     Ok(RunOutcome { finding, samples: Some(samples), next_look_ns })
 }

@@ -9,6 +9,7 @@ mod effort;
 mod emulator;
 mod execution;
 mod illegal;
+mod launcher;
 mod launchers;
 mod measure;
 mod mix;
@@ -33,9 +34,9 @@ use anyhow::{Context, Result, bail};
 use payoff_model::run::{Launch, RunJob, RunOutcome};
 
 use self::emulator::Emulator;
+use self::launcher::Launcher;
 use self::launchers::Launchers;
 use self::model::Modeller;
-use self::process::Launcher;
 use self::program::{Clock, ProgramRunner};
 use self::qemu::Qemu;
 use self::turns::KernelSampler;

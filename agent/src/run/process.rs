@@ -4,32 +4,25 @@ use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, IoSlice, Read};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 use nix::unistd::Pid;
-use payoff_model::run::RunJob;
-use payoff_model::text::{diagnostic, shell_line};
+use payoff_model::text::diagnostic;
 
 use super::emulator::Emulator;
-use super::illegal::Illegal;
+use super::launcher::Launcher;
 use super::outputs::{Element, Output, Summary};
 
-use payoff_host::cache::Cache;
-use payoff_host::command::{self, Ended, Started};
-use payoff_host::descendants::Mark;
+use payoff_host::command;
 use payoff_host::machine::Core;
-use payoff_model::failure::{Failure, FailureKind, Fault, Side, Stage};
-use payoff_toolchain::bundle::Unpacked;
+use payoff_model::failure::{Failure, FailureKind, Fault, Stage};
 
 pub const MOST_BLOCKS: usize = 64;
 /// A stretch of calls that takes this long grows no more, so that none comes near the kernel's timeout.
 pub const LONG_STRETCH: Duration = Duration::from_millis(200);
 const LOG_BYTES: u64 = 1 << 20;
-/// What QEMU needs beside the kernel's own memory.
-const EMULATOR_BYTES: u64 = 512 << 20;
 
 #[derive(Clone, Copy)]
 enum Operation {
@@ -82,19 +75,6 @@ pub struct Timing {
     pub reset_every: u64,
 }
 
-/// The baseline or the variant, and how to start it.
-pub struct Launcher<'a> {
-    pub role: Side,
-    pub job: &'a RunJob,
-    pub executables: &'a Unpacked,
-    pub emulator: Option<&'a Emulator>,
-    pub core: Core,
-    /// Whatever bears it ends with the job.
-    pub mark: Mark,
-    /// Where to save an executable for a reproducer. Without it, the reproducer fetches one from the farm.
-    pub cache: Option<&'a Cache>,
-}
-
 pub struct Process<'a> {
     side: &'a Launcher<'a>,
     layout: usize,
@@ -109,12 +89,6 @@ pub struct Process<'a> {
     pub calls: u64,
 }
 
-fn limit(child: &impl Started, resource: libc::__rlimit_resource_t, most: u64) {
-    let limit = libc::rlimit { rlim_cur: most, rlim_max: most };
-    // SAFETY: the pointer is to a local. The call fails only if the child is gone or a lower limit holds.
-    unsafe { libc::prlimit(child.pid().as_raw(), resource, &raw const limit, std::ptr::null_mut()) };
-}
-
 impl Launcher<'_> {
     fn words(&self, emulator_flags: &[String], executable: String, mode: String) -> Vec<String> {
         let mut words = self.emulator.map(Emulator::words).unwrap_or_default();
@@ -122,20 +96,6 @@ impl Launcher<'_> {
         words.extend([executable, mode]);
         words.extend(self.job.params.iter().map(|(name, value)| format!("{name}={value}")));
         words
-    }
-
-    fn memory_bytes(&self) -> u64 {
-        u64::from(self.job.memory_mb) << 20
-    }
-
-    /// The `words` around a layout's executable, for a person to run.
-    pub fn command_line(&self, layout: usize, words: impl FnOnce(String) -> Vec<String>) -> Result<String> {
-        const HOLE: &str = "PAYOFF_EXECUTABLE";
-        let executable = match self.cache {
-            Some(cache) => shell_line([&self.executables.save(layout, cache)?.display().to_string()]),
-            None => format!("\"$(payoff executable {})\"", self.executables.address(layout)?),
-        };
-        Ok(shell_line(&words(HOLE.into())).replacen(HOLE, &executable, 1))
     }
 
     /// Starts a process and runs the driver's set-up. `seed` decides where data and stack land.
@@ -170,30 +130,6 @@ impl Launcher<'_> {
         };
         process.revision = process.exchange(Operation::SetUp, [seed, 0, 0], Process::receive_word)?;
         Ok(process)
-    }
-
-    pub fn confine(&self, child: &impl Started, file_bytes: u64) {
-        limit(child, libc::RLIMIT_DATA, self.memory_bytes() + self.emulator.map_or(0, |_| EMULATOR_BYTES));
-        limit(child, libc::RLIMIT_FSIZE, file_bytes);
-        limit(child, libc::RLIMIT_CORE, 0);
-    }
-
-    pub fn timeout(&self) -> Duration {
-        Duration::from_secs_f64(self.job.timeout_seconds)
-    }
-
-    /// `last_words` may name an illegal instruction.
-    pub fn describe_death(&self, ended: &Ended, last_words: &[u8]) -> String {
-        let death = command::describe(ended.status);
-        if ended.peak_bytes > Some(self.memory_bytes() / 4 * 3) {
-            format!("ran out of memory (its `memory_mb` is {}) and {death}", self.job.memory_mb)
-        } else if ended.status.signal() == Some(libc::SIGILL) {
-            let illegal = Illegal::identify(self.job.target.arch, last_words);
-            let more = self.emulator.map(|emulator| emulator.explain(&illegal)).unwrap_or_default();
-            format!("{death} at {illegal}{more}")
-        } else {
-            death
-        }
     }
 }
 

@@ -179,6 +179,16 @@ pub struct Effort {
 }
 
 impl Effort {
+    /// With the time that an earlier job spent on the same comparison.
+    #[must_use]
+    pub fn after(self, earlier: Option<Self>) -> Self {
+        earlier.map_or(self, |earlier| Self {
+            machine_ns: earlier.machine_ns + self.machine_ns,
+            explaining_ns: earlier.explaining_ns + self.explaining_ns,
+            ..self
+        })
+    }
+
     pub fn add_explaining(&mut self, ns: u64) {
         self.machine_ns += ns;
         self.explaining_ns += ns;

@@ -9,9 +9,10 @@ use payoff_model::note::Note;
 
 use super::rounding::Rounding;
 use super::writes;
+use crate::run::launcher::Launcher;
 use crate::run::launchers::Launchers;
 use crate::run::outputs::{Output, describe};
-use crate::run::process::{Convention, Launcher, Process};
+use crate::run::process::{Convention, Process};
 use crate::run::wrong::WrongOutput;
 
 const USES_MARGINS_NOTE: &str = "the baseline depends on what lies beside a buffer, so stray loads, stray stores \

@@ -4,8 +4,9 @@ use anyhow::{Result, bail};
 use payoff_model::failure::Failure;
 
 use super::FIRST_CALLS;
+use crate::run::launcher::Launcher;
 use crate::run::launchers::Launchers;
-use crate::run::process::{Launcher, Process};
+use crate::run::process::Process;
 use crate::run::wrong::WrongOutput;
 
 // These mirror `enum payoff_region_flag` in the harness.

@@ -12,9 +12,9 @@ use payoff_model::text::shell_line;
 use tempfile::TempDir;
 
 use super::google;
+use crate::run::launcher::Launcher;
 use crate::run::launchers::Launchers;
 use crate::run::model::Trace;
-use crate::run::process::Launcher;
 
 /// An executable on pages of its own, since a file's pages keep their physical addresses.
 pub struct ExecutableCopy<'a> {

@@ -16,7 +16,7 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use payoff_host::machine::Core;
 use payoff_model::failure::{FailureKind, Fault, Side, Stage};
-use payoff_model::finding::{Difference, Finding};
+use payoff_model::finding::{Difference, Effort, Finding};
 use payoff_model::note::{Note, Unchecked};
 use payoff_model::run::{RunJob, RunOutcome};
 
@@ -67,8 +67,7 @@ fn time(runner: &ProgramRunner<'_>, core: Core) -> Result<RunOutcome> {
         outcome.finding.notes.push(reason.to_string().into());
         if let Some(effort) = &mut outcome.finding.effort {
             let earlier = job.earlier.as_ref().and_then(|earlier| earlier.finding.effort);
-            effort.machine_ns = earlier.map_or(0, |earlier| earlier.machine_ns) + nanoseconds_since(started);
-            effort.explaining_ns = earlier.map_or(0, |earlier| earlier.explaining_ns);
+            *effort = Effort { machine_ns: nanoseconds_since(started), ..*effort }.after(earlier);
         }
         Ok(outcome)
     })

@@ -12,9 +12,9 @@ use payoff_stats::probes::{self, Probing, Timings};
 
 use super::launch::{Clock, ProgramRunner};
 use super::loop_costs::{Account, LoopCosts};
+use crate::run::launcher::Launcher;
 use crate::run::launchers::Launchers;
 use crate::run::measure::nanoseconds_since;
-use crate::run::process::Launcher;
 use crate::run::{RunResources, clock};
 
 /// Pairs come in rounds of this many, so that each placement is seen equally often.

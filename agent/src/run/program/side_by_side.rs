@@ -14,8 +14,8 @@ use super::in_turn::InTurn;
 use super::launch::{ExecutableCopy, ProgramRunner, Room};
 use super::running::{Ran, Running};
 use crate::run::counters::Tallies;
+use crate::run::launcher::Launcher;
 use crate::run::measure::Sampler;
-use crate::run::process::Launcher;
 
 /// Shorter slices cancel more noise, and longer ones spend less of their time refilling the caches.
 /// The shortest has two tries, since one reading of its cost is rough, and the next is half as precise.
