@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use nix::sys::signal::{Signal, killpg};
+use nix::time::{ClockId, clock_getcpuclockid};
 use nix::unistd::Pid;
 use payoff_host::command::{self, Ended, memory_file, path_for_children, read_back};
 use payoff_host::descendants::Mark;
@@ -47,6 +48,16 @@ struct StepProcess {
     counts: File,
     /// What the run had been given when the step began.
     given_before: Duration,
+    /// As of the end of its last slice, and without its children's.
+    cpu_time: Duration,
+}
+
+impl StepProcess {
+    /// A reading that fails only loosens the pairing, so it counts as none.
+    fn cpu_time_of_slice(&mut self) -> Duration {
+        let now = clock_getcpuclockid(self.pid).and_then(ClockId::now).map_or(self.cpu_time, Duration::from);
+        now.saturating_sub(std::mem::replace(&mut self.cpu_time, now))
+    }
 }
 
 pub struct Running<'a> {
@@ -56,7 +67,9 @@ pub struct Running<'a> {
     steps_left: &'a [Step],
     process: Option<StepProcess>,
     /// The time for which it has been let run.
-    pub given: Duration,
+    given: Duration,
+    /// The same, but a slice's overrun counts only if the run had the core, and not some other process.
+    pub progress: Duration,
     printed: File,
     errors: File,
     ran: Ran,
@@ -68,8 +81,9 @@ impl<'a> Running<'a> {
         runner.restore_files(room)?;
         let printed = memory_file()?;
         let errors = if runner.script.transcript { printed.try_clone()? } else { memory_file()? };
-        let (steps_left, given, ran) = (&runner.script.steps, Duration::ZERO, Ran::default());
-        Ok(Self { runner, copy, room, steps_left, process: None, given, printed, errors, ran })
+        let (steps_left, [given, progress], ran) =
+            (&runner.script.steps, [Duration::ZERO; 2], Ran::default());
+        Ok(Self { runner, copy, room, steps_left, process: None, given, progress, printed, errors, ran })
     }
 
     fn file(&self, name: &Path) -> PathBuf {
@@ -114,7 +128,7 @@ impl<'a> Running<'a> {
             .spawn(&program, &words, Some(&self.file(Path::new(""))), &streams)
             .with_context(|| format!("cannot start the {}", side.role))?;
         side.confine(&pid, MOST_FILE_BYTES);
-        Ok(StepProcess { pid, counts, given_before: self.given })
+        Ok(StepProcess { pid, counts, given_before: self.given, cpu_time: Duration::ZERO })
     }
 
     /// The time of the children that it did not wait for is its own too.
@@ -173,12 +187,14 @@ impl<'a> Running<'a> {
         let Some(step) = self.steps_left.first() else { return Ok(()) };
         let side = self.copy.side;
         let limit = side.timeout() * side.emulator.map_or(1, |_| EMULATION_SLOWDOWN);
-        let process = self.process.take().map_or_else(|| self.start(step), Ok)?;
+        let mut process = self.process.take().map_or_else(|| self.start(step), Ok)?;
         let (started, deadline) = (Instant::now(), process.given_before + limit);
         // These fail only if it has left its group, and then the scheduler shares the core out.
         let _ = killpg(process.pid, Signal::SIGCONT);
         let exited = command::exits_within(&process.pid, slice.min(deadline.saturating_sub(self.given)));
-        self.given += started.elapsed();
+        let elapsed = started.elapsed();
+        self.given += elapsed;
+        self.progress += elapsed.min(slice.max(process.cpu_time_of_slice()));
         if matches!(exited, Ok(true)) {
             return self.finish_step(&process);
         }

@@ -88,7 +88,7 @@ impl SideBySide<'_> {
                 break;
             }
             // A slice may overrun. The runs stay in step, so that they do the same work at the same time.
-            if current.given >= waiting.given {
+            if current.progress >= waiting.progress {
                 (current, waiting, place) = (waiting, current, 1 - place);
             }
         }
@@ -128,8 +128,11 @@ impl SideBySide<'_> {
         let begin = |place: usize, room| Running::new(self.0, &copies[place], room);
         let mut runs = [begin(0, Room::First)?, begin(1, Room::Second)?, begin(2, Room::Third)?];
         let lengths = [STRETCH.max(4 * slice), slice, slice];
-        while let Some((run, length)) =
-            runs.iter_mut().zip(lengths).filter(|(run, _)| !run.has_ended()).min_by_key(|(run, _)| run.given)
+        while let Some((run, length)) = runs
+            .iter_mut()
+            .zip(lengths)
+            .filter(|(run, _)| !run.has_ended())
+            .min_by_key(|(run, _)| run.progress)
         {
             if let Err(error) = run.advance(length) {
                 // Killed halfway, the others might leave a lock behind.
