@@ -1,7 +1,7 @@
 //! A run's outcome on the wire, with its samples packed.
 
 use payoff_model::run::RunOutcome;
-use payoff_model::sample::{Pair, Samples};
+use payoff_model::sample::{Lane, Pair, Samples};
 use prost::Message;
 use tonic::Status;
 
@@ -27,6 +27,7 @@ pub fn pack(samples: &Samples) -> Vec<u8> {
         layout: pair.layout as u64,
         baseline: differences(&pair.baseline_ns),
         variant: differences(&pair.variant_ns),
+        on_second_core: pair.lane == Lane::Second,
     };
     v1::Samples { design: document::encode(&samples.design), pairs: samples.pairs.iter().map(pair).collect() }
         .encode_to_vec()
@@ -39,6 +40,7 @@ pub fn unpack(packed: &[u8]) -> Result<Samples, Status> {
         layout: pair.layout as usize,
         baseline_ns: times(&pair.baseline),
         variant_ns: times(&pair.variant),
+        lane: if pair.on_second_core { Lane::Second } else { Lane::First },
     };
     Ok(Samples {
         design: document::decode(&samples.design)?,

@@ -41,6 +41,11 @@ pub trait Sampler {
     fn prepare(&self, tallies: &mut Tallies) -> Result<(Design, Vec<Note>)>;
     fn sample(&self, design: Design, layout: usize) -> Result<Pair>;
 
+    /// The pairs from one look to the next, in the order of their `layouts`.
+    fn sample_further(&self, design: Design, layouts: &[usize]) -> Result<Vec<Pair>> {
+        one_at_a_time(self, design, layouts)
+    }
+
     /// The design to start over with, if the first look's samples show that theirs misleads.
     fn reconsider(&self, _: &Samples) -> Option<Design> {
         None
@@ -50,6 +55,10 @@ pub trait Sampler {
     fn rounds_after_verdict(&self) -> f64 {
         0.0
     }
+}
+
+fn one_at_a_time(sampler: &(impl Sampler + ?Sized), design: Design, layouts: &[usize]) -> Result<Vec<Pair>> {
+    layouts.iter().map(|&layout| sampler.sample(design, layout)).collect()
 }
 
 /// No samples yet, and the counters and notes, which outlast each look's figures.
@@ -71,12 +80,17 @@ pub fn measure(job: &RunJob, sampler: &dyn Sampler, core: Core) -> Result<RunOut
     let mut goal = sequential::next_look(&samples).context("a comparison was resumed after its last look")?;
     let (look, next_look_ns) = loop {
         let (sampling, rounds_to_run) = (Instant::now(), (goal - samples.rounds()) as u64);
-        while samples.rounds() < goal {
-            for layout in round_of_layouts(samples.design, samples.pairs.len()) {
-                samples.pairs.push(sampler.sample(samples.design, layout)?);
-            }
-        }
-        if goal == samples.design.first_look
+        let design = samples.design;
+        let rounds =
+            (samples.rounds()..goal).map(|round| round_of_layouts(design, round * design.round_size));
+        let layouts = Vec::from_iter(rounds.flatten());
+        // Taken any faster, the first look would fall within one spell of noise more often.
+        samples.pairs.extend(if goal == design.first_look {
+            one_at_a_time(sampler, design, &layouts)?
+        } else {
+            sampler.sample_further(design, &layouts)?
+        });
+        if goal == design.first_look
             && let Some(design) = sampler.reconsider(&samples)
         {
             (samples, goal) = (Samples { design, pairs: Vec::new() }, design.first_look);

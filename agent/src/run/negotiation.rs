@@ -109,7 +109,7 @@ pub fn negotiate<T>(
 mod tests {
     use super::*;
 
-    const HYBRID: Core = Core { cpu: 7, isolated: false, pmu: Some(10), is_atom: true };
+    const HYBRID: Core = Core { cpu: 7, isolated: false, pmu: Some(10), is_atom: true, second: None };
 
     /// The request for instructions that succeeds, for a user who is not root. Linux asks the `pmu` for its
     /// error only once it has checked the permission.

@@ -127,8 +127,7 @@ fn take_turns(processes: &mut [Process<'_>; 2], designs: &[Design], layout: usiz
             }
         }
     }
-    let [baseline_ns, variant_ns] = times;
-    Ok(Pair { layout, baseline_ns, variant_ns })
+    Ok(Pair::new(layout, times))
 }
 
 fn blocks_in_pair(design: Design) -> usize {

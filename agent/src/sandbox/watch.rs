@@ -1,6 +1,5 @@
 //! Holds all of a sandbox's processes, together, to its limits.
 
-use std::fs;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
@@ -8,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use bytesize::ByteSize;
 use nix::unistd::Pid;
 use payoff_host::command::{self, exits_within};
-use payoff_host::processes::Newcomers;
+use payoff_host::processes::{self, Newcomers};
 use payoff_model::failure::{FailureKind, Fault};
 use tokio_util::sync::CancellationToken;
 
@@ -22,9 +21,8 @@ pub struct Limits {
     pub time: Duration,
 }
 
-fn resident(pid: Pid) -> Option<ByteSize> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    status.split_once("\nVmRSS:")?.1.split_whitespace().next()?.parse().ok().map(ByteSize::kib)
+fn resident_bytes(pid: Pid) -> Option<u64> {
+    processes::memory_bytes(pid, "VmRSS")
 }
 
 impl Limits {
@@ -47,8 +45,7 @@ impl Limits {
                 )
             } else if family.len() as u64 > MOST_PROCESSES {
                 format!("started more than {MOST_PROCESSES} processes")
-            } else if family.into_iter().filter_map(resident).map(|size| size.0).sum::<u64>() > self.memory.0
-            {
+            } else if family.into_iter().filter_map(resident_bytes).sum::<u64>() > self.memory.0 {
                 format!("used more than {} of memory (the agent's --job-memory)", self.memory)
             } else {
                 continue;

@@ -14,7 +14,7 @@ mod support;
 mod u_test;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use payoff_model::figures;
@@ -28,6 +28,7 @@ use self::programs::Program;
 const UNCHANGED: &[&str] = &["-O2"];
 /// Each program's input is cut to take this long on the machine at hand.
 const RUN_SECONDS: f64 = 0.25;
+const TURNS_TO_CUT: usize = 20;
 /// For each program and row.
 const PAYOFF_TRIALS: usize = 7;
 const HYPERFINE_TRIALS: usize = 2;
@@ -41,28 +42,41 @@ fn median(mut values: Vec<f64>) -> f64 {
 /// A program beside itself, and beside itself with 3% more CPU time.
 struct Subject<'a> {
     name: &'a str,
-    run_seconds: f64,
+    input: PathBuf,
     same: Builds<'a>,
     planted: Builds<'a>,
 }
 
-fn subject<'a>(folder: &'a Path, program: &'a Program) -> Result<Subject<'a>> {
-    let same = Builds::new(folder, program, "same", [UNCHANGED; 2])?;
-    let time = || anyhow::Ok(median(same.alone(4)?.concat()));
-    let input = folder.join(program.inputs.last().context("it has no input")?);
-    // Twice, since time does not quite grow in step with the input.
-    for _ in 0..2 {
-        let bytes = fs::metadata(&input)?.len() as f64 * RUN_SECONDS / time()?;
-        fs::write(&input, programs::text(bytes as usize))?;
+impl<'a> Subject<'a> {
+    fn new(folder: &'a Path, program: &'a Program) -> Result<Self> {
+        Ok(Self {
+            name: program.name,
+            input: folder.join(program.inputs.last().context("it has no input")?),
+            same: Builds::new(folder, program, "same", [UNCHANGED; 2])?,
+            planted: Builds::new(folder, program, "planted", [UNCHANGED, &["-O2", "-DPERCENT=3"]])?,
+        })
     }
-    let run_seconds = time()?;
-    eprintln!("{} runs for {run_seconds:.3} s", program.name);
-    Ok(Subject {
-        name: program.name,
-        run_seconds,
-        same,
-        planted: Builds::new(folder, program, "planted", [UNCHANGED, &["-O2", "-DPERCENT=3"]])?,
-    })
+}
+
+/// The programs take turns, so that each is timed over many seconds. A shared machine's speed can halve in a few.
+fn cut_inputs(subjects: &[Subject<'_>]) -> Result<()> {
+    // Twice, since time does not quite grow in step with the input.
+    for turns in [2, TURNS_TO_CUT] {
+        let mut times = vec![Vec::new(); subjects.len()];
+        for (place, subject) in subjects.iter().enumerate().cycle().take(turns * subjects.len()) {
+            times[place].extend(subject.same.alone(1)?.concat());
+        }
+        for (subject, times) in subjects.iter().zip(times) {
+            let mean = times.iter().sum::<f64>() / times.len() as f64;
+            let bytes = fs::metadata(&subject.input)?.len() as f64 * RUN_SECONDS / mean;
+            fs::write(&subject.input, programs::text(bytes as usize))?;
+        }
+    }
+    Ok(())
+}
+
+fn run_seconds(finding: &Finding) -> f64 {
+    finding.baseline_value.unwrap_or_default() / 1e9
 }
 
 fn seconds(finding: &Finding) -> f64 {
@@ -90,15 +104,17 @@ fn print_row<'a>(
         let findings = findings.collect::<Result<Vec<_>>>()?;
         for finding in &findings {
             eprintln!(
-                "{name}: {} is {} in {:.1} s",
+                "{name}: {} is {} in {:.1} s, from {} pairs of {:.2} s runs",
                 subject.name,
                 describe(finding)?,
-                seconds_to_verdict(finding)
+                seconds_to_verdict(finding),
+                finding.effort.map_or(0, |effort| effort.pairs),
+                run_seconds(finding)
             );
         }
         let each = findings.iter().map(seconds).sum::<f64>() / PAYOFF_TRIALS as f64;
         for _ in 0..HYPERFINE_TRIALS {
-            theirs.push(builds(subject).hyperfine((each / subject.run_seconds / 2.0).ceil() as usize)?);
+            theirs.push(builds(subject).hyperfine((each / RUN_SECONDS / 2.0).ceil() as usize)?);
         }
         ours.extend(findings);
     }
@@ -119,7 +135,8 @@ fn print_row<'a>(
         let longest = ours.iter().map(time).fold(0.0, f64::max);
         format!("{:.1} s, at most {longest:.1}", median(ours.iter().map(time).collect()))
     });
-    println!("| {name} | {} | {to_verdict} | {in_all} | {} |", cells(&ours), cells(&theirs));
+    let run = median(ours.iter().map(run_seconds).collect());
+    println!("| {name} | {run:.2} s | {} | {to_verdict} | {in_all} | {} |", cells(&ours), cells(&theirs));
     Ok(())
 }
 
@@ -138,9 +155,9 @@ fn print_true_effect(name: &str, builds: &Builds<'_>) -> Result<()> {
 
 fn print_verdicts(condition: &str, subjects: &[Subject<'_>]) -> Result<()> {
     println!(
-        "| {condition} | payoff | false | interval | time | with the breakdown | hyperfine | false | interval |"
+        "| {condition} | a run | payoff | false | interval | time | with the breakdown | hyperfine | false | interval |"
     );
-    println!("| --- |{}", " ---: |".repeat(8));
+    println!("| --- |{}", " ---: |".repeat(9));
     print_row("3% found", subjects, |each| &each.planted, 10.0, |found| found.verdict == Verdict::Slower)?;
     let is_within_margin = |found: &Finding| found.low >= Some(1.0 / 1.01) && found.high <= Some(1.01);
     print_row("no change shown", subjects, |each| &each.same, 20.0, is_within_margin)
@@ -166,9 +183,11 @@ fn print_true_effects(condition: &str, folder: &Path, programs: &[Program]) -> R
 fn main() -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let (folder, programs) = (scratch.path(), programs::all(scratch.path())?);
+    let subjects =
+        programs.iter().map(|program| Subject::new(folder, program)).collect::<Result<Vec<_>>>()?;
     conditions::under_each(|condition| {
         // A build beside a program may slow it, so its input is cut under each condition.
-        let subjects = programs.iter().map(|program| subject(folder, program)).collect::<Result<Vec<_>>>()?;
+        cut_inputs(&subjects)?;
         if is_wanted("verdicts") {
             print_verdicts(condition, &subjects)?;
         }

@@ -1,5 +1,6 @@
 //! Two runs of a program share a core, whatever the program does.
 
+use payoff_host::machine::Core;
 use serde_json::Value;
 
 use crate::support::{Project, assert_contains, number};
@@ -9,7 +10,10 @@ const PRELUDE: &str = r"#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 static double used(void) {
@@ -78,6 +82,35 @@ fn a_budget_that_is_spent_leaves_the_fewest_runs_for_the_verdict_and_the_breakdo
         "{limited}"
     );
     assert_eq!([&limited, &free].map(sampled_pairs), [4, 16]);
+}
+
+#[test]
+fn a_second_core_joins_after_the_first_look_if_both_pairs_fit_in_the_cache() {
+    let core = Core::choose(None).unwrap();
+    let pairs_on_the_second = |main: &str, options: &[&str]| {
+        // No number of pairs is this precise, so they go on past the first look.
+        let options = [options, &["--precision", "0.001%"]].concat();
+        let found = compare_with(
+            &format!(r#"{main}; work((void *)(VARIANT ? 3L : 4L)), puts("done");"#),
+            0,
+            &options,
+        );
+        let pairs = found["samples"]["pairs"].as_array().unwrap();
+        let first_look = 4 * number(&found["samples"]["design"]["first_look"]) as usize;
+        assert!(shared_a_core(&found) && pairs.len() > first_look, "{found}");
+        assert!(pairs[..first_look].iter().all(|pair| pair["lane"].is_null()), "{found}");
+        Vec::from_iter(pairs.iter().filter(|pair| pair["lane"] == "second").cloned())
+    };
+    let cache_bytes = core.second.map_or(0, |second| second.shared_cache_bytes);
+    let small = pairs_on_the_second("", &[]);
+    assert_eq!(!small.is_empty(), cache_bytes >= 4 << 20);
+    assert!(small.iter().all(|pair| number(&pair["baseline_ns"][0]) > number(&pair["variant_ns"][0])));
+
+    let large = format!("char *volatile table = malloc({0}); memset(table, 1, {0})", cache_bytes / 4 + 1);
+    let has_a_child = "if (!fork()) work((void *)1), _exit(0); wait(0)";
+    for (main, options) in [("", &["--cpu", &core.cpu.to_string()][..]), (&large, &[]), (has_a_child, &[])] {
+        assert_eq!(pairs_on_the_second(main, options), Vec::<Value>::new(), "{main} {options:?}");
+    }
 }
 
 #[test]

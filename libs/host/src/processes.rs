@@ -19,6 +19,14 @@ fn parent(pid: Pid) -> Option<Pid> {
     fields.split_whitespace().nth(1)?.parse().ok().map(Pid::from_raw)
 }
 
+/// A size that Linux gives in a process's status, such as `VmRSS`. None once the process has ended.
+pub fn memory_bytes(pid: Pid, field: &str) -> Option<u64> {
+    let status = fs::read(format!("/proc/{pid}/status")).ok()?;
+    let status = String::from_utf8_lossy(&status);
+    let kibibytes = status.split_once(&format!("\n{field}:"))?.1.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
+}
+
 pub fn has_children(pid: Pid) -> Result<bool> {
     Ok(all()?.any(|other| parent(other) == Some(pid)))
 }

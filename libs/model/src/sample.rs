@@ -74,6 +74,24 @@ pub enum Pairing {
     SideBySide { slice_ns: u64 },
 }
 
+/// The core on which a pair ran.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Lane {
+    /// The one that the effort names.
+    #[default]
+    First,
+    /// Another of the same type, which runs some of a program's pairs at the same time.
+    Second,
+}
+
+impl Lane {
+    #[allow(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+    fn is_first(&self) -> bool {
+        *self == Self::First
+    }
+}
+
 /// One fresh process for each side, taking turns. This is the unit of inference.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Pair {
@@ -81,12 +99,20 @@ pub struct Pair {
     pub layout: usize,
     pub baseline_ns: Vec<u64>,
     pub variant_ns: Vec<u64>,
+    #[serde(default, skip_serializing_if = "Lane::is_first")]
+    pub lane: Lane,
+}
+
+impl Pair {
+    pub fn new(layout: usize, [baseline_ns, variant_ns]: [Vec<u64>; 2]) -> Self {
+        Self { layout, baseline_ns, variant_ns, lane: Lane::First }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Samples {
     pub design: Design,
-    /// Whole rounds, in the order they ran.
+    /// Whole rounds, in the order that their pairs began.
     pub pairs: Vec<Pair>,
 }
 

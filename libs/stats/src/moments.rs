@@ -1,5 +1,6 @@
 //! Means, and how far they can be trusted.
 
+use payoff_model::sample::Lane;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
 
@@ -27,6 +28,26 @@ pub fn trimmed_mean(values: impl Iterator<Item = f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     let cut = (values.len() + 1) / 4;
     values[cut..values.len() - cut].mean()
+}
+
+/// How many times the variance of a mean grows, if each value is this much like the last.
+fn widening(persistence: f64) -> f64 {
+    (1.0 + persistence) / (1.0 - persistence)
+}
+
+fn persistence_for(widening: f64) -> f64 {
+    (widening - 1.0) / (widening + 1.0)
+}
+
+/// Noise may last on one core or on the whole machine. So a value follows both the last one and the last on its own core.
+fn products_of_neighbours(series: &[(f64, Lane)]) -> Vec<f64> {
+    let mut products = Vec::new();
+    for (last, &(value, lane)) in series.iter().skip(1).enumerate() {
+        let on_its_core = series[..=last].iter().rposition(|&(_, other)| other == lane);
+        let neighbours = on_its_core.filter(|&place| place != last).into_iter().chain([last]);
+        products.extend(neighbours.map(|place| value * series[place].0));
+    }
+    products
 }
 
 /// An estimate, its variance, and that variance's degrees of freedom.
@@ -74,23 +95,26 @@ impl Estimate {
         Self::combine(&strata.iter().map(|stratum| (weight, Self::of(stratum))).collect::<Vec<_>>())
     }
 
-    /// For values that each took so long that they are batches by themselves. `order` gives each one's stratum, as
-    /// they came. Noise that lasts from one into the next shows as a correlation, which widens the estimate.
-    pub fn stratified_series(strata: &[Vec<f64>], order: impl Iterator<Item = usize>) -> Self {
+    /// For values that each took so long that they are batches by themselves. `order` gives each one's stratum and
+    /// core, as they came. Noise that lasts from one into the next shows as a correlation, which widens the estimate.
+    pub fn stratified_series(strata: &[Vec<f64>], order: impl Iterator<Item = (usize, Lane)>) -> Self {
         let mut deviations = Vec::from_iter(strata.iter().map(|stratum| {
             let mean = stratum.mean();
             stratum.iter().map(move |value| value - mean)
         }));
-        let series = Vec::from_iter(order.filter_map(|stratum| deviations[stratum].next()));
-        let lagged: f64 = series.windows(2).map(|two| two[0] * two[1]).sum();
-        let squares: f64 = series.iter().map(|value| value * value).sum();
-        let (found, count) = (lagged / squares.max(f64::MIN_POSITIVE), series.len() as f64);
-        // A short series understates it by this much, as Marriott and Pope showed.
-        let seen = found + (1.0 + 4.0 * found) / count;
-        let blend =
-            (count * seen + WEIGHT_OF_ASSUMPTION * ASSUMED_PERSISTENCE) / (count + WEIGHT_OF_ASSUMPTION);
-        let (within, persistence) = (Self::within(strata), blend.clamp(0.0, MOST_PERSISTENCE));
-        Self { variance: within.variance * (1.0 + persistence) / (1.0 - persistence), ..within }
+        let series =
+            Vec::from_iter(order.filter_map(|(stratum, lane)| Some((deviations[stratum].next()?, lane))));
+        let (products, count) = (products_of_neighbours(&series), series.len() as f64);
+        let squares: f64 = series.iter().map(|(value, _)| value * value).sum();
+        let found = products.iter().sum::<f64>() / squares.max(f64::MIN_POSITIVE);
+        // A short series understates it by this much, as Marriott and Pope showed for one neighbour each.
+        let seen = found + (products.len() as f64 / (count - 1.0) + 4.0 * found) / count;
+        // A second core gives more pairs in the same time. Lasting noise strikes that many more, and is no easier to see.
+        let in_a_row = series.iter().filter(|(_, lane)| *lane == Lane::First).count() as f64;
+        let assumed = persistence_for(widening(ASSUMED_PERSISTENCE) * count / in_a_row);
+        let blend = (in_a_row * seen + WEIGHT_OF_ASSUMPTION * assumed) / (in_a_row + WEIGHT_OF_ASSUMPTION);
+        let within = Self::within(strata);
+        Self { variance: within.variance * widening(blend.clamp(0.0, MOST_PERSISTENCE)), ..within }
     }
 
     /// Each stratum holds one value for each round, in order.

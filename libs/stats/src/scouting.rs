@@ -40,11 +40,7 @@ pub fn best_rotation(round: &Samples) -> usize {
 }
 
 fn part(pair: &Pair, blocks: Range<usize>) -> Pair {
-    Pair {
-        layout: pair.layout,
-        baseline_ns: pair.baseline_ns[blocks.clone()].to_vec(),
-        variant_ns: pair.variant_ns[blocks].to_vec(),
-    }
+    Pair::new(pair.layout, [&pair.baseline_ns, &pair.variant_ns].map(|times| times[blocks.clone()].to_vec()))
 }
 
 fn shown(pairs: &[Pair], figure: impl Fn(&Pair) -> f64, false_alarms: f64) -> f64 {

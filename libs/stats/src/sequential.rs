@@ -30,7 +30,7 @@ const LADDER: [usize; 24] =
     [3, 4, 6, 8, 10, 12, 16, 20, 26, 32, 42, 52, 64, 80, 96, 128, 160, 208, 256, 320, 416, 512, 768, 1024];
 
 /// A round of whole runs is too dear to take without looking, so these have a look too.
-const RUNGS_SIDE_BY_SIDE: [usize; 3] = [2, 5, 7];
+const RUNGS_SIDE_BY_SIDE: [usize; 6] = [2, 5, 7, 9, 11, 14];
 
 /// Each look's rounds, and its share of the error rate. Most comparisons end early, so the first looks get most.
 fn looks(design: Design) -> impl Iterator<Item = (usize, f64)> {
@@ -147,7 +147,7 @@ mod tests {
     fn a_nanosecond_decides_nothing_between_calls_timed_alone() {
         let verdict = |reset_every| {
             let design = Design { calls: 1000, turns: 8, reset_every, ..Design::plain(4, 4) };
-            let pair = |layout| Pair { layout, baseline_ns: vec![10_000; 8], variant_ns: vec![9_000; 8] };
+            let pair = |layout| Pair::new(layout, [vec![10_000; 8], vec![9_000; 8]]);
             let samples = Samples { design, pairs: (0..12).map(pair).collect() };
             super::look(&samples, StoppingRule { margin: 0.01, precision: None, family: 1 })
                 .unwrap()
@@ -163,8 +163,7 @@ mod tests {
         let pair = |layout: usize| {
             let mut sides = [vec![50_000; 10], vec![49_700; 10]];
             sides[usize::from(layout % 32 >= 22)][layout % 10] += 15_000;
-            let [baseline_ns, variant_ns] = sides;
-            Pair { layout, baseline_ns, variant_ns }
+            Pair::new(layout, sides)
         };
         let samples = Samples { design, pairs: (0..32).map(pair).collect() };
         let look = super::look(&samples, StoppingRule { margin: 0.005, precision: None, family: 1 }).unwrap();

@@ -50,11 +50,7 @@ fn median_pair(pairs: &[Pair]) -> Pair {
         };
         (0..blocks).map(median_at).collect()
     };
-    Pair {
-        layout: 0,
-        baseline_ns: profile(|pair| &pair.baseline_ns),
-        variant_ns: profile(|pair| &pair.variant_ns),
-    }
+    Pair::new(0, [profile(|pair| &pair.baseline_ns), profile(|pair| &pair.variant_ns)])
 }
 
 impl Reduction {
@@ -129,7 +125,10 @@ impl Reduction {
             return Estimate::stratified(&strata(samples.design.round_size));
         }
         let series = |count: usize| {
-            Estimate::stratified_series(&strata(count), samples.pairs.iter().map(|pair| pair.layout % count))
+            Estimate::stratified_series(
+                &strata(count),
+                samples.pairs.iter().map(|pair| (pair.layout % count, pair.lane)),
+            )
         };
         // Two pairs say too little of one placement's noise, so at first what differs between placements counts as noise.
         if samples.rounds() < Design::earliest_look() {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use payoff_model::finding::{Finding, Sides, Verdict};
 use payoff_model::model_check::Band;
 use payoff_model::run::{Allowance, RunOutcome};
-use payoff_model::sample::{Design, Pairing};
+use payoff_model::sample::{Design, Lane, Pairing};
 use payoff_profile::{DOUBTED_CYCLES, Executable, Place, Precision, Symbols, Tally};
 
 use super::launch::{ExecutableCopy, ProgramRunner};
@@ -81,9 +81,8 @@ impl ProgramRunner<'_> {
     pub(super) fn run_pair(&self, copies: &[ExecutableCopy<'_>; 2], pairing: Pairing) -> Result<[Ran; 2]> {
         match pairing {
             Pairing::InTurn => self.turn(copies, usize::from(rand::random::<bool>())),
-            Pairing::SideBySide { slice_ns } => {
-                SideBySide(self).run_checked(copies, Duration::from_nanos(slice_ns))
-            }
+            Pairing::SideBySide { slice_ns } => SideBySide { runner: self, lane: Lane::First }
+                .run_checked(copies, Duration::from_nanos(slice_ns)),
         }
     }
 

@@ -47,7 +47,7 @@ impl Sampler for InTurn<'_> {
 
     fn sample(&self, design: Design, layout: usize) -> Result<Pair> {
         let copies = self.0.copies(layout, design.rotation)?;
-        let mut pair = Pair { layout, baseline_ns: Vec::new(), variant_ns: Vec::new() };
+        let mut pair = Pair::new(layout, [Vec::new(), Vec::new()]);
         for leader in leaders(design) {
             let [baseline, variant] =
                 self.0.turn(&copies, leader)?.map(|ran| (ran.ns * design.calls as f64).round() as u64);

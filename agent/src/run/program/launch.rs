@@ -1,6 +1,7 @@
 //! A program's executables, working folders and commands.
 
 use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -25,8 +26,11 @@ pub struct ExecutableCopy<'a> {
 
 impl<'a> ExecutableCopy<'a> {
     pub fn new(side: &'a Launcher<'a>, layout: usize) -> Result<Self> {
-        let mut file = memory_file()?;
-        std::io::copy(&mut File::open(side.executables.path(layout))?, &mut file)?;
+        let (file, content) = (memory_file()?, fs::read(side.executables.path(layout))?);
+        // Linux hands out the last copy's pages again. Filled from the start, they would bring the same luck to pair after pair.
+        let (early, late) = content.split_at(rand::random_range(0..=content.len()));
+        file.write_all_at(late, early.len() as u64)?;
+        file.write_all_at(early, 0)?;
         Ok(Self { side, layout, file })
     }
 }
@@ -63,6 +67,7 @@ pub enum Room {
     First,
     Second,
     Third,
+    Fourth,
 }
 
 pub struct ProgramRunner<'a> {

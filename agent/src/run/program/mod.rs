@@ -3,12 +3,15 @@
 mod breakdown;
 mod google;
 mod in_turn;
+mod lanes;
 mod launch;
 mod loop_costs;
 mod rewritten;
 mod running;
 mod side_by_side;
+mod slices;
 mod text;
+mod usage;
 
 use std::path::Path;
 use std::time::Instant;
@@ -21,11 +24,12 @@ use payoff_model::note::{Note, Unchecked};
 use payoff_model::run::{RunJob, RunOutcome};
 
 use self::in_turn::InTurn;
+use self::lanes::Lanes;
 pub use self::launch::{Clock, ProgramRunner};
 use self::launch::{ExecutableCopy, Room};
 pub use self::rewritten::add_rewritten;
 use self::running::{Ran, Running};
-use self::side_by_side::{CannotShare, SideBySide};
+use self::side_by_side::CannotShare;
 use self::text::{Mismatch, first_mismatch};
 use super::check::is_lack_of_figure;
 use super::counters::{self, Tallies};
@@ -55,7 +59,7 @@ pub fn measure(runner: &ProgramRunner<'_>, core: Core) -> Result<RunOutcome> {
 /// Side by side where the program allows it, and otherwise in turn.
 fn time(runner: &ProgramRunner<'_>, core: Core) -> Result<RunOutcome> {
     let (job, started) = (runner.launchers.job, Instant::now());
-    measure::measure(job, &SideBySide(runner), core).or_else(|error| {
+    measure::measure(job, &Lanes::new(runner), core).or_else(|error| {
         let reason = error.downcast::<CannotShare>()?;
         // Pairs that were run in two ways do not belong in one mean.
         let afresh = RunJob {

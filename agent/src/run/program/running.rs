@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use nix::sys::signal::{Signal, killpg};
-use nix::time::{ClockId, clock_getcpuclockid};
 use nix::unistd::Pid;
 use payoff_host::command::{self, Ended, memory_file, path_for_children, read_back};
 use payoff_host::descendants::Mark;
@@ -18,6 +17,7 @@ use payoff_model::text::diagnostic;
 use super::google::{self, NoTime};
 use super::launch::{Clock, ExecutableCopy, ProgramRunner, Room};
 use super::loop_costs;
+use super::usage::{Footprint, Usage};
 use crate::run::execution::refusal;
 
 const MOST_FILE_BYTES: u64 = 256 << 20;
@@ -40,6 +40,8 @@ pub struct Ran {
     pub loop_times: Vec<u8>,
     /// One for each step.
     pub processes: Vec<Pid>,
+    /// Only a run in slices is watched closely enough for this.
+    pub footprint: Footprint,
 }
 
 /// The process of the step that is under way.
@@ -48,16 +50,7 @@ struct StepProcess {
     counts: File,
     /// What the run had been given when the step began.
     given_before: Duration,
-    /// As of the end of its last slice, and without its children's.
-    cpu_time: Duration,
-}
-
-impl StepProcess {
-    /// A reading that fails only loosens the pairing, so it counts as none.
-    fn cpu_time_of_slice(&mut self) -> Duration {
-        let now = clock_getcpuclockid(self.pid).and_then(ClockId::now).map_or(self.cpu_time, Duration::from);
-        now.saturating_sub(std::mem::replace(&mut self.cpu_time, now))
-    }
+    usage: Usage,
 }
 
 pub struct Running<'a> {
@@ -128,7 +121,7 @@ impl<'a> Running<'a> {
             .spawn(&program, &words, Some(&self.file(Path::new(""))), &streams)
             .with_context(|| format!("cannot start the {}", side.role))?;
         side.confine(&pid, MOST_FILE_BYTES);
-        Ok(StepProcess { pid, counts, given_before: self.given, cpu_time: Duration::ZERO })
+        Ok(StepProcess { pid, counts, given_before: self.given, usage: Usage::default() })
     }
 
     /// The time of the children that it did not wait for is its own too.
@@ -168,6 +161,7 @@ impl<'a> Running<'a> {
         self.ran.counts += &counted;
         self.ran.processes.push(process.pid);
         self.ran.ns += ended.cpu_time.as_nanos() as f64;
+        self.ran.footprint = self.ran.footprint.max(process.usage.footprint(ended.cpu_time));
         self.ran.status = status;
         self.steps_left = &self.steps_left[1..];
         if script.transcript {
@@ -194,7 +188,7 @@ impl<'a> Running<'a> {
         let exited = command::exits_within(&process.pid, slice.min(deadline.saturating_sub(self.given)));
         let elapsed = started.elapsed();
         self.given += elapsed;
-        self.progress += elapsed.min(slice.max(process.cpu_time_of_slice()));
+        self.progress += elapsed.min(slice.max(process.usage.after_slice(process.pid)));
         if matches!(exited, Ok(true)) {
             return self.finish_step(&process);
         }

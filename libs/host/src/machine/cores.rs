@@ -11,7 +11,8 @@ use payoff_model::arch::Arch;
 use serde::{Deserialize, Serialize};
 
 use super::cpuinfo::CpuInfo;
-use super::system::{cpuinfo_text, host_arch, read_line};
+use super::second_core::SecondCore;
+use super::system::{cpu_list, cpuinfo_text, host_arch, read_line};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Core {
@@ -21,15 +22,8 @@ pub struct Core {
     pub pmu: Option<u32>,
     /// One of Intel's small cores, which `/proc/cpuinfo` does not tell from the large.
     pub is_atom: bool,
-}
-
-/// "0-2,5" is 0, 1, 2 and 5.
-fn cpu_list(file: &Path) -> Vec<usize> {
-    let range = |item: &str| {
-        let (first, last) = item.split_once('-').unwrap_or((item, item));
-        Some(first.parse().ok()?..=last.parse().ok()?)
-    };
-    read_line(file).unwrap_or_default().split(',').filter_map(range).flatten().collect()
+    /// One of its type that is free whenever it measures, unless the user chose the cores.
+    pub second: Option<SecondCore>,
 }
 
 pub fn allowed_cpus() -> Result<Vec<usize>> {
@@ -59,11 +53,18 @@ fn one_of_each_type(sysfs: &Path, cpuinfo: &str, arch: Arch, cpus: &[usize]) -> 
             isolated: isolated.contains(&cpu),
             pmu: pmu.and_then(|pmu| read_line(pmu.join("type"))?.parse().ok()),
             is_atom: pmu.is_some_and(|pmu| pmu.ends_with("cpu_atom") || pmu.ends_with("cpu_lowpower")),
+            second: None,
         };
         let name = CpuInfo::of(cpuinfo, cpu).identity(arch).map(|identity| identity.name);
         types.entry((name, core.is_atom)).or_default().push(core);
     }
-    let best = |cores: Vec<Core>| cores.into_iter().max_by_key(|core| (core.isolated, speed(core)));
+    let best = |cores: Vec<Core>| {
+        let first = *cores.iter().max_by_key(|core| (core.isolated, speed(core)))?;
+        // Builds go on beside an isolated core.
+        let is_like_it = |core: &&Core| !first.isolated && speed(core) == speed(&first);
+        let alike = Vec::from_iter(cores.iter().filter(is_like_it).map(|core| core.cpu));
+        Some(Core { second: SecondCore::beside(first.cpu, &alike, sysfs), ..first })
+    };
     let mut chosen: Vec<_> = types.into_values().filter_map(best).collect();
     chosen.sort_by_key(|core| std::cmp::Reverse(speed(core)));
     chosen
@@ -80,7 +81,13 @@ impl Core {
             cpus = allowed_cpus()?;
             cpus.extend(isolated_cpus(sysfs).into_iter().filter(|&cpu| Self::can_pin(cpu)));
         }
-        let cores = one_of_each_type(sysfs, &cpuinfo_text()?, host_arch()?, &cpus);
+        let mut cores = one_of_each_type(sysfs, &cpuinfo_text()?, host_arch()?, &cpus);
+        // A container may see many cores, and have the time of one.
+        if !wanted.is_empty() || std::thread::available_parallelism()?.get() == 1 {
+            for core in &mut cores {
+                core.second = None;
+            }
+        }
         ensure!(!cores.is_empty(), "this process may run on no core");
         Ok(cores)
     }

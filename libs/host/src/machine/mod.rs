@@ -7,6 +7,7 @@ mod hwprobe;
 pub mod lock;
 #[cfg(test)]
 mod real_machines;
+mod second_core;
 mod system;
 
 use anyhow::Result;
@@ -16,6 +17,7 @@ use payoff_model::machine::Machine;
 pub use self::cores::{Core, allowed_cpus};
 use self::cpuinfo::{CpuInfo, Identity};
 pub use self::emulation::Emulation;
+pub use self::second_core::SecondCore;
 pub use self::system::host_arch;
 use self::system::{cpuinfo_text, read_line};
 

@@ -17,3 +17,12 @@ pub fn read_line(path: impl AsRef<Path>) -> Option<String> {
 pub fn cpuinfo_text() -> Result<String> {
     fs::read_to_string("/proc/cpuinfo").context("cannot read /proc/cpuinfo")
 }
+
+/// "0-2,5" is 0, 1, 2 and 5.
+pub(super) fn cpu_list(file: &Path) -> Vec<usize> {
+    let range = |item: &str| {
+        let (first, last) = item.split_once('-').unwrap_or((item, item));
+        Some(first.parse().ok()?..=last.parse().ok()?)
+    };
+    read_line(file).unwrap_or_default().split(',').filter_map(range).flatten().collect()
+}

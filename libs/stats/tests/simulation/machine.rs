@@ -2,7 +2,7 @@
 
 use payoff_model::finding::Finding;
 use payoff_model::run::StoppingRule;
-use payoff_model::sample::{Design, Pair, Pairing, Samples};
+use payoff_model::sample::{Design, Lane, Pair, Pairing, Samples};
 use payoff_stats::sequential;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
@@ -41,8 +41,18 @@ impl Noise {
     ];
 }
 
+/// Where a program's pairs run after its first look.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cores {
+    One,
+    /// Each has a neighbour of its own.
+    Two,
+    TwoWithOneNeighbour,
+}
+
 pub struct Machine {
     pub noise: Noise,
+    pub cores: Cores,
     pub design: Design,
     pub most_rounds: usize,
     pub speedup: f64,
@@ -56,7 +66,9 @@ pub struct Machine {
     pub block_ns: f64,
     pub tick_ns: u64,
     clock: f64,
-    neighbour: f64,
+    neighbours: [f64; 2],
+    /// In the time that half a round takes on one core.
+    steps: usize,
     random: ChaCha8Rng,
 }
 
@@ -66,6 +78,7 @@ impl Machine {
         let placements = [[2.0, 1.0, 1.0, 1.0], [1.0, 1.0, 2.0, 1.0]];
         Self {
             noise,
+            cores: Cores::One,
             design: Design { calls: 100, turns: 8, first_look: 8, ..Design::plain(4, 4) },
             most_rounds: 32,
             speedup,
@@ -75,7 +88,8 @@ impl Machine {
             block_ns: 400_000.0,
             tick_ns: 1,
             clock: 0.0,
-            neighbour: 1.0,
+            neighbours: [1.0; 2],
+            steps: 0,
             random: ChaCha8Rng::seed_from_u64(7),
         }
     }
@@ -89,13 +103,21 @@ impl Machine {
         Self { design, block_ns: run_ns, most_rounds: 12, placements, ..Self::new(noise, speedup) }
     }
 
-    /// Each kind of noise in a program, whose time depends on its placement or does not.
+    /// Each kind of noise in a program, whose time depends on its placement or does not, and some kinds on two cores.
     pub fn every_program(speedup: f64) -> impl Iterator<Item = Self> {
         let both = move |noise| {
             let placements = Self::new(noise, speedup).placements;
             [Self::program(noise, speedup), Self { placements, ..Self::program(noise, speedup) }]
         };
-        Noise::ALL.into_iter().flat_map(both)
+        let on_two_cores = [
+            (Noise::HeavyTailed, Cores::Two),
+            (Noise::Shared, Cores::Two),
+            (Noise::Spells, Cores::Two),
+            (Noise::Shared, Cores::TwoWithOneNeighbour),
+            (Noise::Spells, Cores::TwoWithOneNeighbour),
+        ];
+        let on_two_cores = on_two_cores.map(|(noise, cores)| Self { cores, ..Self::program(noise, speedup) });
+        Noise::ALL.into_iter().flat_map(both).chain(on_two_cores)
     }
 
     /// Each kind of noise, under the design for slow rounds and the one for cheap ones.
@@ -110,7 +132,8 @@ impl Machine {
     }
 
     pub fn name(&self) -> String {
-        format!("{:?} at {}, from {} rounds", self.noise, self.speedup, self.design.first_look)
+        let Self { noise, speedup, design, cores, .. } = self;
+        format!("{noise:?} at {speedup}, from {} rounds, on {cores:?}", design.first_look)
     }
 
     fn normal(&mut self) -> f64 {
@@ -142,9 +165,10 @@ impl Machine {
         }
     }
 
-    fn pair(&mut self, layout: usize) -> Pair {
+    fn pair(&mut self, layout: usize, lane: Lane) -> Pair {
+        let neighbour = self.neighbours[if self.cores == Cores::Two { lane as usize } else { 0 }];
         let costs =
-            [self.placements[0][layout % 4], self.placements[1][layout % 4] / self.speedup * self.neighbour]
+            [self.placements[0][layout % 4], self.placements[1][layout % 4] / self.speedup * neighbour]
                 .map(|cost| cost * self.process_factor(layout));
         let (mut times, turns) = ([Vec::new(), Vec::new()], self.design.turns);
         let mut spikes = vec![[1.0; 2]; turns];
@@ -157,32 +181,47 @@ impl Machine {
                 times[side].push((phase + ns) / self.tick_ns * self.tick_ns);
             }
         }
-        let [baseline_ns, variant_ns] = times;
-        Pair { layout, baseline_ns, variant_ns }
+        Pair { lane, ..Pair::new(layout, times) }
+    }
+
+    fn move_neighbours(&mut self) {
+        for core in 0..=usize::from(self.cores == Cores::Two) {
+            let moves = match self.noise {
+                Noise::Shared => true,
+                Noise::Spells => self.random.random_bool(1.0 / 3.0),
+                _ => false,
+            };
+            if moves {
+                self.neighbours[core] = (0.007 * self.normal()).exp();
+            }
+        }
+    }
+
+    /// Neighbours go by the clock, so they outlast twice as many rounds on two cores.
+    fn round_on(&mut self, lanes: &[Lane]) -> Vec<Pair> {
+        if self.steps.is_multiple_of(2) {
+            self.move_neighbours();
+        }
+        self.steps += 2 / lanes.len();
+        let mut layouts = Vec::from_iter(0..self.design.round_size);
+        layouts.shuffle(&mut self.random);
+        layouts.into_iter().zip(lanes.iter().cycle()).map(|(layout, &lane)| self.pair(layout, lane)).collect()
     }
 
     pub fn round(&mut self) -> Samples {
-        let neighbour_moves = match self.noise {
-            Noise::Shared => true,
-            Noise::Spells => self.random.random_bool(1.0 / 3.0),
-            _ => false,
-        };
-        if neighbour_moves {
-            self.neighbour = (0.007 * self.normal()).exp();
-        }
-        let mut layouts = Vec::from_iter(0..self.design.round_size);
-        layouts.shuffle(&mut self.random);
-        Samples { design: self.design, pairs: layouts.into_iter().map(|layout| self.pair(layout)).collect() }
+        Samples { design: self.design, pairs: self.round_on(&[Lane::First]) }
     }
 
     /// Samples until the rule is satisfied or the rounds run out. Returns the finding and the rounds used.
     pub fn compare(&mut self, rule: StoppingRule) -> (Finding, usize) {
-        self.clock = 0.0;
+        (self.clock, self.steps) = (0.0, 0);
         let mut samples = Samples { design: self.design, pairs: Vec::new() };
         loop {
             let rounds = sequential::next_look(&samples).unwrap();
             while samples.rounds() < rounds {
-                samples.pairs.extend(self.round().pairs);
+                let is_alone = self.cores == Cores::One || rounds == self.design.first_look;
+                let lanes: &[_] = if is_alone { &[Lane::First] } else { &[Lane::First, Lane::Second] };
+                samples.pairs.extend(self.round_on(lanes));
             }
             let look = sequential::look(&samples, rule).unwrap();
             if look.settled || rounds >= self.most_rounds {

@@ -4,7 +4,7 @@ use payoff_model::finding::{Finding, Verdict};
 use payoff_model::sample::{Pair, Samples};
 use payoff_stats::sequential;
 
-use crate::machine::{Machine, Noise};
+use crate::machine::{Cores, Machine, Noise};
 use crate::verdicts::{ALONE, alarms, covers, share, share_of_spoiled_sweeps};
 
 /// A neighbour that changes the ratio for seconds on end is partly taken for the truth.
@@ -20,7 +20,9 @@ fn allowed(noise: Noise, [stated, for_a_round, for_spells]: [f64; 3]) -> f64 {
 fn no_change_is_seldom_called_one() {
     for mut machine in Machine::every_program(1.0) {
         let rate = share(&mut machine, ALONE, 1500, alarms);
-        assert!(rate <= allowed(machine.noise, [0.005, 0.02, 0.11]), "{}: {rate}", machine.name());
+        // Two cores reach a verdict within one of the whole machine's spells more often.
+        let for_spells = if machine.cores == Cores::TwoWithOneNeighbour { 0.13 } else { 0.11 };
+        assert!(rate <= allowed(machine.noise, [0.005, 0.02, for_spells]), "{}: {rate}", machine.name());
     }
 }
 
@@ -51,11 +53,8 @@ fn eight_pairs_find_three_percent() {
 #[test]
 fn a_large_gain_that_drifts_is_still_a_gain() {
     let design = Machine::program(Noise::Gaussian, 1.0).design;
-    let pair = |layout: usize| Pair {
-        layout,
-        baseline_ns: vec![272_000_000 + 1_400_000 * layout as u64],
-        variant_ns: vec![250_000_000],
-    };
+    let pair =
+        |layout: usize| Pair::new(layout, [vec![272_000_000 + 1_400_000 * layout as u64], vec![250_000_000]]);
     for pairs in [8, 12, 16] {
         let samples = Samples { design, pairs: (0..pairs).map(pair).collect() };
         let Finding { verdict, low, .. } = sequential::look(&samples, ALONE).unwrap().finding;
