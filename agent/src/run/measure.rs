@@ -41,8 +41,8 @@ pub trait Sampler {
     fn prepare(&self, tallies: &mut Tallies) -> Result<(Design, Vec<Note>)>;
     fn sample(&self, design: Design, layout: usize) -> Result<Pair>;
 
-    /// The pairs from one look to the next, in the order of their `layouts`.
-    fn sample_further(&self, design: Design, layouts: &[usize]) -> Result<Vec<Pair>> {
+    /// On a second core too, if it can. The pairs are in the order of their `layouts`.
+    fn sample_in_lanes(&self, design: Design, layouts: &[usize]) -> Result<Vec<Pair>> {
         one_at_a_time(self, design, layouts)
     }
 
@@ -51,7 +51,7 @@ pub trait Sampler {
         None
     }
 
-    /// The time that the job still needs once sampling has stopped, in rounds.
+    /// The time that the job still needs once sampling has stopped, in rounds on one core.
     fn rounds_after_verdict(&self) -> f64 {
         0.0
     }
@@ -84,11 +84,10 @@ pub fn measure(job: &RunJob, sampler: &dyn Sampler, core: Core) -> Result<RunOut
         let rounds =
             (samples.rounds()..goal).map(|round| round_of_layouts(design, round * design.round_size));
         let layouts = Vec::from_iter(rounds.flatten());
-        // Taken any faster, the first look would fall within one spell of noise more often.
-        samples.pairs.extend(if goal == design.first_look {
-            one_at_a_time(sampler, design, &layouts)?
+        samples.pairs.extend(if sequential::allows_second_core(&samples) {
+            sampler.sample_in_lanes(design, &layouts)?
         } else {
-            sampler.sample_further(design, &layouts)?
+            one_at_a_time(sampler, design, &layouts)?
         });
         if goal == design.first_look
             && let Some(design) = sampler.reconsider(&samples)
@@ -105,7 +104,10 @@ pub fn measure(job: &RunJob, sampler: &dyn Sampler, core: Core) -> Result<RunOut
         let reserve = match look.finding.verdict {
             // A verdict matters more than keeping to the budget with the runs that explain it.
             Verdict::Inconclusive => 0,
-            _ => (sampler.rounds_after_verdict() * round_ns as f64) as u64,
+            _ => {
+                (sampler.rounds_after_verdict() * round_ns.max(samples.measured_ns() / goal as u64) as f64)
+                    as u64
+            }
         };
         if nanoseconds_since(started) + cost + reserve > job.allowance.ns {
             break (look, Some(cost));

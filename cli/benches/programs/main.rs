@@ -28,7 +28,9 @@ use self::programs::Program;
 const UNCHANGED: &[&str] = &["-O2"];
 /// Each program's input is cut to take this long on the machine at hand.
 const RUN_SECONDS: f64 = 0.25;
-const TURNS_TO_CUT: usize = 20;
+const TURNS_TO_CUT: usize = 12;
+/// Before each trial, the input is cut again if it takes this many times more or less.
+const MOST_STRAYING: f64 = 1.5;
 /// For each program and row.
 const PAYOFF_TRIALS: usize = 7;
 const HYPERFINE_TRIALS: usize = 2;
@@ -56,6 +58,20 @@ impl<'a> Subject<'a> {
             planted: Builds::new(folder, program, "planted", [UNCHANGED, &["-O2", "-DPERCENT=3"]])?,
         })
     }
+
+    /// For an input on which it takes this long.
+    fn cut_input(&self, seconds: &[f64]) -> Result<()> {
+        let mean = seconds.iter().sum::<f64>() / seconds.len() as f64;
+        let bytes = fs::metadata(&self.input)?.len() as f64 * RUN_SECONDS / mean;
+        Ok(fs::write(&self.input, programs::text(bytes as usize))?)
+    }
+
+    /// A neighbour that fills the memory's channels can make a program four times slower for minutes.
+    fn keep_to_time(&self) -> Result<()> {
+        let seconds = self.same.alone(1)?.concat();
+        let strays = |time: &f64| (time / RUN_SECONDS).ln().abs() > MOST_STRAYING.ln();
+        if seconds.iter().all(strays) { self.cut_input(&seconds) } else { Ok(()) }
+    }
 }
 
 /// The programs take turns, so that each is timed over many seconds. A shared machine's speed can halve in a few.
@@ -66,11 +82,7 @@ fn cut_inputs(subjects: &[Subject<'_>]) -> Result<()> {
         for (place, subject) in subjects.iter().enumerate().cycle().take(turns * subjects.len()) {
             times[place].extend(subject.same.alone(1)?.concat());
         }
-        for (subject, times) in subjects.iter().zip(times) {
-            let mean = times.iter().sum::<f64>() / times.len() as f64;
-            let bytes = fs::metadata(&subject.input)?.len() as f64 * RUN_SECONDS / mean;
-            fs::write(&subject.input, programs::text(bytes as usize))?;
-        }
+        subjects.iter().zip(times).try_for_each(|(subject, times)| subject.cut_input(&times))?;
     }
     Ok(())
 }
@@ -100,7 +112,8 @@ fn print_row<'a>(
 ) -> Result<()> {
     let (mut ours, mut theirs, budget) = (Vec::new(), Vec::new(), &format!("{budget_seconds}s"));
     for subject in subjects {
-        let findings = (0..PAYOFF_TRIALS).map(|_| builds(subject).payoff(&["--budget", budget]));
+        let findings = (0..PAYOFF_TRIALS)
+            .map(|_| subject.keep_to_time().and_then(|()| builds(subject).payoff(&["--budget", budget])));
         let findings = findings.collect::<Result<Vec<_>>>()?;
         for finding in &findings {
             eprintln!(

@@ -91,7 +91,7 @@ fn a_second_core_joins_after_the_first_look_if_both_pairs_fit_in_the_cache() {
         // No number of pairs is this precise, so they go on past the first look.
         let options = [options, &["--precision", "0.001%"]].concat();
         let found = compare_with(
-            &format!(r#"{main}; work((void *)(VARIANT ? 3L : 4L)), puts("done");"#),
+            &format!(r#"{main}; work((void *)(VARIANT ? 5L : 6L)), puts("done");"#),
             0,
             &options,
         );
@@ -102,13 +102,17 @@ fn a_second_core_joins_after_the_first_look_if_both_pairs_fit_in_the_cache() {
         Vec::from_iter(pairs.iter().filter(|pair| pair["lane"] == "second").cloned())
     };
     let cache_bytes = core.second.map_or(0, |second| second.shared_cache_bytes);
-    let small = pairs_on_the_second("", &[]);
+    // Another test's process may hold a pair back, and then the second core is rightly left alone.
+    let mut tries = (0..if core.second.is_some() { 8 } else { 1 }).map(|_| pairs_on_the_second("", &[]));
+    let small = tries.find(|pairs| !pairs.is_empty()).unwrap_or_default();
     assert_eq!(!small.is_empty(), cache_bytes >= 4 << 20);
     assert!(small.iter().all(|pair| number(&pair["baseline_ns"][0]) > number(&pair["variant_ns"][0])));
 
     let large = format!("char *volatile table = malloc({0}); memset(table, 1, {0})", cache_bytes / 4 + 1);
     let has_a_child = "if (!fork()) work((void *)1), _exit(0); wait(0)";
-    for (main, options) in [("", &["--cpu", &core.cpu.to_string()][..]), (&large, &[]), (has_a_child, &[])] {
+    let is_held_back = "usleep(60000)";
+    let one_core = ["--cpu", &core.cpu.to_string()];
+    for (main, options) in [("", &one_core[..]), (&large, &[]), (has_a_child, &[]), (is_held_back, &[])] {
         assert_eq!(pairs_on_the_second(main, options), Vec::<Value>::new(), "{main} {options:?}");
     }
 }

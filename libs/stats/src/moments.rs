@@ -111,10 +111,11 @@ impl Estimate {
         let seen = found + (products.len() as f64 / (count - 1.0) + 4.0 * found) / count;
         // A second core gives more pairs in the same time. Lasting noise strikes that many more, and is no easier to see.
         let in_a_row = series.iter().filter(|(_, lane)| *lane == Lane::First).count() as f64;
-        let assumed = persistence_for(widening(ASSUMED_PERSISTENCE) * count / in_a_row);
+        let [assumed, most] = [ASSUMED_PERSISTENCE, MOST_PERSISTENCE]
+            .map(|on_one| persistence_for(widening(on_one) * count / in_a_row));
         let blend = (in_a_row * seen + WEIGHT_OF_ASSUMPTION * assumed) / (in_a_row + WEIGHT_OF_ASSUMPTION);
         let within = Self::within(strata);
-        Self { variance: within.variance * widening(blend.clamp(0.0, MOST_PERSISTENCE)), ..within }
+        Self { variance: within.variance * widening(blend.clamp(0.0, most)), ..within }
     }
 
     /// Each stratum holds one value for each round, in order.

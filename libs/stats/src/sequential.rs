@@ -5,7 +5,7 @@ use payoff_model::finding::{Finding, Sides, Uncertainty, Verdict};
 use payoff_model::run::StoppingRule;
 use payoff_model::sample::{Design, Pairing, Samples};
 
-use crate::speedup::{LONG_PAIR_NS, Reduction};
+use crate::speedup::{LONG_PAIR_NS, Reduction, has_long_pairs};
 use crate::spread::spread;
 use crate::verdict;
 
@@ -60,6 +60,12 @@ pub fn first_look(round_ns: f64) -> usize {
 /// Two rounds of long runs side by side are enough to show a clear change.
 pub fn first_look_side_by_side(pair_ns: f64) -> usize {
     if pair_ns < LONG_PAIR_NS as f64 { Design::earliest_look() } else { RUNGS_SIDE_BY_SIDE[0] }
+}
+
+/// Whether two pairs may run at once from here on. Taken any faster, the first look would more often fall within one
+/// spell of noise, and only the estimate for long pairs allows for a second core.
+pub fn allows_second_core(samples: &Samples) -> bool {
+    !samples.pairs.is_empty() && has_long_pairs(samples)
 }
 
 /// The number of rounds at the next look, if the design has one.

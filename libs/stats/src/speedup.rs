@@ -24,6 +24,10 @@ pub struct Bias {
     pub certain: f64,
 }
 
+pub(crate) fn has_long_pairs(samples: &Samples) -> bool {
+    samples.measured_ns() >= LONG_PAIR_NS * samples.pairs.len() as u64
+}
+
 fn log(ns: u64) -> f64 {
     (ns.max(1) as f64).ln()
 }
@@ -121,7 +125,7 @@ impl Reduction {
             }
             strata
         };
-        if samples.measured_ns() < LONG_PAIR_NS * samples.pairs.len() as u64 {
+        if !has_long_pairs(samples) {
             return Estimate::stratified(&strata(samples.design.round_size));
         }
         let series = |count: usize| {

@@ -30,6 +30,8 @@ const NO_REPORT: &str = "QEMU did not see it end, as happens when it replaces it
 pub struct Ran {
     /// User and system time; for Google Benchmark, its own figure for one iteration.
     pub ns: f64,
+    /// The time for which it was let run.
+    pub given: Duration,
     pub status: i32,
     /// The content of each check's output, unless the program did not write it.
     pub outputs: Vec<Option<Vec<u8>>>,
@@ -59,9 +61,7 @@ pub struct Running<'a> {
     room: Room,
     steps_left: &'a [Step],
     process: Option<StepProcess>,
-    /// The time for which it has been let run.
-    given: Duration,
-    /// The same, but a slice's overrun counts only if the run had the core, and not some other process.
+    /// The time that it has been given, where a slice's overrun counts only if the run had the core, and not some other process.
     pub progress: Duration,
     printed: File,
     errors: File,
@@ -74,9 +74,8 @@ impl<'a> Running<'a> {
         runner.restore_files(room)?;
         let printed = memory_file()?;
         let errors = if runner.script.transcript { printed.try_clone()? } else { memory_file()? };
-        let (steps_left, [given, progress], ran) =
-            (&runner.script.steps, [Duration::ZERO; 2], Ran::default());
-        Ok(Self { runner, copy, room, steps_left, process: None, given, progress, printed, errors, ran })
+        let (steps_left, progress, ran) = (&runner.script.steps, Duration::ZERO, Ran::default());
+        Ok(Self { runner, copy, room, steps_left, process: None, progress, printed, errors, ran })
     }
 
     fn file(&self, name: &Path) -> PathBuf {
@@ -121,7 +120,7 @@ impl<'a> Running<'a> {
             .spawn(&program, &words, Some(&self.file(Path::new(""))), &streams)
             .with_context(|| format!("cannot start the {}", side.role))?;
         side.confine(&pid, MOST_FILE_BYTES);
-        Ok(StepProcess { pid, counts, given_before: self.given, usage: Usage::default() })
+        Ok(StepProcess { pid, counts, given_before: self.ran.given, usage: Usage::default() })
     }
 
     /// The time of the children that it did not wait for is its own too.
@@ -185,9 +184,9 @@ impl<'a> Running<'a> {
         let (started, deadline) = (Instant::now(), process.given_before + limit);
         // These fail only if it has left its group, and then the scheduler shares the core out.
         let _ = killpg(process.pid, Signal::SIGCONT);
-        let exited = command::exits_within(&process.pid, slice.min(deadline.saturating_sub(self.given)));
+        let exited = command::exits_within(&process.pid, slice.min(deadline.saturating_sub(self.ran.given)));
         let elapsed = started.elapsed();
-        self.given += elapsed;
+        self.ran.given += elapsed;
         self.progress += elapsed.min(slice.max(process.usage.after_slice(process.pid)));
         if matches!(exited, Ok(true)) {
             return self.finish_step(&process);
@@ -195,7 +194,7 @@ impl<'a> Running<'a> {
         let _ = killpg(process.pid, Signal::SIGSTOP);
         self.process = Some(process);
         exited?;
-        if self.given >= deadline {
+        if self.ran.given >= deadline {
             let what = format!("did not finish within {} s (see its `timeout_seconds`)", limit.as_secs_f64());
             bail!(self.failure(Stage::Run, FailureKind::Timeout, &what)?);
         }
