@@ -20,6 +20,8 @@ use crate::types::agent::Fleet;
 
 /// Catches expired leases, and what another coordinator did.
 const TICK: Duration = Duration::from_secs(1);
+/// The coordinator of one `payoff run` hears of every change, and each tick takes time from what is being measured.
+const PRIVATE_TICK: Duration = Duration::from_secs(5);
 /// A sweep that no agent can run is left this long, unless it or the fleet changes.
 const REST: Duration = Duration::from_secs(20);
 
@@ -73,9 +75,15 @@ impl Coordinator {
                 tokio::time::sleep(TICK / 4).await;
                 continue;
             }
-            let until_tick = state.last_tick.map_or(TICK, |tick| TICK.saturating_sub(tick.elapsed()));
+            let until_tick = self
+                .tick_length()
+                .saturating_sub(state.last_tick.map_or(Duration::ZERO, |tick| tick.elapsed()));
             let _ = tokio::time::timeout(until_tick, self.changes.noted()).await;
         }
+    }
+
+    fn tick_length(&self) -> Duration {
+        if self.settings.owner.is_some() { PRIVATE_TICK } else { TICK }
     }
 
     fn tolerate(&self, error: anyhow::Error) -> Result<()> {
@@ -93,7 +101,7 @@ impl Coordinator {
             state.fleet = fleet.clone();
         }
         let mut sweeps = self.changes.take();
-        if state.last_tick.is_none_or(|tick| tick.elapsed() >= TICK) {
+        if state.last_tick.is_none_or(|tick| tick.elapsed() >= self.tick_length()) {
             sweeps.extend(self.tick(state).await?);
         }
         for sweep in sweeps {
