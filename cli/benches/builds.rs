@@ -17,6 +17,7 @@ use anyhow::{Context, Result, ensure};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use payoff_host::command::Tool;
+use payoff_host::machine::Core;
 use payoff_model::finding::Verdict;
 use payoff_model::report::Report;
 use payoff_toolchain::compiler;
@@ -56,13 +57,16 @@ fn children_seconds() -> Result<f64> {
 }
 
 /// One command for each source and one to link, as a Makefile would have it.
-fn plain_commands(program: &Program, folder: &Path, name: &str) -> Result<Vec<Tool>> {
+fn plain_commands(program: &Program, folder: &Path) -> Result<Vec<Tool>> {
     let clang = Tool::new(compiler::locate(None, folder)?).within(folder).args(["-O2", "-Qunused-arguments"]);
-    let objects = Vec::from_iter((0..program.sources.len()).map(|index| format!("{name}{index}.o")));
+    let objects = Vec::from_iter((0..program.sources.len()).map(|index| format!("plain{index}.o")));
     let compile =
         |(source, object)| clang.clone().args(&program.flags).arg("-c").arg(source).arg("-o").arg(object);
-    let link =
-        clang.clone().args(["-fuse-ld=lld", "-static-pie", "-o", name]).args(&objects).args(&program.flags);
+    let link = clang
+        .clone()
+        .args(["-fuse-ld=lld", "-static-pie", "-o", "plain"])
+        .args(&objects)
+        .args(&program.flags);
     Ok(program.sources.iter().zip(&objects).map(compile).chain([link]).collect())
 }
 
@@ -100,32 +104,29 @@ fn section(program: &Program) -> String {
     )
 }
 
-/// The CPU time of a whole `payoff run` and of two plain builds, since a sweep has two sides. They all run at once,
-/// because the speed of a shared machine can change by half from one build to the next.
+/// The CPU time of a whole `payoff run` and of two plain builds, since a sweep has two sides. They share the caller's core,
+/// because the speed of a shared machine can differ by half from one build to the next, and from one core to the other.
 fn time_round(program: &Program, folder: &Path) -> Result<[f64; 2]> {
-    // These keep each side out of the cache, and each round's executables out of the database.
+    // The objects record their flags, outside the code. So no side or round finds another's work in the cache.
     let round = rand::random::<u32>();
-    let flags = |side| {
-        vec!["-O2".into(), format!("-DSIDE_{side}={round}"), format!("-Wl,--defsym=bench_round={round}")]
-    };
-    let plain_builds = [plain_commands(program, folder, "plain")?, plain_commands(program, folder, "other")?];
+    let flags = |side| vec!["-O2".into(), format!("-DSIDE_{side}={round}"), "-frecord-command-line".into()];
+    let commands = plain_commands(program, folder)?;
     let (before, is_done) = (children_seconds()? + postgres_seconds(folder)?, &AtomicBool::new(false));
-    let [first, second] = std::thread::scope(|scope| {
-        let company =
-            plain_builds.each_ref().map(|commands| scope.spawn(move || keep_company(commands, is_done)));
+    let plain = std::thread::scope(|scope| {
+        let company = scope.spawn(|| keep_company(&commands, is_done));
         let built = build(folder, &section(program), &[0, 1].map(flags), &[]);
         is_done.store(true, Ordering::Relaxed);
-        built.map(|_| company.map(|thread| thread.join().expect("a plain build does not panic")))
+        built.and_then(|_| company.join().expect("a plain build does not panic"))
     })?;
-    let plain = [first?, second?].concat();
     let ours = children_seconds()? + postgres_seconds(folder)? - before - plain.iter().flatten().sum::<f64>();
-    Ok([ours, plain.iter().map(|times| times.iter().sum::<f64>() / times.len() as f64).sum()])
+    let one_build: f64 = plain.iter().map(|times| times.iter().sum::<f64>() / times.len() as f64).sum();
+    Ok([ours, 2.0 * one_build])
 }
 
 fn print_cost(program: &Program, folder: &Path) -> Result<()> {
     let (mut plain, mut ours, mut builds) = (0.0, 0.0, 0.0);
     while plain < PLAIN_SECONDS {
-        let round = time_round(program, folder)?;
+        let round = Core::choose(None)?.run(|| time_round(program, folder))?;
         (ours, plain, builds) = (ours + round[0], plain + round[1], builds + 2.0);
     }
     let run =

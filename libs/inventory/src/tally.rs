@@ -1,9 +1,11 @@
 //! Counts a build's remarks and statistics.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use payoff_model::change::TriggerKind;
 use serde::{Deserialize, Serialize};
@@ -100,7 +102,7 @@ impl Tally {
 }
 
 #[derive(Default)]
-struct Words(IndexSet<String>);
+struct Words(IndexSet<String, RandomState>);
 
 impl Words {
     fn of(&mut self, text: &str) -> Word {
@@ -114,9 +116,9 @@ type RowKey = (u32, Word, Option<Word>, Option<u32>);
 pub struct Tallying<'a> {
     file_names: &'a FileNames,
     words: Words,
-    subjects: IndexSet<Subject>,
+    subjects: IndexSet<Subject, RandomState>,
     /// Each with its count and its turn.
-    rows: IndexMap<RowKey, (u64, u32)>,
+    rows: IndexMap<RowKey, (u64, u32), RandomState>,
     /// How many remarks have passed in each function.
     turns: HashMap<Word, u32>,
     statistics: BTreeMap<String, u64>,
@@ -152,7 +154,7 @@ impl<'a> Tallying<'a> {
 
     /// Takes the compilations in the order that they ran.
     pub fn add_remarks(&mut self, remarks: &Remarks) -> Result<()> {
-        let (mut functions, mut files) = (HashMap::new(), HashMap::new());
+        let (mut functions, mut files) = (HashMap::default(), HashMap::default());
         let needs_arguments =
             |remark: &Remark| remark.kind == TriggerKind::Passed || counted(remark) != Counted::Remarks;
         remarks.for_each(needs_arguments, |remark| {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use indexmap::IndexSet;
-use payoff_inventory::FileNames;
+use payoff_inventory::{FileNames, Function};
 use payoff_model::build::BuildJob;
 use serde::{Deserialize, Serialize};
 
@@ -55,10 +55,10 @@ impl CodeMap {
     /// It follows the packed map and that one's length. A new form of the map needs a new mark.
     pub const MARK: &'static str = "payoff code map 1";
 
-    /// Reads the sources that the executable's line tables name. The `job` compiled them to the `objects`.
-    pub fn new(executable: &[u8], job: &BuildJob, objects: &[PathBuf], listing: String) -> Result<Self> {
+    /// Reads the sources that the executable's line tables name. The `job` compiled them to the `functions`.
+    pub fn new(executable: &[u8], job: &BuildJob, functions: &[Function], listing: String) -> Result<Self> {
         let mut hashes = BTreeMap::<_, Vec<_>>::new();
-        for function in payoff_inventory::functions(objects)? {
+        for function in functions {
             for symbol in function.aliases.iter().chain([&function.symbol]) {
                 hashes.entry(symbol.clone()).or_default().push(function.hash);
             }

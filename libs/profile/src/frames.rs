@@ -32,7 +32,11 @@ impl<'a> LineTables<'a> {
 
     /// Of the files that have code.
     pub fn paths(&self) -> Result<BTreeSet<&str>> {
-        Ok(self.0.find_location_range(0, u64::MAX)?.filter_map(|(_, _, location)| location.file).collect())
+        let mut of_each_row =
+            Vec::from_iter(self.0.find_location_range(0, u64::MAX)?.filter_map(|(_, _, row)| row.file));
+        // Sorting them all would take longer than reading them.
+        of_each_row.dedup();
+        Ok(of_each_row.into_iter().collect())
     }
 
     /// The innermost inlined function comes first.

@@ -25,7 +25,7 @@ pub fn take(job: &BuildJob, units: &Units, code_bytes: u64, cache: &Cache) -> Re
             tallying.add_statistics(record.statistics()?);
         }
         let tally = (!records.is_empty()).then(|| tallying.finish());
-        let inventory = Inventory::new(code_bytes, payoff_inventory::functions(&objects)?, tally);
+        let inventory = Inventory::new(code_bytes, units.functions()?.to_vec(), tally);
         Ok(fs::write(out.join(PACKED), inventory.pack()?)?)
     };
     let key = cache::key(&("inventory", Inventory::VERSION, contents, &file_names));

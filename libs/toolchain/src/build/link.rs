@@ -1,7 +1,7 @@
 //! Links one executable for each layout of the kernel's code.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -9,16 +9,17 @@ use indexmap::IndexMap;
 use payoff_host::cache::{self, Cache, Entry};
 use payoff_host::command::Tool;
 use payoff_model::arch::Arch;
-use payoff_model::artifact;
 use payoff_model::build::{BuildJob, Executables};
 use payoff_model::target::Target;
-use payoff_profile::OWN_SECTION;
 use serde::{Deserialize, Serialize};
 
 use super::code_map::CodeMapper;
-use super::object_file::{Code, LINE_BYTES, Library};
+use super::files::Inputs;
+use super::layout::{IMAGE_STEP, Layout};
+use super::object_file::{Code, Library};
+use super::shifting::Shifting;
 use super::units::Units;
-use super::{compile, files, recipe, runtime};
+use super::{compile, recipe, runtime};
 use crate::compiler::{Toolchain, fingerprint, planned_command};
 
 const BUNDLE: &str = "executables.zst";
@@ -26,13 +27,10 @@ const BUNDLE: &str = "executables.zst";
 const MOST_PROGRAM_PLACEMENTS: usize = 4;
 /// Enough that each placement is seen on several lines of the page.
 const FEWEST_KERNEL_LAYOUTS: usize = 16;
-/// A program's code covers every line of a page in any layout, and each link costs as much as a small source.
+/// A program's code covers every line of a page in any layout, and a link can cost as much as a small source.
 const FEWEST_PROGRAM_LAYOUTS: usize = 8;
 /// Placement does not change a count. The second layout only shows whether an output holds an address.
 const UNTIMED_LAYOUTS: usize = 2;
-/// The highest of lld's own choices, and the largest page of any target.
-const IMAGE_BASE: usize = 0x20_0000;
-const IMAGE_STEP: usize = 0x1_0000;
 
 pub struct Link<'a> {
     pub toolchain: &'a Toolchain,
@@ -44,29 +42,18 @@ pub struct Link<'a> {
     pub objects: Vec<String>,
     pub support: Vec<PathBuf>,
     pub flags: Vec<String>,
-    /// A program's input files, as a tar archive. They follow the executables in the bundle.
-    pub files: Vec<u8>,
+    /// A program's files. They follow the executables in the bundle.
+    pub inputs: Inputs,
     pub is_dynamic: bool,
     pub fewest_layouts: usize,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Linked {
-    /// The command for the last layout.
+    /// The command for the layout that was linked last.
     pub command: String,
     pub sizes: Vec<usize>,
     pub libraries: IndexMap<PathBuf, String>,
-}
-
-/// Puts the kernel on pages of its own, `padding` bytes in. The linker still honours its alignment.
-fn script(layout: usize, placements: usize) -> String {
-    // The odd stride takes each placement to odd and even lines in turn, all over the page.
-    let line = (layout / placements * 23 + layout % placements * 10) % 64;
-    let padding = line * LINE_BYTES + layout % placements * (LINE_BYTES / placements);
-    format!(
-        "SECTIONS {{ {OWN_SECTION} : ALIGN(4096) {{ payoff_kernel_start = .; . += {padding}; \
-         INPUT_SECTION_FLAGS(SHF_EXECINSTR) */kernel.o(*) payoff_kernel_end = .; }} }} INSERT AFTER .text;\n"
-    )
 }
 
 /// The layouts are nearly the same bytes, so all but the first cost almost nothing if each can refer to the last.
@@ -127,10 +114,7 @@ impl<'a> Link<'a> {
             }
             _ => units.for_linker(),
         };
-        let (files, fewest_layouts) = match job.workload.program() {
-            Some(program) => (files::pack(&program.script, &job.folder)?, FEWEST_PROGRAM_LAYOUTS),
-            None => (Vec::new(), FEWEST_KERNEL_LAYOUTS),
-        };
+        let is_program = job.workload.program().is_some();
         Ok(Self {
             toolchain,
             target: &job.target,
@@ -145,9 +129,9 @@ impl<'a> Link<'a> {
                 code,
                 cache,
             )?,
-            files,
+            inputs: Inputs::of(job)?,
             is_dynamic: false,
-            fewest_layouts,
+            fewest_layouts: if is_program { FEWEST_PROGRAM_LAYOUTS } else { FEWEST_KERNEL_LAYOUTS },
         })
     }
 
@@ -178,10 +162,22 @@ impl<'a> Link<'a> {
         self.code.position_independent && self.target.method.is_timed() && self.target.arch != Arch::Riscv64
     }
 
-    /// Where the loader moves nothing, this does, so that the baseline's addresses disagree with themselves.
-    fn image_base(&self, layout: usize) -> Option<String> {
-        (layout > 0 && !self.is_movable())
-            .then(|| format!("--image-base={:#x}", IMAGE_BASE + layout * IMAGE_STEP))
+    /// None where each layout needs a link of its own.
+    fn shifting(
+        &self,
+        first: &[u8],
+        layouts: &[Layout],
+        link: impl Fn(Layout) -> Result<Vec<u8>>,
+    ) -> Result<Option<Shifting>> {
+        if !self.is_movable() || self.target.arch != Arch::X86_64 || self.code.alignment > layouts[0].step {
+            return Ok(None);
+        }
+        Shifting::learn(
+            layouts[0],
+            first,
+            layouts.iter().map(|layout| layout.padding).fold(0, usize::max),
+            link,
+        )
     }
 
     pub fn clang(&self, linker: &Path) -> Result<Tool> {
@@ -216,15 +212,16 @@ impl<'a> Link<'a> {
         } else {
             UNTIMED_LAYOUTS
         };
-        let layouts: Vec<_> =
-            (0..count).map(|layout| (script(layout, kernel.placements), self.image_base(layout))).collect();
+        let layouts = Vec::from_iter(
+            (0..count).map(|number| Layout::numbered(number, kernel.placements, self.is_movable())),
+        );
         let linker_hash = fingerprint(&linker, cache)?;
         let key = cache::key(&(
             &self.toolchain.identity.fingerprint,
             &linker_hash,
             clang.line(),
-            &layouts,
-            artifact::hash(&self.files),
+            Vec::from_iter(layouts.iter().map(|layout| (layout.script(), layout.linker_flag()))),
+            &self.inputs.hash,
             mapper.map(CodeMapper::key),
         ));
         cache.entry_with_inputs("links", &key, |out| {
@@ -238,25 +235,28 @@ impl<'a> Link<'a> {
             let lld = Tool::new(&words[0]).within(self.folder).args(&words[1..]).arg("--threads=1");
             let lld = lld.arg(format!("--dependency-file={}", rule.display()));
 
-            let link = |(text, image_base): &(String, Option<String>), bytes: &mut Vec<u8>| {
-                fs::write(&script, text)?;
-                lld.clone().args(image_base).run()?;
-                bytes.clear();
-                anyhow::Ok(fs::File::open(&executable)?.read_to_end(bytes)?)
+            let link = |layout: Layout| {
+                fs::write(&script, layout.script())?;
+                lld.clone().args(layout.linker_flag()).run()?;
+                anyhow::Ok(fs::read(&executable)?)
             };
-            let mut bytes = Vec::new();
-            link(&layouts[0], &mut bytes)?;
+            let mut first = link(layouts[0])?;
+            let linked_bytes = first.len();
             if let Some(mapper) = mapper {
-                mapper.append_map(&executable, &mut bytes)?;
+                mapper.append_map(&executable, &mut first)?;
             }
-            let (mut bundle, mut sizes) = (new_bundle(&out.join(BUNDLE), bytes.len())?, vec![bytes.len()]);
-            bundle.write_all(&bytes)?;
-            for layout in &layouts[1..] {
-                sizes.push(link(layout, &mut bytes)?);
+            let shifting = self.shifting(&first[..linked_bytes], &layouts, link)?;
+            let (mut bundle, mut sizes) = (new_bundle(&out.join(BUNDLE), first.len())?, vec![first.len()]);
+            bundle.write_all(&first)?;
+            for &layout in &layouts[1..] {
+                let bytes = match &shifting {
+                    Some(shifting) => shifting.to(layout),
+                    None => link(layout)?,
+                };
                 bundle.write_all(&bytes)?;
+                sizes.push(bytes.len());
             }
-            bundle.write_all(&self.files)?;
-            bundle.finish()?;
+            io::copy(&mut self.inputs.compressed(cache)?, &mut bundle.finish()?)?;
             fs::remove_file(executable)?;
             let inputs = dependencies(&fs::read_to_string(rule)?, self.folder);
             let mut libraries = IndexMap::from([(linker.clone(), linker_hash)]);

@@ -12,6 +12,7 @@ pub mod front_end;
 mod headers;
 mod inputs;
 mod inventory;
+mod layout;
 mod line_tables;
 mod link;
 mod link_time;
@@ -27,6 +28,7 @@ mod recipe;
 pub mod records;
 mod remarks;
 mod runtime;
+mod shifting;
 pub mod stages;
 pub mod support;
 mod timing;
@@ -40,7 +42,6 @@ use std::fs;
 use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use payoff_host::cache::{self, Cache};
-use payoff_model::artifact;
 use payoff_model::build::{ArtifactKind, BuildJob, BuildOutcome, Built, Upload};
 use payoff_model::failure::Fault;
 use payoff_model::text::shell_line;
@@ -124,15 +125,15 @@ fn try_build(job: &BuildJob, listings: When, cache: &Cache) -> Result<Built> {
             bail!(Fault::unsupported(advice));
         }
         WorkloadKind::Program(program) | WorkloadKind::GoogleBenchmark(program) => {
-            sources.push(cache::key(&(artifact::hash(&link.files), &program.script.steps)));
+            sources.push(cache::key(&(&link.inputs.hash, &program.script.steps)));
         }
     }
     sources.extend(job.training.as_ref().map(|_| "pgo".to_owned()));
     let surroundings =
         link.support.iter().map(|object| Ok(Code::read(object)?.hash)).collect::<Result<Vec<_>>>()?;
-    let driver_hash = cache::key(&(surroundings, artifact::hash(&link.files)));
+    let driver_hash = cache::key(&(surroundings, &link.inputs.hash));
 
-    let mapper = is_program.then(|| CodeMapper::new(job, units.objects()));
+    let mapper = is_program.then(|| CodeMapper::new(job, &units));
     let linked = link.run_as_needed(job, mapper.as_ref(), cache)?;
     let executables = link.executables(&linked, cache)?;
     commands.push(linked.value.command);

@@ -40,6 +40,8 @@ pub struct Code {
     pub bytes: u64,
     /// The offsets in a line that the code's alignment allows.
     pub placements: usize,
+    /// The strictest of any part of the code.
+    pub alignment: usize,
     pub needs: BTreeSet<Library>,
     pub position_independent: bool,
     /// The modules and names of the procedures that gfortran exports, as in `__module_MOD_name`.
@@ -105,6 +107,7 @@ impl Code {
             hash: payoff_host::cache::key(&[all.hash, next.hash]),
             bytes: all.bytes + next.bytes,
             placements: all.placements.max(next.placements),
+            alignment: all.alignment.max(next.alignment),
             needs: &all.needs | &next.needs,
             module_procedures: [all.module_procedures, next.module_procedures].concat(),
             position_independent: all.position_independent && next.position_independent,
@@ -118,13 +121,13 @@ impl Code {
         let file = object::File::parse(&*data)
             .map_err(|_| Fault::tool(format!("{} is not an object file", path.display())))?;
         let (mut hasher, sections) = (blake3::Hasher::new(), distinct_names(&file)?);
-        let (mut bytes, mut alignment, mut position_independent) = (0, LINE_BYTES as u64, true);
+        let (mut bytes, mut alignments, mut position_independent) = (0, BTreeSet::new(), true);
         for section in file.sections().filter(|section| flags(section) & u64::from(SHF_ALLOC) != 0) {
             let header = (section.name_bytes()?, flags(&section), section.align(), section.size());
             hasher.update(format!("{header:?}").as_bytes()).update(section.data()?);
             if flags(&section) & u64::from(SHF_EXECINSTR) != 0 && section.size() > 0 {
                 bytes += section.size();
-                alignment = alignment.min(section.align().max(1));
+                alignments.insert(section.align().max(1) as usize);
             }
             let writable = flags(&section) & u64::from(object::elf::SHF_WRITE) != 0;
             for (offset, relocation) in section.relocations() {
@@ -157,7 +160,8 @@ impl Code {
         Ok(Self {
             hash: hasher.update(exported.concat().as_bytes()).finalize().to_string(),
             bytes,
-            placements: LINE_BYTES / alignment as usize,
+            placements: alignments.first().map_or(1, |&loosest| LINE_BYTES.div_ceil(loosest)),
+            alignment: alignments.last().copied().unwrap_or(1),
             needs,
             position_independent,
             module_procedures,

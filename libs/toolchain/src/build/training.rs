@@ -12,18 +12,18 @@ use payoff_host::cache::{self, Cache};
 use payoff_host::command::{Process, TIME_LIMIT, Tool};
 use payoff_host::machine::host_arch;
 use payoff_model::arch::Arch;
-use payoff_model::artifact;
 use payoff_model::build::{BuildJob, CompileTiming, Training};
 use payoff_model::failure::Fault;
 use payoff_model::program::{Script, filled};
 use payoff_model::target::Target;
 use payoff_model::workload::WorkloadKind;
 
+use super::files::Inputs;
 use super::link::Link;
 use super::object_file::Code;
 use super::profile::{BRANCHES, Fit, INDEXED, LISTING, PgoProfile};
 use super::unit_objects::{self, UnitObject};
-use super::{files, flags, plugin, support};
+use super::{flags, plugin, support};
 use crate::compiler::{Toolchain, fingerprint};
 
 const RAW: &str = "kernel.profraw";
@@ -88,7 +88,7 @@ fn instrumented_executable(job: &BuildJob, toolchain: &Toolchain, cache: &Cache)
         objects: units.iter().flat_map(UnitObject::for_linker).collect(),
         support,
         flags: flags::without_link_time_options(&flags::for_linking(&job.target, &job.flags)),
-        files: Vec::new(),
+        inputs: Inputs::none(),
         // A program may need a library that is only there as a shared one.
         is_dynamic: job.workload.program().is_some(),
         fewest_layouts: 1,
@@ -190,12 +190,12 @@ fn train(
         WorkloadKind::Program(program) => Some(&program.script),
         WorkloadKind::GoogleBenchmark(_) => bail!(Fault::unsupported("a Google Benchmark cannot be trained")),
     };
-    let inputs = script.map(|script| files::pack(script, &job.folder)).transpose()?.unwrap_or_default();
-    let run = (&training.point, script.map(|script| (&script.name, &script.steps)), artifact::hash(&inputs));
+    let inputs = Inputs::of(job)?;
+    let run = (&training.point, script.map(|script| (&script.name, &script.steps)), &inputs.hash);
     let key = cache::key(&(cache.hash_file(&executable)?, run, fingerprint(&indexer, cache)?));
     let entry = cache.entry("profiles", &key, |out| {
         match script {
-            Some(script) => run_program(&executable, script, &inputs, training, &merge, out)?,
+            Some(script) => run_program(&executable, script, &inputs.archive, training, &merge, out)?,
             None => run_kernel(&executable, training, &merge, out)?,
         }
         Tool::new(&indexer).args(["merge", LISTING, "-o", INDEXED]).within(out).run().map(drop)

@@ -4,9 +4,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use payoff_host::cache::{self, Cache};
+use payoff_inventory::Function;
 use payoff_model::build::{BuildJob, TransformActivity};
 use payoff_model::program::Unit;
 use payoff_passes::Transform;
@@ -27,6 +29,7 @@ pub struct Units {
     all: Vec<UnitObject>,
     /// Under `-flto`.
     optimized: Option<Optimized>,
+    functions: OnceLock<Vec<Function>>,
 }
 
 /// A part of a build that can be done again, and timed.
@@ -86,7 +89,7 @@ impl Units {
         let (toolchain, all) = unit_objects::compile_each(job, units, profile, cache)?;
         let link_time = LinkTime::new(job, &all, cache)?;
         let optimized = link_time.map(|link_time| Optimized::new(link_time, &all, cache)).transpose()?;
-        Ok(Self { toolchain, folder: job.folder.clone(), all, optimized })
+        Ok(Self { toolchain, folder: job.folder.clone(), all, optimized, functions: OnceLock::new() })
     }
 
     pub fn compiled(&self) -> impl Iterator<Item = &Compiled> {
@@ -116,6 +119,15 @@ impl Units {
     pub fn objects(&self) -> Vec<PathBuf> {
         let generated = self.optimized.iter().flat_map(|optimized| optimized.objects.clone());
         generated.chain(self.machine_code().map(UnitObject::path)).collect()
+    }
+
+    /// Listing them decodes all the code, so it is done once at most.
+    pub fn functions(&self) -> Result<&[Function]> {
+        if let Some(known) = self.functions.get() {
+            return Ok(known);
+        }
+        let listed = payoff_inventory::functions(&self.objects())?;
+        Ok(self.functions.get_or_init(|| listed))
     }
 
     pub fn for_linker(&self) -> Vec<String> {
