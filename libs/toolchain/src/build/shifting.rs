@@ -80,7 +80,7 @@ impl Shifting {
     }
 
     pub fn to(&self, layout: Layout) -> Vec<u8> {
-        let (mut bytes, steps) = (self.unpadded.clone(), layout.steps() as i64);
+        let (mut bytes, steps) = (self.unpadded.clone(), layout.steps().cast_signed() as i64);
         for &(place, change) in &self.changes {
             add_with_carry(&mut bytes[place..], change * steps);
         }
