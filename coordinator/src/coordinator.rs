@@ -46,6 +46,8 @@ pub struct Coordinator {
     pub(crate) unsent_leases: Mutex<Vec<String>>,
     pub(crate) changes: Changes,
     pub(crate) tracking: Mutex<()>,
+    /// Ticks when the scheduler has looked at a sweep, which it does after each job.
+    pub(crate) advanced: watch::Sender<()>,
     /// Ticks when a sweep ends.
     pub(crate) ended: watch::Sender<()>,
     pub(crate) stopping: CancellationToken,

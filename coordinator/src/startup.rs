@@ -35,6 +35,7 @@ impl Coordinator {
             unsent_leases: Mutex::default(),
             changes: Changes::default(),
             tracking: Mutex::new(()),
+            advanced: watch::Sender::new(()),
             ended: watch::Sender::new(()),
             stopping: CancellationToken::new(),
         };

@@ -171,6 +171,7 @@ impl Coordinator {
             finished = true;
         }
         transaction.commit().await?;
+        self.advanced.send_replace(());
         if finished {
             tracing::info!(sweep = id, "a sweep finished");
             self.ended.send_replace(());

@@ -29,7 +29,10 @@ use crate::store::{machines, policies};
 use crate::types::sweep::Submission;
 
 const MOST_AFFECTED: u32 = 100;
+/// Progress is read no more often than this, and only once the scheduler has been at work...
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
+/// ...or after this much longer, since it also tells of other coordinators' sweeps.
+const LONGEST_SILENCE: Duration = Duration::from_secs(2);
 
 fn no_such_sweep(id: Option<i64>) -> Status {
     Status::not_found(match id {
@@ -88,7 +91,7 @@ impl Sweeps for Service {
         let (coordinator, (caller, SweepId { id })) = (self.0.clone(), caller_and_message(request)?);
         let (sender, receiver) = mpsc::channel(1);
         tokio::spawn(async move {
-            let mut ended = coordinator.ended.subscribe();
+            let (mut ended, mut advanced) = (coordinator.ended.subscribe(), coordinator.advanced.subscribe());
             loop {
                 let progress = async {
                     if coordinator.stopping.is_cancelled() {
@@ -103,7 +106,15 @@ impl Sweeps for Service {
                 if sender.send(progress).await.is_err() || !running {
                     break;
                 }
-                let _ = tokio::time::timeout(PROGRESS_INTERVAL, ended.changed()).await;
+                let has_news = async {
+                    tokio::time::sleep(PROGRESS_INTERVAL).await;
+                    tokio::time::timeout(LONGEST_SILENCE, advanced.changed()).await
+                };
+                tokio::select! {
+                    _ = has_news => {}
+                    _ = ended.changed() => {}
+                    () = coordinator.stopping.cancelled() => {}
+                }
             }
         });
         Ok(Response::new(Box::pin(ReceiverStream::new(receiver))))
