@@ -4,6 +4,7 @@ mod files;
 mod kind;
 mod locate;
 mod probe;
+mod recent;
 
 use std::path::{Path, PathBuf};
 
@@ -94,18 +95,23 @@ impl Toolchain {
         let is_rustc = CompilerKind::by_name(&path) == CompilerKind::Rustc;
         let real = is_rustc.then(|| real_rustc(&Tool::new(&path).within(folder))).transpose()?;
         let path = real.filter(|real| real.is_file()).unwrap_or(path);
+        if let Some(known) = recent::recall(&path, cache) {
+            return Ok(known);
+        }
         let Probed { kind, version, major, triple, programs } = probe::probe(&path)?;
         let files = programs.iter().map(|program| with_libraries(program)).collect::<Result<Vec<_>>>()?;
         let files = Vec::from_iter(IndexSet::<PathBuf>::from_iter(files.concat()));
         let fingerprint = Self::fingerprint(&path, &files, cache)?;
-        Ok(Self {
+        let toolchain = Self {
             identity: ToolchainIdentity { version, path, fingerprint },
             kind,
             major,
             own_triple: triple,
             compiler: programs[0].clone(),
             files,
-        })
+        };
+        recent::remember(&toolchain);
+        Ok(toolchain)
     }
 
     fn is_made_for(&self, arch: Arch) -> bool {
