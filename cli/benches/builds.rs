@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, Result, ensure};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
+use payoff_client::local::postgres::PrivatePostgres;
 use payoff_host::command::Tool;
 use payoff_host::machine::Core;
 use payoff_model::finding::Verdict;
@@ -31,12 +32,13 @@ use self::support::{Server, payoff, stdout};
 const PLAIN_SECONDS: f64 = if cfg!(debug_assertions) { 1.0 } else { 20.0 };
 const TIMED_KERNELS: usize = if cfg!(debug_assertions) { 10 } else { 60 };
 const TIMED_PROGRAMS: usize = if cfg!(debug_assertions) { 1 } else { 3 };
+const POSTGRES: &str = "home/postgres";
 /// Linux gives a process's times in these.
 const TICKS_IN_A_SECOND: f64 = 100.0;
 
 /// The CPU time of Postgres and its children, living or ended.
 fn postgres_seconds(folder: &Path) -> Result<f64> {
-    let pid_file = fs::read_to_string(folder.join("home/postgres/data/postmaster.pid"))?;
+    let pid_file = fs::read_to_string(folder.join(POSTGRES).join("data/postmaster.pid"))?;
     let server = pid_file.lines().next().context("Postgres has no process id")?;
     let mut ticks = 0.0;
     for process in fs::read_dir("/proc")? {
@@ -154,8 +156,9 @@ fn main() -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
     let programs = programs::all(folder)?;
-    // It keeps Postgres up between the runs.
-    let _server = Server::start(folder)?;
+    // Postgres stays up between the runs. The server that starts it then leaves, or its idle queries would be counted.
+    let _postgres =
+        Server::start(folder).and_then(|_server| PrivatePostgres::join(&folder.join(POSTGRES)))?;
     let starter = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/starter");
     let kernel = format!(
         "[[kernel]]\nname = 'starter'\nsource = '{starter}/kernel.c'\ndriver = '{starter}/driver.c'\nparams = {{ n = 1 }}"
