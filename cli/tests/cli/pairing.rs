@@ -144,6 +144,24 @@ fn a_gain_that_sharing_would_hide_is_measured_in_turn() {
 }
 
 #[test]
+fn sides_that_need_unlike_amounts_of_memory_run_one_after_the_other() {
+    let with_megabytes = |baseline: usize, variant: usize| {
+        let main = format!(
+            r#"size_t size = (VARIANT ? {variant} : {baseline}) << 20;
+               char *volatile table = malloc(size);
+               memset(table, 1, size), work((void *)(VARIANT ? 5L : 6L)), puts("done");"#
+        );
+        compare(&main, 0)
+    };
+    for found in [with_megabytes(4, 2), with_megabytes(2, 4)] {
+        assert!(!shared_a_core(&found), "{found}");
+        assert_contains(&found["notes"].to_string(), "one side uses more memory");
+    }
+    let found = with_megabytes(9, 8);
+    assert!(shared_a_core(&found), "{found}");
+}
+
+#[test]
 fn a_variant_that_is_wrong_now_and_then_is_wrong() {
     let found = compare(
         r#"int log = open(SHARED, O_CREAT | O_APPEND | O_WRONLY, 0600);

@@ -17,6 +17,8 @@ pub enum CannotShare {
     RunWentWrong,
     SlowsDown,
     ChangesEffect,
+    /// The smaller side may gain from a cache that the larger one would fill, by too little for runs alone to show.
+    MemoryDiffers,
 }
 
 impl fmt::Display for CannotShare {
@@ -27,6 +29,7 @@ impl fmt::Display for CannotShare {
             Self::ChangesEffect => {
                 "sharing a core changes the speedup, as it may if only one side fits in a cache"
             }
+            Self::MemoryDiffers => "one side uses more memory, and would crowd the other out of the caches",
         };
         write!(f, "{why}, so the sides ran one after the other, which is less precise")
     }

@@ -19,6 +19,15 @@ pub enum Footprint {
     Unknown,
 }
 
+impl Footprint {
+    /// Whether one is known to be clearly larger. Two runs of one program differ by a few hundred kilobytes.
+    pub fn is_unlike(self, other: Self) -> bool {
+        const CLEAR_BYTES: u64 = 1 << 20;
+        let (Self::Bytes(one), Self::Bytes(other)) = (self, other) else { return false };
+        one.abs_diff(other) > CLEAR_BYTES.max(one.min(other) / 4)
+    }
+}
+
 impl Default for Footprint {
     fn default() -> Self {
         Self::Bytes(0)
