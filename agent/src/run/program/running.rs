@@ -10,6 +10,7 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use payoff_host::command::{self, Ended, memory_file, path_for_children, read_back};
 use payoff_host::descendants::Mark;
+use payoff_host::scheduling::give_way;
 use payoff_model::failure::{Failure, FailureKind, Fault, Stage};
 use payoff_model::program::Step;
 use payoff_model::text::diagnostic;
@@ -21,6 +22,7 @@ use super::usage::{Footprint, Usage};
 use crate::run::execution::refusal;
 
 const MOST_FILE_BYTES: u64 = 256 << 20;
+const TO_ITS_END: Duration = Duration::MAX;
 /// How much longer a program may take while QEMU counts its instructions.
 const EMULATION_SLOWDOWN: u32 = 20;
 const NO_REPORT: &str = "QEMU did not see it end, as happens when it replaces itself with another program";
@@ -92,7 +94,7 @@ impl<'a> Running<'a> {
         Ok(Fault::new(kind, message.trim_end()).shown_by(self.runner.reproducer(self.copy)?).of(side, stage))
     }
 
-    fn start(&self, step: &Step) -> Result<StepProcess> {
+    fn start(&self, step: &Step, slice: Duration) -> Result<StepProcess> {
         let (side, counts) = (self.copy.side, memory_file()?);
         let (executable, name) = (path_for_children(&self.copy.file), self.runner.script.name.clone());
         let (program, mut words) = if let Some(emulator) = side.emulator {
@@ -119,6 +121,9 @@ impl<'a> Running<'a> {
             .mark()
             .spawn(&program, &words, Some(&self.file(Path::new(""))), &streams)
             .with_context(|| format!("cannot start the {}", side.role))?;
+        if slice < TO_ITS_END {
+            give_way(pid);
+        }
         side.confine(&pid, MOST_FILE_BYTES);
         Ok(StepProcess { pid, counts, given_before: self.ran.given, usage: Usage::default() })
     }
@@ -180,7 +185,7 @@ impl<'a> Running<'a> {
         let Some(step) = self.steps_left.first() else { return Ok(()) };
         let side = self.copy.side;
         let limit = side.timeout() * side.emulator.map_or(1, |_| EMULATION_SLOWDOWN);
-        let mut process = self.process.take().map_or_else(|| self.start(step), Ok)?;
+        let mut process = self.process.take().map_or_else(|| self.start(step, slice), Ok)?;
         let (started, deadline) = (Instant::now(), process.given_before + limit);
         // These fail only if it has left its group, and then the scheduler shares the core out.
         let _ = killpg(process.pid, Signal::SIGCONT);
@@ -212,7 +217,7 @@ impl<'a> Running<'a> {
     /// Runs it to its end.
     pub fn finish(mut self) -> Result<Ran> {
         while !self.has_ended() {
-            self.advance(Duration::MAX)?;
+            self.advance(TO_ITS_END)?;
         }
         if self.runner.times_itself() {
             self.ran.ns = self.reported_ns()?;

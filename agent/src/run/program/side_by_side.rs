@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use payoff_host::wakeup::wake_promptly;
+use payoff_host::scheduling::wake_promptly;
 use payoff_model::failure::Failure;
 use payoff_model::sample::Lane;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use payoff_host::wakeup::wake_promptly;
+use payoff_host::scheduling::wake_promptly;
 use payoff_model::note::Note;
 use payoff_model::sample::{Design, Pairing};
 use payoff_stats::sequential;
