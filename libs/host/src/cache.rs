@@ -33,6 +33,7 @@ struct Receipt<T> {
 }
 
 const RECEIPT: &str = "receipt.json";
+const HASHES_SHELF: &str = "hashes";
 /// Where [`Cache::unpack`] writes.
 pub const UNPACKED_SHELF: &str = "sources";
 
@@ -125,12 +126,12 @@ impl Cache {
             return read();
         }
         let stamp = key(&(status.dev(), status.ino(), status.len(), status.ctime(), status.ctime_nsec()));
-        let memo = self.shelf("hashes")?.join(stamp);
-        if let Some(hash) = fs::read_to_string(&memo).ok().filter(|hash| artifact::is_hash(hash)) {
+        let memo = fs::read_to_string(self.root.join(HASHES_SHELF).join(&stamp));
+        if let Some(hash) = memo.ok().filter(|hash| artifact::is_hash(hash)) {
             return Ok(hash);
         }
         let hash = read()?;
-        fs::write(memo, &hash)?;
+        fs::write(self.shelf(HASHES_SHELF)?.join(stamp), &hash)?;
         Ok(hash)
     }
 

@@ -1,18 +1,33 @@
 //! The files that a program is made of.
 
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use object::elf::FileHeader64;
+use object::read::elf::{FileHeader, ProgramHeader};
+use object::{Endianness, ReadCache};
 use payoff_host::cache::{self, Cache};
 use payoff_host::command::Tool;
 
+/// A static executable or a script has none.
+fn loader(program: File) -> Option<PathBuf> {
+    let bytes = &ReadCache::new(program);
+    let header = FileHeader64::<Endianness>::parse(bytes).ok()?;
+    let order = header.endian().ok()?;
+    let segments = header.program_headers(order, bytes).ok()?;
+    let name = segments.iter().find_map(|segment| segment.interpreter(order, bytes).ok()?)?;
+    Some(OsStr::from_bytes(name).into())
+}
+
 /// A program and the libraries that it loads.
 pub(super) fn with_libraries(program: &Path) -> Result<Vec<PathBuf>> {
-    // `ldd` fails on a static executable or a script, and neither loads a library.
-    let listing = match Tool::new("ldd").arg(program.canonicalize()?).stdout_text() {
-        Err(error) if error.to_string().contains("not a dynamic executable") => String::new(),
-        listing => listing?,
-    };
+    let real = program.canonicalize()?;
+    // `ldd` gives the same list, but starts a shell and three more loaders for it.
+    let list = |loader| Tool::new(loader).arg("--list").arg(&real).stdout_text();
+    let listing = loader(File::open(&real)?).map(list).transpose()?.unwrap_or_default();
     let libraries = listing.lines().filter_map(|line| {
         let (library, _address) = line.split(" => ").last()?.trim().rsplit_once(" (")?;
         library.contains('/').then(|| Path::new(library))
@@ -58,4 +73,23 @@ pub(super) fn library_newer_than(program: &Path) -> Option<PathBuf> {
         with_libraries(program).ok()?.iter().any(|file| file.to_string_lossy().contains("libLLVM"));
     let libraries = build.join("lib").read_dir().ok().filter(|_| !loads_llvm)?.flatten();
     libraries.map(|entry| entry.path()).filter(is_part).find(|library| modified(library) > modified(program))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compiler::locate;
+
+    #[test]
+    fn a_program_has_the_libraries_that_ldd_lists_and_a_script_has_none() {
+        let clang = locate(None, Path::new(".")).unwrap();
+        let listing = Tool::new("ldd").arg(clang.canonicalize().unwrap()).stdout_text().unwrap();
+        let libraries = listing.split_whitespace().filter(|word| word.starts_with('/')).map(PathBuf::from);
+        let expected = Vec::from_iter([clang.clone()].into_iter().chain(libraries));
+        assert!(expected.len() > 2);
+        assert_eq!(with_libraries(&clang).unwrap(), expected);
+
+        let script = which::which("ldd").unwrap();
+        assert_eq!(with_libraries(&script).unwrap(), [script]);
+    }
 }
