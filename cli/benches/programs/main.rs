@@ -28,9 +28,8 @@ use self::programs::Program;
 const UNCHANGED: &[&str] = &["-O2"];
 /// Each program's input is cut to take this long on the machine at hand.
 const RUN_SECONDS: f64 = 0.25;
-const TURNS_TO_CUT: usize = 12;
-/// Before each trial, the input is cut again if it takes this many times more or less.
-const MOST_STRAYING: f64 = 1.5;
+/// Time does not quite grow in step with the input, so one cut is not enough.
+const CUTS: usize = 2;
 /// For each program and row.
 const PAYOFF_TRIALS: usize = 7;
 const HYPERFINE_TRIALS: usize = 2;
@@ -59,32 +58,16 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// For an input on which it takes this long.
-    fn cut_input(&self, seconds: &[f64]) -> Result<()> {
-        let mean = seconds.iter().sum::<f64>() / seconds.len() as f64;
-        let bytes = fs::metadata(&self.input)?.len() as f64 * RUN_SECONDS / mean;
-        Ok(fs::write(&self.input, programs::text(bytes as usize))?)
-    }
-
-    /// A neighbour that fills the memory's channels can make a program four times slower for minutes.
-    fn keep_to_time(&self) -> Result<()> {
-        let seconds = self.same.alone(1)?.concat();
-        let strays = |time: &f64| (time / RUN_SECONDS).ln().abs() > MOST_STRAYING.ln();
-        if seconds.iter().all(strays) { self.cut_input(&seconds) } else { Ok(()) }
-    }
-}
-
-/// The programs take turns, so that each is timed over many seconds. A shared machine's speed can halve in a few.
-fn cut_inputs(subjects: &[Subject<'_>]) -> Result<()> {
-    // Twice, since time does not quite grow in step with the input.
-    for turns in [2, TURNS_TO_CUT] {
-        let mut times = vec![Vec::new(); subjects.len()];
-        for (place, subject) in subjects.iter().enumerate().cycle().take(turns * subjects.len()) {
-            times[place].extend(subject.same.alone(1)?.concat());
+    /// A shared machine's speed can halve within seconds, so this comes before each trial.
+    fn cut_input(&self) -> Result<()> {
+        for _ in 0..CUTS {
+            let seconds = self.same.alone(1)?.concat();
+            let mean = seconds.iter().sum::<f64>() / seconds.len() as f64;
+            let bytes = fs::metadata(&self.input)?.len() as f64 * RUN_SECONDS / mean;
+            fs::write(&self.input, programs::text(bytes as usize))?;
         }
-        subjects.iter().zip(times).try_for_each(|(subject, times)| subject.cut_input(&times))?;
+        Ok(())
     }
-    Ok(())
 }
 
 fn run_seconds(finding: &Finding) -> f64 {
@@ -113,7 +96,7 @@ fn print_row<'a>(
     let (mut ours, mut theirs, budget) = (Vec::new(), Vec::new(), &format!("{budget_seconds}s"));
     for subject in subjects {
         let findings = (0..PAYOFF_TRIALS)
-            .map(|_| subject.keep_to_time().and_then(|()| builds(subject).payoff(&["--budget", budget])));
+            .map(|_| subject.cut_input().and_then(|()| builds(subject).payoff(&["--budget", budget])));
         let findings = findings.collect::<Result<Vec<_>>>()?;
         for finding in &findings {
             eprintln!(
@@ -199,12 +182,11 @@ fn main() -> Result<()> {
     let subjects =
         programs.iter().map(|program| Subject::new(folder, program)).collect::<Result<Vec<_>>>()?;
     conditions::under_each(|condition| {
-        // A build beside a program may slow it, so its input is cut under each condition.
-        cut_inputs(&subjects)?;
         if is_wanted("verdicts") {
             print_verdicts(condition, &subjects)?;
         }
         if is_wanted("effects") {
+            subjects.iter().try_for_each(Subject::cut_input)?;
             print_true_effects(condition, folder, &programs)?;
         }
         Ok(())
