@@ -22,7 +22,8 @@ use super::usage::{Footprint, Usage};
 use crate::run::execution::refusal;
 
 const MOST_FILE_BYTES: u64 = 256 << 20;
-const TO_ITS_END: Duration = Duration::MAX;
+/// A longer slice runs over by little, and in it a thread that gave way and then spun would hold up the program's others.
+const LONGEST_TICK: Duration = Duration::from_millis(10);
 /// How much longer a program may take while QEMU counts its instructions.
 const EMULATION_SLOWDOWN: u32 = 20;
 const NO_REPORT: &str = "QEMU did not see it end, as happens when it replaces itself with another program";
@@ -121,7 +122,7 @@ impl<'a> Running<'a> {
             .mark()
             .spawn(&program, &words, Some(&self.file(Path::new(""))), &streams)
             .with_context(|| format!("cannot start the {}", side.role))?;
-        if slice < TO_ITS_END {
+        if slice < LONGEST_TICK {
             give_way(pid);
         }
         side.confine(&pid, MOST_FILE_BYTES);
@@ -217,7 +218,7 @@ impl<'a> Running<'a> {
     /// Runs it to its end.
     pub fn finish(mut self) -> Result<Ran> {
         while !self.has_ended() {
-            self.advance(TO_ITS_END)?;
+            self.advance(Duration::MAX)?;
         }
         if self.runner.times_itself() {
             self.ran.ns = self.reported_ns()?;
