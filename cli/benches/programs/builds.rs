@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use payoff_host::command::Tool;
 use payoff_model::finding::Finding;
 use payoff_model::report::Report;
+use payoff_model::sample::Pairing;
 use serde_json::{Value, json};
 
 use crate::programs::Program;
@@ -45,11 +46,15 @@ impl<'a> Builds<'a> {
         Ok(Self { folder, program, sweep: file("toml"), executables })
     }
 
-    pub fn payoff(&self, flags: &[&str]) -> Result<Finding> {
+    pub fn payoff(&self, flags: &[&str]) -> Result<(Finding, Pairing)> {
         let mut run = payoff(self.folder);
-        run.arg("run").arg(&self.sweep).args(["--run-identical", "--format", "json"]).args(flags);
+        run.arg("run")
+            .arg(&self.sweep)
+            .args(["--run-identical", "--samples", "--format", "json"])
+            .args(flags);
         let report: Report = serde_json::from_slice(&stdout(&mut run)?)?;
-        Ok(report.comparisons.into_iter().next().context("no comparison")?.finding)
+        let comparison = report.comparisons.into_iter().next().context("no comparison")?;
+        Ok((comparison.finding, comparison.samples.context("no samples")?.design.pairing))
     }
 
     pub fn hyperfine(&self, runs: usize) -> Result<Finding> {

@@ -97,10 +97,10 @@ fn print_row<'a>(
     for subject in subjects {
         let findings = (0..PAYOFF_TRIALS)
             .map(|_| subject.cut_input().and_then(|()| builds(subject).payoff(&["--budget", budget])));
-        let findings = findings.collect::<Result<Vec<_>>>()?;
-        for finding in &findings {
+        let (findings, pairings): (Vec<_>, Vec<_>) = findings.collect::<Result<_>>()?;
+        for (finding, pairing) in findings.iter().zip(pairings) {
             eprintln!(
-                "{name}: {} is {} in {:.1} s, from {} pairs of {:.2} s runs",
+                "{name}: {} is {} in {:.1} s, from {} pairs of {:.2} s runs, {pairing:?}",
                 subject.name,
                 describe(finding)?,
                 seconds_to_verdict(finding),
@@ -142,8 +142,11 @@ fn describe(finding: &Finding) -> Result<String> {
 }
 
 fn print_true_effect(name: &str, builds: &Builds<'_>) -> Result<()> {
-    let ours = builds.payoff(&["--precision", "0.5%", "--budget", "20s"])?;
-    let [before, after] = builds.alone(RUNS_ALONE)?;
+    // Half before and half after, since a gain in the last cache comes and goes with the machine's other tenants.
+    let earlier = builds.alone(RUNS_ALONE / 2)?;
+    let (ours, _) = builds.payoff(&["--precision", "0.5%", "--budget", "20s"])?;
+    let later = builds.alone(RUNS_ALONE / 2)?;
+    let [before, after] = [0, 1].map(|side| [&earlier[side][..], &later[side]].concat());
     let notes = Vec::from_iter(ours.notes.iter().map(ToString::to_string)).join("; ");
     println!("| {name} | {} | {} | {notes} |", describe(&ours)?, describe(&u_test::judge(&before, &after))?);
     Ok(())
