@@ -1,7 +1,5 @@
 //! Finds a compiler by its name.
 
-use std::collections::BTreeSet;
-use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 
 use payoff_host::command::Tool;
@@ -9,12 +7,7 @@ use payoff_model::failure::Fault;
 
 /// Every `NAME-<version>` on the path, newest first, and then plain `NAME`.
 pub fn installed(name: &str) -> Vec<PathBuf> {
-    // Listing the folders costs less than trying each version in each of them.
-    let (path, prefix) = (std::env::var_os("PATH").unwrap_or_default(), format!("{name}-"));
-    let files = std::env::split_paths(&path).flat_map(fs::read_dir).flatten().flatten();
-    let major = |file: DirEntry| file.file_name().to_str()?.strip_prefix(&prefix)?.parse::<u32>().ok();
-    let majors = BTreeSet::from_iter(files.filter_map(major));
-    let versioned = majors.iter().rev().map(|major| format!("{prefix}{major}"));
+    let versioned = (10..60).rev().map(|major| format!("{name}-{major}"));
     versioned.chain([name.to_owned()]).filter_map(|name| which::which(name).ok()).collect()
 }
 
