@@ -144,6 +144,23 @@ fn a_gain_that_sharing_would_hide_is_measured_in_turn() {
 }
 
 #[test]
+fn a_change_that_slices_dilute_is_within_the_interval() {
+    // Like an interpreter, whose predictor the other side spoils, and arithmetic that follows it.
+    let with_arithmetic = |units: u32| {
+        let main = format!(
+            r#"signal(SIGCONT, count_slice), work((void *)10);
+               work((void *)(slices > 10 ? 5L : 0L)), work((void *)(VARIANT ? {units}L : 0L)), puts("done");"#
+        );
+        let found = compare(&main, 0);
+        let truth = 10.0 / f64::from(10 + units);
+        assert!(number(&found["low"]) < truth * 1.005 && truth < number(&found["high"]) * 1.005, "{found}");
+        found["samples"]["design"]["pairing"]["side_by_side"]["slice_ns"].clone()
+    };
+    // A small change gets an allowance for that, and a large one gets slices that do not slow it.
+    assert_eq!([1, 6].map(with_arithmetic), [500_000, 32_000_000]);
+}
+
+#[test]
 fn sides_that_need_unlike_amounts_of_memory_run_one_after_the_other() {
     let with_megabytes = |baseline: usize, variant: usize| {
         let main = format!(

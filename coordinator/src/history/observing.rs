@@ -26,7 +26,7 @@ pub fn observe(report: &Report, series: &str, revision: &str) -> IndexMap<String
         let instrument =
             (comparison.machine.filter(|_| finding.emulator.is_none()), &finding.emulator, &finding.model);
         let anchor = || {
-            let reach = finding.estimated_interval()?.1 / finding.speedup?;
+            let reach = finding.estimated_interval().map(|(low, high)| (high / low).sqrt())?;
             let code = built(&comparison.baseline)?.code_hash.clone();
             Some(Anchor { code, value: finding.baseline_value?, reach })
         };

@@ -97,7 +97,7 @@ impl Finding {
     /// The interval as it was estimated. `low` or `high` may have been drawn out to 1, to agree with the verdict.
     pub fn estimated_interval(&self) -> Option<(f64, f64)> {
         match self.speedup.zip(self.uncertainty) {
-            Some((speedup, own)) => Some((speedup / own.total().exp(), speedup * own.total().exp())),
+            Some((speedup, own)) => Some(own.around(speedup)),
             None => self.low.zip(self.high),
         }
     }
@@ -130,18 +130,27 @@ impl Finding {
     }
 }
 
-/// How far the logarithm of a measured speedup may be from the truth. The two parts add up.
+/// How far the logarithm of a measured speedup may be from the truth. The parts add up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Uncertainty {
     /// Noise, which more samples or a mean over comparisons would shrink.
     pub random: f64,
     /// The most that the method itself may be off.
     pub systematic: f64,
+    /// How much further from 1 the speedup may be, because sharing a core slowed both sides.
+    #[serde(default)]
+    pub dilution: f64,
 }
 
 impl Uncertainty {
+    /// What may lie to either side.
     pub fn total(self) -> f64 {
         self.random + self.systematic
+    }
+
+    pub fn around(self, speedup: f64) -> (f64, f64) {
+        let (near, far) = (self.total().exp(), (self.total() + self.dilution).exp());
+        if speedup < 1.0 { (speedup / far, speedup * near) } else { (speedup / near, speedup * far) }
     }
 }
 

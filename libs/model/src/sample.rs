@@ -71,7 +71,25 @@ pub enum Pairing {
     #[default]
     InTurn,
     /// Two programs run at once, and each is stopped after a slice of this length.
-    SideBySide { slice_ns: u64 },
+    SideBySide {
+        slice_ns: u64,
+        /// What slices were seen to add to the time of a run.
+        #[serde(default)]
+        slowing_percent: u32,
+    },
+}
+
+impl Pairing {
+    /// Slices slow the code that uses the caches and the branch predictor. A change in other code keeps its
+    /// size, and so is a smaller share of the run. This is the most that it loses, in logs.
+    pub fn dilution(self, log_speedup: f64) -> f64 {
+        match self {
+            Self::InTurn => 0.0,
+            Self::SideBySide { slowing_percent, .. } => {
+                log_speedup.abs() * f64::from(slowing_percent) / 100.0
+            }
+        }
+    }
 }
 
 /// The core on which a pair ran.

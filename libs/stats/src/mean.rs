@@ -1,6 +1,6 @@
 //! The one mean of speedups, and its interval.
 
-use payoff_model::finding::Finding;
+use payoff_model::finding::{Finding, Uncertainty};
 use statrs::statistics::Statistics;
 
 /// A comparison that stops when its result looks good leans that way by up to this share of its
@@ -25,8 +25,8 @@ fn parts(finding: &Finding) -> Option<(Bounded, f64)> {
     let speedup = finding.speedup?;
     Some(match finding.uncertainty {
         Some(uncertainty) => {
-            let reach = uncertainty.systematic.exp();
-            (Bounded { speedup, low: speedup / reach, high: speedup * reach }, uncertainty.random)
+            let (low, high) = Uncertainty { random: 0.0, ..uncertainty }.around(speedup);
+            (Bounded { speedup, low, high }, uncertainty.random)
         }
         // What is not known to be random may all lie to one side.
         None => (Bounded { speedup, low: finding.low?, high: finding.high? }, 0.0),

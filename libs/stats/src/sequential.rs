@@ -118,6 +118,7 @@ pub fn look(samples: &Samples, rule: StoppingRule) -> Option<Look> {
     let own = Uncertainty {
         random: estimate.half_width(MISS_AT_A_LOOK),
         systematic: bias.likely + grain_ns(samples.design) / shorter_block_ns,
+        dilution: samples.design.pairing.dilution(estimate.mean),
     };
     let cost = Sides { baseline: call_ns * root, variant: call_ns / root };
     let mut finding = verdict::estimated(cost, own, sweep_wide, rule.margin);
@@ -126,7 +127,7 @@ pub fn look(samples: &Samples, rule: StoppingRule) -> Option<Look> {
         finding.notes.push(UNTRIMMED_NOTE.into());
     }
     let doubt = bias.likely - bias.certain;
-    let outlook = Uncertainty { random: own.random + doubt, systematic: own.systematic - doubt };
+    let outlook = Uncertainty { random: own.random + doubt, systematic: own.systematic - doubt, ..own };
     Some(Look { settled: is_settled(finding.verdict, estimate.mean, outlook, rule), finding })
 }
 
@@ -178,7 +179,7 @@ mod tests {
 
     #[test]
     fn the_looks_spend_exactly_the_error_rate() {
-        let side_by_side = Pairing::SideBySide { slice_ns: 1 };
+        let side_by_side = Pairing::SideBySide { slice_ns: 1, slowing_percent: 0 };
         for (first_look, pairing) in [(3, Pairing::InTurn), (8, Pairing::InTurn), (2, side_by_side)] {
             let shares = Vec::from_iter(
                 super::looks(Design { first_look, pairing, ..Design::plain(4, 4) }).map(|look| look.1),

@@ -176,7 +176,7 @@ mod tests {
     fn judged(mut parts: Vec<Cost>, values: Sides) -> Vec<Cost> {
         let sum = |pair: usize| [0, 1].map(|side| parts.iter().map(|part| part.ticks[pair][side]).sum());
         let ticks = Vec::from_iter((0..parts[0].ticks.len()).map(sum));
-        let uncertainty = Uncertainty { random: 2.0 * PROGRAM_NOISE, systematic: 0.0 };
+        let uncertainty = Uncertainty { random: 2.0 * PROGRAM_NOISE, ..Uncertainty::default() };
         let whole = Whole { ticks: &ticks, values, margin: 0.01 };
         let sampling = Sampling::new(whole, uncertainty, &Vec::from_iter(&parts), &[]);
         for part in &mut parts {

@@ -8,8 +8,8 @@ use payoff_model::model_check::Band;
 const WIDEST: f64 = 50.0;
 
 /// All in logs. `sweep_wide` is how far off the speedup may be if all of the sweep's are to hold at once.
-fn judge(speedup: f64, own: f64, sweep_wide: f64, margin: f64) -> Verdict {
-    if speedup.abs() + own <= margin {
+fn judge(speedup: f64, own: Uncertainty, sweep_wide: f64, margin: f64) -> Verdict {
+    if speedup.abs() + own.total() + own.dilution <= margin {
         Verdict::Same
     } else if speedup.abs() <= sweep_wide.max(margin) {
         Verdict::Inconclusive
@@ -20,11 +20,10 @@ fn judge(speedup: f64, own: f64, sweep_wide: f64, margin: f64) -> Verdict {
     }
 }
 
-fn with_reach(cost: Sides, own: f64, sweep_wide: f64, margin: f64) -> Finding {
+fn with_reach(cost: Sides, own: Uncertainty, sweep_wide: f64, margin: f64) -> Finding {
     let speedup = cost.baseline / cost.variant;
     let verdict = judge(speedup.ln(), own, sweep_wide, margin.ln_1p());
-    let reach = own.min(WIDEST).exp();
-    let (mut low, mut high) = (speedup / reach, speedup * reach);
+    let (mut low, mut high) = own.around(speedup);
     // An interval that left 1 out would claim what the verdict does not.
     if verdict == Verdict::Inconclusive {
         (low, high) = (low.min(1.0), high.max(1.0));
@@ -59,19 +58,17 @@ pub(crate) fn judge_part(part: &mut Cost, speedup: f64, interval: (f64, f64), is
 
 /// `sweep_wide_random` is the random part of `own`, widened until it holds for the whole sweep at once.
 pub fn estimated(cost: Sides, own: Uncertainty, sweep_wide_random: f64, margin: f64) -> Finding {
-    Finding {
-        uncertainty: Some(Uncertainty { random: own.random.min(WIDEST), ..own }),
-        ..with_reach(cost, own.total(), sweep_wide_random + own.systematic, margin)
-    }
+    let own = Uncertainty { random: own.random.min(WIDEST), systematic: own.systematic.min(WIDEST), ..own };
+    Finding { uncertainty: Some(own), ..with_reach(cost, own, sweep_wide_random + own.systematic, margin) }
 }
 
 /// The finding for two costs that have no noise, such as instruction counts.
 pub fn exact(cost: Sides, margin: f64) -> Finding {
-    with_reach(cost, 0.0, 0.0, margin)
+    with_reach(cost, Uncertainty::default(), 0.0, margin)
 }
 
 /// The finding for a model's two costs. Within the model's error band, it has no verdict.
 pub fn modelled(cost: Sides, band: Band, margin: f64) -> Finding {
     let reach = band.reach(cost.baseline / cost.variant);
-    with_reach(cost, reach, reach, margin)
+    with_reach(cost, Uncertainty { systematic: reach.min(WIDEST), ..Uncertainty::default() }, reach, margin)
 }

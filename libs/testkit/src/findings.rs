@@ -14,7 +14,7 @@ fn costs(speedup: f64) -> Sides {
 /// Its interval reaches the share `reach` to either side.
 pub fn measured(speedup: f64, reach: f64) -> Finding {
     let random = reach.ln_1p();
-    verdict::estimated(costs(speedup), Uncertainty { random, systematic: 0.0 }, 1.5 * random, MARGIN)
+    verdict::estimated(costs(speedup), Uncertainty { random, ..Uncertainty::default() }, 1.5 * random, MARGIN)
 }
 
 pub fn counted(speedup: f64) -> Finding {

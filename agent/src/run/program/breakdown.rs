@@ -81,7 +81,7 @@ impl ProgramRunner<'_> {
     pub(super) fn run_pair(&self, copies: &[ExecutableCopy<'_>; 2], pairing: Pairing) -> Result<[Ran; 2]> {
         match pairing {
             Pairing::InTurn => self.turn(copies, usize::from(rand::random::<bool>())),
-            Pairing::SideBySide { slice_ns } => SideBySide { runner: self, lane: Lane::First }
+            Pairing::SideBySide { slice_ns, .. } => SideBySide { runner: self, lane: Lane::First }
                 .run_checked(copies, Duration::from_nanos(slice_ns)),
         }
     }
@@ -138,8 +138,8 @@ impl ProgramRunner<'_> {
             .max(sampling::shortest_period_ns());
         let pairing = match design.pairing {
             Pairing::InTurn => Pairing::InTurn,
-            Pairing::SideBySide { slice_ns } => {
-                Pairing::SideBySide { slice_ns: slice_ns.max(SHORTEST_SLICE_NS) }
+            Pairing::SideBySide { slice_ns, slowing_percent } => {
+                Pairing::SideBySide { slice_ns: slice_ns.max(SHORTEST_SLICE_NS), slowing_percent }
             }
         };
         let pair = |layout| {

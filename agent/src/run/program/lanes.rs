@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use payoff_host::machine::{Core, SecondCore};
 use payoff_model::note::Note;
 use payoff_model::sample::{Design, Lane, Pair, Pairing};
@@ -12,7 +12,7 @@ use payoff_model::sample::{Design, Lane, Pair, Pairing};
 use super::in_turn::InTurn;
 use super::launch::ProgramRunner;
 use super::running::Ran;
-use super::side_by_side::{CannotShare, SideBySide};
+use super::side_by_side::SideBySide;
 use super::usage::Footprint;
 use crate::run::counters::Tallies;
 use crate::run::measure::Sampler;
@@ -61,16 +61,13 @@ impl<'a> Lanes<'a> {
     }
 
     fn sample_on(&self, lane: Lane, design: Design, layout: usize) -> Result<Pair> {
-        let Pairing::SideBySide { slice_ns } = design.pairing else {
+        let Pairing::SideBySide { slice_ns, .. } = design.pairing else {
             return InTurn(self.runner).sample(design, layout);
         };
         let copies = self.runner.copies(layout, design.rotation)?;
         let runs =
             SideBySide { runner: self.runner, lane }.run_checked(&copies, Duration::from_nanos(slice_ns))?;
         let mut outlook = self.outlook();
-        // Only the first pair, or a program whose memory varies would sooner or later lose all its samples.
-        let is_first = *outlook == Outlook::Unseen;
-        ensure!(!(is_first && runs[0].footprint.is_unlike(runs[1].footprint)), CannotShare::MemoryDiffers);
         *outlook = self.outlook_after(&runs).max(*outlook);
         Ok(Pair { lane, ..Pair::new(layout, runs.map(|ran| vec![ran.ns as u64])) })
     }

@@ -44,7 +44,13 @@ pub struct SideBySide<'a> {
 }
 
 impl SideBySide<'_> {
-    fn run_both(&self, copies: &[ExecutableCopy<'_>; 2], slice: Duration) -> Result<[Ran; 2]> {
+    /// Before each slice, `between` is told how far the runs have come.
+    pub fn run_both(
+        &self,
+        copies: &[ExecutableCopy<'_>; 2],
+        slice: Duration,
+        mut between: impl FnMut(Duration),
+    ) -> Result<[Ran; 2]> {
         wake_promptly();
         // The first room's run goes first, and chance decides whose that is.
         let mut order = [&copies[0], &copies[1]];
@@ -57,6 +63,7 @@ impl SideBySide<'_> {
         let begin = |place: usize| Running::new(self.runner, order[place], rooms[place]);
         let (mut current, mut waiting, mut place) = (begin(0)?, begin(1)?, 0);
         loop {
+            between(current.progress);
             if let Err(error) = current.advance(slice) {
                 // Killed halfway, it might leave a lock behind.
                 drop(current);
@@ -75,6 +82,7 @@ impl SideBySide<'_> {
         // Left alone, the slower side would keep its caches and seem less slow. So the other starts again.
         let (mut company, is_sound) = (None, self.runner.mismatch(&first, &first).is_none());
         while !waiting.has_ended() {
+            between(waiting.progress);
             waiting.advance(slice)?;
             if !waiting.has_ended() && is_sound {
                 let mut again =
@@ -98,6 +106,6 @@ impl SideBySide<'_> {
     }
 
     pub fn run_checked(&self, copies: &[ExecutableCopy<'_>; 2], slice: Duration) -> Result<[Ran; 2]> {
-        self.checked(self.run_both(copies, slice))
+        self.checked(self.run_both(copies, slice, |_| ()))
     }
 }

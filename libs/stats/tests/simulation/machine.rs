@@ -98,7 +98,7 @@ impl Machine {
     pub fn program(noise: Noise, speedup: f64) -> Self {
         let (run_ns, placements) = (250e6, [[1.0; 4]; 2]);
         let first_look = sequential::first_look_side_by_side(2.0 * run_ns);
-        let pairing = Pairing::SideBySide { slice_ns: 500_000 };
+        let pairing = Pairing::SideBySide { slice_ns: 500_000, slowing_percent: 0 };
         let design = Design { turns: 1, first_look, pairing, ..Design::plain(4, 4) };
         Self { design, block_ns: run_ns, most_rounds: 12, placements, ..Self::new(noise, speedup) }
     }

@@ -1,7 +1,7 @@
 //! Pairs so long that each is a batch by itself.
 
 use payoff_model::finding::{Finding, Verdict};
-use payoff_model::sample::{Pair, Samples};
+use payoff_model::sample::{Pair, Pairing, Samples};
 use payoff_stats::sequential;
 
 use crate::machine::{Cores, Machine, Noise};
@@ -48,6 +48,23 @@ fn eight_pairs_find_three_percent() {
     let mut machine = Machine::program(Noise::Gaussian, 1.03);
     machine.most_rounds = 2;
     assert!(share(&mut machine, ALONE, 400, |finding| finding.verdict == Verdict::Faster) >= 0.95);
+}
+
+/// Slices make its runs 80% longer, and leave the change as it was.
+fn diluted(speedup_alone: f64) -> Machine {
+    let mut machine = Machine::program(Noise::Gaussian, speedup_alone.powf(1.0 / 1.8));
+    machine.design.pairing = Pairing::SideBySide { slice_ns: 500_000, slowing_percent: 80 };
+    machine
+}
+
+#[test]
+fn a_change_that_slices_dilute_is_within_the_interval_and_is_not_same() {
+    for truth in [0.85, 1.05] {
+        let rate = share(&mut diluted(truth), ALONE, 400, covers(truth));
+        assert!(rate >= 0.95, "{truth}: {rate}");
+    }
+    let rate = share(&mut diluted(1.012), ALONE, 1000, |finding| finding.verdict == Verdict::Same);
+    assert!(rate <= 0.05, "{rate}");
 }
 
 #[test]
