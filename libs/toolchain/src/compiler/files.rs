@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use object::elf::FileHeader64;
+use object::elf::{FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache};
 use payoff_host::cache::{self, Cache};
@@ -15,7 +15,11 @@ use payoff_host::command::Tool;
 /// A static executable or a script has none.
 fn loader(program: File) -> Option<PathBuf> {
     let bytes = &ReadCache::new(program);
-    let header = FileHeader64::<Endianness>::parse(bytes).ok()?;
+    loader_in::<FileHeader64<Endianness>>(bytes).or_else(|| loader_in::<FileHeader32<Endianness>>(bytes))
+}
+
+fn loader_in<Header: FileHeader>(bytes: &ReadCache<File>) -> Option<PathBuf> {
+    let header = Header::parse(bytes).ok()?;
     let order = header.endian().ok()?;
     let segments = header.program_headers(order, bytes).ok()?;
     let name = segments.iter().find_map(|segment| segment.interpreter(order, bytes).ok()?)?;
@@ -91,5 +95,17 @@ mod tests {
 
         let script = which::which("ldd").unwrap();
         assert_eq!(with_libraries(&script).unwrap(), [script]);
+    }
+
+    #[test]
+    fn a_program_of_32_bits_has_a_loader_too() {
+        let folder = tempfile::tempdir().unwrap();
+        let (source, program) = (folder.path().join("start.c"), folder.path().join("start"));
+        std::fs::write(&source, "void _start(void) {}").unwrap();
+        let flags =
+            ["--target=i686-linux-gnu", "-nostdlib", "-fuse-ld=lld", "-Wl,--dynamic-linker=/its/loader"];
+        let clang = Tool::new(locate(None, Path::new(".")).unwrap());
+        clang.args(flags).arg(&source).arg("-o").arg(&program).run().unwrap();
+        assert_eq!(loader(File::open(program).unwrap()), Some("/its/loader".into()));
     }
 }
