@@ -109,10 +109,16 @@ fn a_second_core_joins_after_the_first_look_if_both_pairs_fit_in_the_cache() {
     assert!(small.iter().all(|pair| number(&pair["baseline_ns"][0]) > number(&pair["variant_ns"][0])));
 
     let large = format!("char *volatile table = malloc({0}); memset(table, 1, {0})", cache_bytes / 4 + 1);
+    let reads_much = format!(
+        r#"static char part[1 << 16]; int file = open("/dev/zero", O_RDONLY);
+           for (long left = {cache_bytes}; left > 0;) left -= read(file, part, sizeof part)"#
+    );
     let has_a_child = "if (!fork()) work((void *)1), _exit(0); wait(0)";
     let is_held_back = "usleep(60000)";
     let one_core = ["--cpu", &core.cpu.to_string()];
-    for (main, options) in [("", &one_core[..]), (&large, &[]), (has_a_child, &[]), (is_held_back, &[])] {
+    for (main, options) in
+        [("", &one_core[..]), (&large, &[]), (&reads_much, &[]), (has_a_child, &[]), (is_held_back, &[])]
+    {
         assert_eq!(pairs_on_the_second(main, options), Vec::<Value>::new(), "{main} {options:?}");
     }
 }

@@ -27,6 +27,13 @@ pub fn memory_bytes(pid: Pid, field: &str) -> Option<u64> {
     Some(kibibytes.parse::<u64>().ok()? << 10)
 }
 
+/// What a process has read and written so far. None on a kernel that keeps no such count.
+pub fn transferred_bytes(pid: Pid) -> Option<u64> {
+    let counts = fs::read_to_string(format!("/proc/{pid}/io")).ok()?;
+    let count = |field| counts.lines().find_map(|line| line.strip_prefix(field)?.parse::<u64>().ok());
+    Some(count("rchar: ")? + count("wchar: ")?)
+}
+
 pub fn has_children(pid: Pid) -> Result<bool> {
     Ok(all()?.any(|other| parent(other) == Some(pid)))
 }

@@ -49,12 +49,7 @@ impl<'a> Lanes<'a> {
     /// Two pairs that do not both fit in their common cache would take it from each other, which may change the speedup.
     /// And on a machine with no core to spare, a second pair adds as much noise as it removes.
     fn outlook_after(&self, runs: &[Ran; 2]) -> Outlook {
-        let inputs = self.runner.launchers.baseline.executables.inputs.len();
-        let with_files = |ran: &Ran| {
-            let outputs: usize = ran.outputs.iter().flatten().map(Vec::len).sum();
-            ran.footprint + Footprint::Bytes((inputs + outputs) as u64)
-        };
-        let footprint = with_files(&runs[0]) + with_files(&runs[1]);
+        let footprint = runs.iter().fold(Footprint::default(), |sum, ran| sum + ran.footprint + ran.files);
         let fits = |second: SecondCore| footprint <= Footprint::Bytes(second.shared_cache_bytes / 2);
         let had_the_core = runs.iter().all(|ran| ran.ns >= LEAST_SHARE * ran.given.as_nanos() as f64);
         if had_the_core && self.second_core().is_some_and(fits) { Outlook::Two } else { Outlook::One }

@@ -47,6 +47,8 @@ pub struct Ran {
     pub processes: Vec<Pid>,
     /// Only a run in slices is watched closely enough for this.
     pub footprint: Footprint,
+    /// What its files may add to that in a cache.
+    pub files: Footprint,
 }
 
 /// The process of the step that is under way.
@@ -147,6 +149,7 @@ impl<'a> Running<'a> {
     }
 
     fn finish_step(&mut self, process: &StepProcess) -> Result<()> {
+        self.ran.files = self.ran.files + Footprint::of_files(process.pid);
         let (ended, script) = (self.end(process)?, self.runner.script);
         let Some(status) = ended.status.code() else {
             self.ensure_emulator_held()?;

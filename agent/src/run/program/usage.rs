@@ -20,6 +20,11 @@ pub enum Footprint {
 }
 
 impl Footprint {
+    /// Only data that is used twice gains from a cache, and that is at most half of what a process reads and writes.
+    pub fn of_files(pid: Pid) -> Self {
+        processes::transferred_bytes(pid).map_or(Self::Unknown, |bytes| Self::Bytes(bytes / 2))
+    }
+
     /// Whether one is known to be clearly larger. Two runs of one program differ by a few hundred kilobytes.
     pub fn is_unlike(self, other: Self) -> bool {
         const CLEAR_BYTES: u64 = 1 << 20;
