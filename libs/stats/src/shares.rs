@@ -149,10 +149,10 @@ impl<'a> Sampling<'a> {
     pub fn judge(&self, part: &mut Cost) {
         let roots = [0, 1].map(|side| self.root(part, side));
         let speedup = self.whole.values.baseline / self.whole.values.variant;
-        let reach = self.uncertainty.total().exp();
+        let (least, most) = self.uncertainty.around(speedup);
         let [own, for_all] = [1.0, weight(part) / self.weight].map(|share| {
             let (low, high) = fieller(roots, -self.student.inverse_cdf(ERROR_RATE / 2.0 * share));
-            (low * low * speedup / reach, high * high * speedup * reach)
+            (low * low * least, high * high * most)
         });
         self.whole.fill(part, own, for_all);
     }
@@ -244,6 +244,20 @@ mod tests {
             |_: &usize| simulate(&mut random, 2500.0, |_| 0.03, 1.33)[2].verdict == Verdict::Slower;
         let found = (0..TRIALS).filter(is_found).count();
         assert!(found >= TRIALS * 8 / 10, "{found}");
+    }
+
+    #[test]
+    fn an_unchanged_part_gains_nothing_from_a_loss_that_slices_dilute() {
+        // The second part adds a fifth to the program, and slices make that read as a tenth.
+        let mut parts = [[10_000, 10_000], [100, 2_120]].map(|ticks| Cost::of_ticks(vec![ticks; 16]));
+        let values = Sides { baseline: 1.0, variant: 1.1 };
+        let whole = Whole { ticks: &[[10_100, 12_120]; 16], values, margin: 0.01 };
+        let uncertainty = Uncertainty { random: 0.004, systematic: 0.0, dilution: 1.1f64.ln() };
+        let sampling = Sampling::new(whole, uncertainty, &parts.each_ref(), &[]);
+        for part in &mut parts {
+            sampling.judge(part);
+        }
+        assert_eq!(parts.map(|part| part.verdict), [Verdict::Inconclusive, Verdict::Slower]);
     }
 
     #[test]
