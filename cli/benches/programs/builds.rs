@@ -3,15 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use payoff_host::command::Tool;
 use payoff_model::finding::Finding;
-use payoff_model::report::Report;
-use payoff_model::sample::Pairing;
 use serde_json::{Value, json};
 
 use crate::programs::Program;
-use crate::support::{payoff, stdout};
+use crate::sweep::Sweep;
 use crate::u_test;
 
 pub const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/programs");
@@ -19,7 +17,7 @@ pub const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/programs");
 pub struct Builds<'a> {
     folder: &'a Path,
     program: &'a Program,
-    sweep: PathBuf,
+    pub sweep: Sweep<'a>,
     /// Made by plain clang, for the other tools.
     executables: [PathBuf; 2],
 }
@@ -27,34 +25,18 @@ pub struct Builds<'a> {
 impl<'a> Builds<'a> {
     /// Each side is the program with these flags, and with `planted.c`.
     pub fn new(folder: &'a Path, program: &'a Program, label: &str, sides: [&[&str]; 2]) -> Result<Self> {
-        let file = |ending: &str| folder.join(format!("{}-{label}.{ending}", program.name));
+        let name = format!("{}-{label}", program.name);
         let sources = [&program.sources[..], &[Path::new(HERE).join("planted.c")]].concat();
-        let executables = [file("before"), file("after")];
+        let executables = ["before", "after"].map(|side| folder.join(format!("{name}.{side}")));
         for (flags, executable) in sides.iter().zip(&executables) {
             let clang = Tool::new("clang-22").args(*flags).args(&sources).args(&program.flags);
             clang.args(["-static", "-o"]).arg(executable).run()?;
         }
-        let sweep = json!({
-            "name": label,
-            "program": [{
-                "name": program.name, "sources": sources, "flags": program.flags, "args": program.args,
-                "inputs": program.inputs,
-            }],
-            "variant": [{ "name": "before", "flags": sides[0] }, { "name": "after", "flags": sides[1] }],
-        });
-        fs::write(file("toml"), toml::to_string(&sweep)?)?;
-        Ok(Self { folder, program, sweep: file("toml"), executables })
-    }
-
-    pub fn payoff(&self, flags: &[&str]) -> Result<(Finding, Pairing)> {
-        let mut run = payoff(self.folder);
-        run.arg("run")
-            .arg(&self.sweep)
-            .args(["--run-identical", "--samples", "--format", "json"])
-            .args(flags);
-        let report: Report = serde_json::from_slice(&stdout(&mut run)?)?;
-        let comparison = report.comparisons.into_iter().next().context("no comparison")?;
-        Ok((comparison.finding, comparison.samples.context("no samples")?.design.pairing))
+        let keys = json!({ "program": [{
+            "name": program.name, "sources": sources, "flags": program.flags, "args": program.args,
+            "inputs": program.inputs,
+        }] });
+        Ok(Self { folder, program, sweep: Sweep::write(folder, &name, keys, sides)?, executables })
     }
 
     pub fn hyperfine(&self, runs: usize) -> Result<Finding> {
