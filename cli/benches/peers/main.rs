@@ -1,6 +1,6 @@
 //! Payoff against Google Benchmark and hyperfine, on changes of known size, quiet and beside a build.
 //!
-//! `cargo bench --bench peers` takes about 30 minutes. `-- payoff` runs payoff's columns alone.
+//! `cargo bench --bench peers` takes about 20 minutes. `-- payoff` runs payoff's columns alone.
 
 #[path = "../support/conditions.rs"]
 mod conditions;
@@ -51,6 +51,16 @@ fn by_kernel(comparisons: &[Comparison]) -> String {
     KERNEL_NAMES.map(describe).join(", ")
 }
 
+/// The rates count a verdict of the wrong sign only as a miss, so each one is also named.
+fn as_trial(comparison: Comparison) -> Result<Trial> {
+    let Comparison { kernel, variant, finding, .. } = comparison;
+    let trial = Trial { truth: truth(&variant)?, finding };
+    if trial.is_contrary() {
+        println!("Against its work, {kernel}'s {variant} was called {}.\n", trial.finding.verdict);
+    }
+    Ok(trial)
+}
+
 /// As a user gets it, in sweeps; and each comparison judged again as if it had been alone.
 fn payoff_columns(scratch: &Path) -> Result<[Column; 2]> {
     let (mut in_sweeps, mut alone, mut seconds) = (Vec::new(), Vec::new(), Vec::new());
@@ -61,7 +71,7 @@ fn payoff_columns(scratch: &Path) -> Result<[Column; 2]> {
         eprintln!("{variants:?}, called a change: {}", by_kernel(&comparisons));
         for comparison in comparisons {
             alone.push(Trial::alone(&comparison, 0.01).context("no samples")?);
-            in_sweeps.push(Trial { truth: truth(&comparison.variant)?, finding: comparison.finding });
+            in_sweeps.push(as_trial(comparison)?);
         }
     }
     Ok([
@@ -77,8 +87,7 @@ fn print_fine_row(scratch: &Path) -> Result<()> {
     let report = tools::payoff(scratch, variants, trials, &["--margin", "0.5%", "--budget", &budget])?;
     let seconds = started.elapsed().as_secs_f64() / report.comparisons.len() as f64;
     eprintln!("{variants:?}, called a change: {}", by_kernel(&report.comparisons));
-    let trial = |each: Comparison| Ok(Trial { truth: truth(&each.variant)?, finding: each.finding });
-    let score = assess(0, &report.comparisons.into_iter().map(trial).collect::<Result<Vec<_>>>()?);
+    let score = assess(0, &report.comparisons.into_iter().map(as_trial).collect::<Result<Vec<_>>>()?);
     println!(
         "At a margin of 0.5%, payoff found a 1% change in {}, in {seconds:.2} s each. Its intervals held it in {}.\n",
         score.detection[0].found, score.coverage

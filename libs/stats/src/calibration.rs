@@ -59,7 +59,16 @@ impl Trial {
     }
 
     fn found_the_change(&self) -> bool {
-        self.finding.verdict == if self.truth.speedup() > 1.0 { Verdict::Faster } else { Verdict::Slower }
+        match self.finding.verdict {
+            Verdict::Faster => self.truth.speedup() > 1.0,
+            Verdict::Slower => self.truth.speedup() < 1.0,
+            _ => false,
+        }
+    }
+
+    /// It was called a change that the variant's work does not bear out.
+    pub fn is_contrary(&self) -> bool {
+        self.alarms() && !self.found_the_change()
     }
 
     fn covers(&self) -> bool {
@@ -86,5 +95,21 @@ pub fn assess(sweep: i64, trials: &[Trial]) -> Calibration {
         coverage: trials.iter().map(Trial::covers).collect::<Tally>(),
         smallest_detectable: reliable.last().map(|detection| detection.change),
         detection,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_that_the_work_does_not_bear_out_is_contrary() {
+        let contrary = |truth| {
+            [Verdict::Faster, Verdict::Slower, Verdict::Same, Verdict::Inconclusive]
+                .map(|verdict| Trial { truth, finding: Finding::bare(verdict) }.is_contrary())
+        };
+        assert_eq!(contrary(Truth::Work(101)), [true, false, false, false]);
+        assert_eq!(contrary(Truth::Work(99)), [false, true, false, false]);
+        assert_eq!(contrary(Truth::Padded), [true, true, false, false]);
     }
 }
