@@ -25,31 +25,30 @@ fn reach(finding: &Finding) -> Option<f64> {
     Some((finding.high? / finding.speedup?).max(finding.speedup? / finding.low?) - 1.0)
 }
 
-/// Each run has a home of its own, so its wall time includes the builds.
-fn print_row(name: &str, payoff: &Path) -> Result<()> {
+/// Each run has a home of its own, so its wall time includes the builds. Gives the seconds spent measuring.
+fn print_row(name: &str, payoff: &Path, flags: &[&str]) -> Result<f64> {
     let (scratch, started) = (tempfile::tempdir()?, Instant::now());
     let words = ["run", "--study", "conditional-promotion", "--target", "x86", "--format", "json"];
     let lowerings = std::env::args().filter(|word| ["branch", "masked", "select"].contains(&word.as_str()));
     let words = words.map(String::from).into_iter().chain(lowerings.map(|name| format!("--variant={name}")));
     let mut run = Command::new(payoff);
-    run.stderr(Stdio::inherit());
-    let report: Report =
-        serde_json::from_slice(&stdout(run.current_dir(&scratch).env("PAYOFF_HOME", "home").args(words))?)?;
+    run.stderr(Stdio::inherit()).current_dir(&scratch).env("PAYOFF_HOME", "home").args(words).args(flags);
+    let report: Report = serde_json::from_slice(&stdout(&mut run)?)?;
     let wall = started.elapsed().as_secs_f64();
     let findings = report.comparisons.iter().map(|each| &each.finding);
     let measured = Vec::from_iter(findings.filter(|finding| finding.effort.is_some()));
     let machine_ns: u64 = measured.iter().filter_map(|finding| Some(finding.effort?.machine_ns)).sum();
+    let measuring = machine_ns as f64 / 1e9;
     let undecided = measured.iter().filter(|finding| finding.verdict == Verdict::Inconclusive).count();
     let mut reaches = Vec::from_iter(measured.iter().copied().filter_map(reach));
     reaches.sort_by(f64::total_cmp);
     let [median, ninth, worst] =
         [5, 9, 10].map(|tenths| 100.0 * reaches[(reaches.len() * tenths).div_ceil(10) - 1]);
     println!(
-        "| {name} | {} | ±{median:.1}% | ±{ninth:.1}% | ±{worst:.0}% | {undecided} | {:.0} s | {wall:.0} s |",
-        measured.len(),
-        machine_ns as f64 / 1e9
+        "| {name} | {} | ±{median:.1}% | ±{ninth:.1}% | ±{worst:.0}% | {undecided} | {measuring:.0} s | {wall:.0} s |",
+        measured.len()
     );
-    Ok(())
+    Ok(measuring)
 }
 
 fn main() -> Result<()> {
@@ -60,8 +59,11 @@ fn main() -> Result<()> {
             "| {condition} | comparisons | median | nine in ten within | worst | inconclusive | measuring | in all |"
         );
         println!("| --- |{}", " ---: |".repeat(7));
-        print_row("today", Path::new(env!("CARGO_BIN_EXE_payoff")))?;
-        print_row("0.1.0", &PathBuf::from(released.trim_end()).join("payoff"))?;
+        let today = Path::new(env!("CARGO_BIN_EXE_payoff"));
+        print_row("today", today, &[])?;
+        let its_time = print_row("0.1.0", &PathBuf::from(released.trim_end()).join("payoff"), &[])?;
+        // That release stops at the first verdict, so on a calm host it takes less than today's default budget.
+        print_row("today, in 0.1.0's time", today, &["--budget", &format!("{its_time:.0}s")])?;
         println!();
         Ok(())
     })
