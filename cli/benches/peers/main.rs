@@ -15,7 +15,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use payoff_model::finding::{Finding, Verdict};
+use payoff_model::finding::Finding;
 use payoff_model::machine::{Calibration, Tally};
 use payoff_model::report::Comparison;
 use payoff_stats::calibration::{Trial, Truth, assess};
@@ -43,7 +43,7 @@ fn truth(variant: &str) -> Result<Truth> {
 fn by_kernel(comparisons: &[Comparison]) -> String {
     let describe = |kernel: &str| {
         let findings = comparisons.iter().filter(|each| each.kernel == kernel).map(|each| &each.finding);
-        let called = findings.clone().map(|each| matches!(each.verdict, Verdict::Faster | Verdict::Slower));
+        let called = findings.clone().map(|each| each.verdict.is_change());
         let spent_ns: u64 = findings.clone().filter_map(|each| Some(each.effort?.machine_ns)).sum();
         let seconds = spent_ns as f64 / 1e9 / findings.count() as f64;
         format!("{kernel} {} in {seconds:.2} s", called.collect::<Tally>())

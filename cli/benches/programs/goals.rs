@@ -81,7 +81,7 @@ impl Goal {
     /// The trials that met it, the false verdicts, and the median interval.
     pub fn cells(&self, findings: &[Finding]) -> String {
         let met: Tally = findings.iter().map(|each| self.is_met_by(each)).collect();
-        let alarms = findings.iter().filter(|each| matches!(each.verdict, Verdict::Faster | Verdict::Slower));
+        let alarms = findings.iter().filter(|each| each.verdict.is_change());
         let wrong = alarms.filter(|each| !(self.is_right)(each)).count();
         let speedup = median(findings.iter().filter_map(|each| each.speedup).collect());
         let width = median(findings.iter().filter_map(width).collect());

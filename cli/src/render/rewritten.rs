@@ -2,7 +2,6 @@
 
 use payoff_analysis::rewritten::{self, DOES_NOT_ADD_UP};
 use payoff_model::figures;
-use payoff_model::finding::Verdict;
 use payoff_model::report::{Comparison, Report};
 use payoff_model::rewritten::{Rewritten, RewrittenLoop};
 
@@ -33,8 +32,7 @@ pub fn loops(group: &Group<'_>) -> Table {
                 changes::of_share(cost.change() / whole).into(),
                 changes::verdict(cost.verdict, comparison.evidence).into(),
             ];
-            let is_clear = matches!(cost.verdict, Verdict::Faster | Verdict::Slower);
-            rows.push((is_clear, (cost.change() / whole).abs(), cells));
+            rows.push((cost.verdict.is_change(), (cost.change() / whole).abs(), cells));
         }
     }
     rows.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));

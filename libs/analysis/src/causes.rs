@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use payoff_model::breakdown::{Breakdown, Cost, FunctionCost, FunctionKind, LoopCost};
 use payoff_model::change::{CodeChange, Fired, OfBuild, Trigger, TriggerKind};
-use payoff_model::finding::{Finding, Verdict};
+use payoff_model::finding::Finding;
 
 const MOST_MOVERS: usize = 3;
 /// A part that moves its program's cost by less than this share of the margin explains nothing.
@@ -58,7 +58,7 @@ pub fn changes_code(change: &CodeChange) -> bool {
 }
 
 fn has_moved(cost: &Cost) -> bool {
-    matches!(cost.verdict, Verdict::Faster | Verdict::Slower)
+    cost.verdict.is_change()
 }
 
 /// A function whose cost is shown to have moved, by enough to matter to its program.

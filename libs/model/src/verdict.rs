@@ -17,6 +17,10 @@ keyword_enum!(Verdict, "verdict", {
 });
 
 impl Verdict {
+    pub fn is_change(self) -> bool {
+        matches!(self, Self::Faster | Self::Slower)
+    }
+
     pub fn is_broken(self) -> bool {
         matches!(self, Self::Wrong | Self::Failed)
     }

@@ -27,7 +27,7 @@ fn largest_change_first(first: &Cost, second: &Cost) -> Ordering {
 fn notes(breakdown: &Breakdown, verdict: Verdict, never_ran: BreakdownNote) -> impl Iterator<Item = Note> {
     let Breakdown { changed_code: changed, unchanged_code: unchanged, .. } = breakdown;
     let is_idle = changed.changed && changed.baseline_value + changed.value == 0.0;
-    let moved_elsewhere = matches!(verdict, Verdict::Faster | Verdict::Slower)
+    let moved_elsewhere = verdict.is_change()
         && unchanged.verdict == verdict
         && unchanged.change().abs() > changed.change().abs();
     let notes =

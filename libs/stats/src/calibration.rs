@@ -55,7 +55,7 @@ impl Trial {
     }
 
     fn alarms(&self) -> bool {
-        matches!(self.finding.verdict, Verdict::Faster | Verdict::Slower)
+        self.finding.verdict.is_change()
     }
 
     fn found_the_change(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Scores modelled comparisons against measurements of the same code.
 
-use payoff_model::finding::{Finding, Verdict};
+use payoff_model::finding::Finding;
 use payoff_model::model_check::{Band, Score, Signs};
 
 /// A measured effect must exceed this for its sign to be scored.
@@ -22,7 +22,7 @@ fn gains(speedup: Option<f64>, beyond: f64) -> Option<bool> {
 }
 
 fn shown_speedup(finding: &Finding) -> Option<f64> {
-    finding.speedup.filter(|_| matches!(finding.verdict, Verdict::Faster | Verdict::Slower))
+    finding.speedup.filter(|_| finding.verdict.is_change())
 }
 
 fn signs(comparisons: &[Both<'_>], estimate: fn(&Finding) -> Option<f64>) -> Signs {
@@ -59,7 +59,7 @@ pub fn score(comparisons: &[Both<'_>]) -> Score {
 
 #[cfg(test)]
 mod tests {
-    use payoff_model::finding::Sides;
+    use payoff_model::finding::{Sides, Verdict};
 
     use super::*;
     use crate::verdict;

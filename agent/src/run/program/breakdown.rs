@@ -47,8 +47,7 @@ fn values(finding: &Finding) -> Result<Sides> {
 }
 
 fn pairs_wanted(verdict: Verdict, times: Sides, left: Allowance) -> usize {
-    let is_change = matches!(verdict, Verdict::Faster | Verdict::Slower);
-    let wanted_ns = if is_change { TIME_FOR_A_CHANGE_NS } else { TIME_NS };
+    let wanted_ns = if verdict.is_change() { TIME_FOR_A_CHANGE_NS } else { TIME_NS };
     let time_ns = wanted_ns.min(left.for_explaining_ns() / COST_OF_SAMPLING);
     ((time_ns / (times.baseline + times.variant)) as usize / ROUND).clamp(1, MOST_ROUNDS) * ROUND
 }

@@ -17,7 +17,7 @@ pub fn share(
 }
 
 pub fn alarms(finding: &Finding) -> bool {
-    matches!(finding.verdict, Verdict::Faster | Verdict::Slower)
+    finding.verdict.is_change()
 }
 
 pub fn covers(truth: f64) -> impl Fn(&Finding) -> bool {
